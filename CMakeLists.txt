@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.21)
+project(gpuplan VERSION 0.1.0 LANGUAGES CXX)
+
+option(GPUPLAN_TESTS "Build the unit tests" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # With a base directory, clones in different folders share the cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+# Designated initializers leave fields out on purpose. g++ 12 sees overlaps in std::string that are not there.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+include(cmake/dependencies.cmake)
+add_subdirectory(src)
+
+add_executable(gpuplan_make_fleet EXCLUDE_FROM_ALL bench/make_fleet.cc)
+target_link_libraries(gpuplan_make_fleet PRIVATE gpuplan_demo)
+
+if(GPUPLAN_TESTS)
+  find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
+  file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.cc)
+  add_executable(gpuplan_unit_tests ${unit_tests})
+  target_compile_options(gpuplan_unit_tests PRIVATE -O0)
+  target_link_libraries(gpuplan_unit_tests PRIVATE gpuplan_commands GTest::gmock_main rapidcheck)
+  set_target_properties(gpuplan_make_fleet PROPERTIES EXCLUDE_FROM_ALL OFF)
+endif()

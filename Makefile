@@ -1,0 +1,42 @@
+# Each target installs what it lacks, so a fresh clone needs only `make run` or `make test`.
+PYTEST := /usr/bin/python3 -m pytest -p no:cacheprovider
+
+.PHONY: all run test test-sanitized lint format bench clean
+
+all:
+	@scripts/setup.sh build
+	@cmake --preset release --log-level=WARNING >/dev/null
+	@cmake --build --preset release --target gpuplan
+
+run: all
+	build/gpuplan forecast --demo
+
+test:
+	@scripts/setup.sh build test
+	@cmake --preset release --log-level=WARNING -DGPUPLAN_TESTS=ON >/dev/null
+	cmake --build --preset release
+	build/gpuplan_unit_tests --gtest_brief=1
+	$(PYTEST) tests
+
+test-sanitized:
+	@scripts/setup.sh build test
+	@cmake --preset sanitize --log-level=WARNING >/dev/null
+	cmake --build --preset sanitize
+	build/sanitize/gpuplan_unit_tests --gtest_brief=1
+	GPUPLAN_BUILD=build/sanitize $(PYTEST) tests/cli
+
+lint:
+	@scripts/setup.sh build test lint
+	scripts/lint.sh
+
+format:
+	@scripts/setup.sh lint
+	scripts/lint.sh --fix
+
+bench: all
+	@scripts/setup.sh bench
+	cmake --build --preset release --target gpuplan_make_fleet
+	/usr/bin/python3 bench/inventory.py
+
+clean:
+	rm -rf build

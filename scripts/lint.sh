@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Checks all code, tests too. With --fix, only reformats it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+mapfile -t cpp < <(find src tests bench -name '*.cc' -o -name '*.h')
+if [ "${1:-}" = --fix ]; then
+  clang-format-19 -i "${cpp[@]}"
+  black --quiet --line-length 110 scripts tests bench
+  exit
+fi
+
+clang-format-19 --dry-run --Werror "${cpp[@]}"
+black --quiet --check --diff --line-length 110 scripts tests bench
+flake8 --max-line-length 110 --extend-ignore E203 scripts tests bench
+mypy --strict --cache-dir build/mypy scripts bench
+shellcheck .ci/run scripts/*.sh
+/usr/bin/python3 scripts/check_layers.py src
+
+# That preset compiles each folder as one unit, so its headers are parsed once.
+cmake --preset sanitize --log-level=WARNING >/dev/null
+find build/sanitize -name 'unity_*.cxx' -not -path '*/boost_json.dir/*' -print0 |
+  xargs -0 -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy-19 --quiet -p build/sanitize 2>&1 |
+  { grep -v 'warnings generated' || true; }
+echo "lint: clean"

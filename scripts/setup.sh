@@ -1,0 +1,91 @@
+#!/usr/bin/env bash
+# Installs what the named groups (build, test, lint, bench) need and this machine lacks.
+# Nothing is ever removed, and no service is started: see unpack().
+set -euo pipefail
+cd "$(dirname "$0")/.."
+deps=$PWD/build/deps
+
+declare -A installed=(
+  [build]="g++ cmake ninja-build ccache pkgconf ca-certificates libfmt-dev libexpected-dev libyaml-dev
+           libcurl4-openssl-dev libcli11-dev zlib1g-dev libzstd-dev libutf8proc-dev"
+  [test]="libgtest-dev libgmock-dev librapidcheck-dev python3 python3-pytest python3-yaml openssl zstd"
+  [lint]="clang-format-19 clang-tidy-19 shellcheck black flake8 mypy"
+  [bench]="python3 jq"
+)
+declare -A unpacked=(
+  [build]="libboost1.81-dev"
+  [test]="prometheus victoria-metrics tinyproxy-bin"
+)
+
+is_debian_12() {
+  grep -qx 'ID=debian' /etc/os-release 2>/dev/null && grep -qx 'VERSION_ID="12"' /etc/os-release
+}
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    echo "setup: asking for sudo to run: $*" >&2
+    sudo "$@"
+  else
+    echo "setup: sudo is not installed. Run this as root, then try again:" >&2
+    echo "  $*" >&2
+    exit 1
+  fi
+}
+
+install_missing() {
+  local package missing=()
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  as_root sh -c "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+--no-remove --no-install-recommends ${missing[*]}"
+}
+
+# Installing Boost 1.81 would remove Boost 1.74 and all that needs it, and the servers' packages would
+# start services. So these are unpacked into the build folder.
+unpack() {
+  local package=$1
+  [ ! -e "$deps/$package.done" ] || return 0
+  echo "setup: unpacking $package into build/deps" >&2
+  mkdir -p "$deps"
+  (
+    cd "$deps"
+    apt-get download -qq "$package" 2>/dev/null || {
+      as_root apt-get update -qq
+      apt-get download -qq "$package"
+    }
+    dpkg -x "$package"_*.deb .
+    rm "$package"_*.deb
+    touch "$package.done"
+  )
+}
+
+# Debian has no kube-apiserver. Without one, the tests that need it are skipped and say why.
+fetch_kubernetes() {
+  [ ! -e "$deps/kubernetes.done" ] || return 0
+  if command -v kube-apiserver >/dev/null && command -v etcd >/dev/null && command -v kubectl >/dev/null; then
+    return 0
+  fi
+  command -v micromamba >/dev/null || return 0
+  echo "setup: fetching Kubernetes and etcd into build/deps" >&2
+  rm -rf "$deps/kubernetes"
+  micromamba create -q -y -p "$deps/kubernetes" -c conda-forge \
+    kubernetes-server=1.34 kubernetes-client=1.34 etcd >/dev/null
+  touch "$deps/kubernetes.done"
+}
+
+for group in "$@"; do
+  read -r -d '' -a to_install <<<"${installed[$group]}" || true
+  read -r -a to_unpack <<<"${unpacked[$group]:-}"
+  if is_debian_12; then
+    install_missing "${to_install[@]}"
+    for package in "${to_unpack[@]}"; do unpack "$package"; done
+  else
+    echo "setup: this is not Debian 12, so nothing is installed for you." >&2
+    echo "  For '$group', install your system's versions of: ${to_install[*]} ${to_unpack[*]}" >&2
+  fi
+  [ "$group" != test ] || fetch_kubernetes
+done

@@ -1,0 +1,52 @@
+#include "analysis/forecast/past.h"
+
+#include "base/numbers.h"
+
+namespace gpuplan {
+namespace {
+
+using DeviceKey = std::pair<std::string_view, std::optional<int>>;  // UUID and slice.
+using StepMeans = std::map<Time, double>;
+
+// A change of holder starts a new series, so one device can have several in a step.
+std::map<DeviceKey, StepMeans> MergeByDevice(const std::vector<Series>& all) {
+  std::map<DeviceKey, StepMeans> devices;
+  for (const Series& series : all) {
+    StepMeans& means = devices[{series.subject.uuid, series.subject.slice_id}];
+    for (const Step& step : series.steps) means[step.end] = std::clamp(step.mean, means[step.end], 1.0);
+  }
+  return devices;
+}
+
+}  // namespace
+
+NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
+                                                      const std::map<Signal, std::vector<Series>>& past) {
+  std::map<Signal, std::map<DeviceKey, StepMeans>> signals;
+  for (const auto& [signal, series] : past) signals[signal] = MergeByDevice(series);
+
+  NameMap<std::map<Time, Mean>> pools;
+  const auto add = [&](const Device& device, const DeviceKey& key) {
+    const StepMeans* means = key.second ? nullptr : FindOrNull(signals[Signal::kUtilization], key);
+    if (means == nullptr) means = FindOrNull(signals[Signal::kEngineActive], key);
+    if (means == nullptr) return;
+    for (const auto& [end, mean] : *means)
+      pools[device.pool][end].Add(mean, static_cast<double>(device.replicas.value_or(1)));
+  };
+  for (const Gpu& gpu : cluster.gpus) {
+    if (gpu.uuid.empty()) continue;
+    if (!gpu.mig) add(gpu, {gpu.uuid, std::nullopt});
+    for (const Slice& slice : gpu.slices) {
+      if (slice.id) add(slice, {gpu.uuid, slice.id});
+    }
+  }
+
+  NameMap<std::vector<UtilizationStep>> steps;
+  for (const auto& [pool, means] : pools) {
+    if (means.size() < 2) continue;  // One step is the present over again.
+    for (const auto& [end, mean] : means) steps[pool].push_back({end, mean.Value().value_or(0)});
+  }
+  return steps;
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "analysis/forecast/forecast.h"
+
+namespace gpuplan {
+
+// For each pool, the mean utilization per step of the devices that are in it now.
+NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
+                                                      const std::map<Signal, std::vector<Series>>& past);
+
+}  // namespace gpuplan

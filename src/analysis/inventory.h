@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/filter.h"
+#include "analysis/pool_census.h"
+#include "model/finding.h"
+#include "model/fleet.h"
+
+namespace gpuplan {
+
+struct InventorySummary {
+  int64_t nodes = 0;
+  int64_t gpus = 0;
+  int64_t slices = 0;
+  int64_t held = 0;
+  int64_t held_unknown = 0;
+  StateCounts states;
+
+  void Add(const Gpu& gpu);
+  // Empty if it is unknown whether some GPU is held.
+  [[nodiscard]] std::optional<double> AllocatedRatio() const;
+};
+
+// Points into the clusters that it was made from.
+struct Inventory {
+  struct Part {
+    const Cluster* cluster = nullptr;
+    std::vector<const Gpu*> gpus;
+    InventorySummary summary;
+  };
+
+  InventorySummary summary;
+  std::vector<Part> clusters;
+  std::vector<PoolCensus> pools;
+  std::vector<Finding> findings;
+  std::vector<Note> notes;
+};
+
+Inventory TakeInventory(const std::vector<Cluster>& clusters, const GpuFilter& filter);
+
+}  // namespace gpuplan

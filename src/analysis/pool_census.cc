@@ -1,0 +1,68 @@
+#include "analysis/pool_census.h"
+
+#include <set>
+
+#include "base/collections.h"
+#include "base/numbers.h"
+#include "model/catalogue.h"
+
+namespace gpuplan {
+namespace {
+
+template <typename T>
+void AddIfKnown(std::optional<T>& sum, const std::optional<T>& more) {
+  sum = sum && more ? std::optional(*sum + *more) : std::nullopt;
+}
+
+struct Tally {
+  PoolCensus census;
+  std::set<std::string_view> nodes;
+  Mean utilization;
+  Mean memory_used;
+
+  void Add(const Gpu& gpu, const Device& device) {
+    nodes.insert(gpu.node);
+    ++census.devices;
+    ++census.states[device.state];
+    census.gpus += ComputeShare(gpu.model, census.pool.profile).value_or(1);
+    AddIfKnown(census.units, device.replicas);
+    AddIfKnown(census.held_units,
+               device.held == Held::kUnknown ? std::nullopt : std::optional(device.HeldUnits()));
+    AddIfKnown(census.memory_total_mib, device.memory_total_mib);
+
+    const int64_t replicas = device.replicas.value_or(1);
+    if (device.sharing == GpuType::kTimeSliced) {
+      census.reserves_memory = false;
+    } else {
+      census.reserving_units += std::min(device.HeldUnits(), replicas);
+    }
+    if (device.fault || gpu.node_unavailable)
+      census.unusable_units += std::max<int64_t>(0, replicas - device.HeldUnits());
+    if (device.utilization) utilization.Add(*device.utilization, static_cast<double>(replicas));
+    if (!device.utilization && !device.fault) ++census.unmeasured_devices;
+    if (device.memory_used_mib && device.memory_total_mib && *device.memory_total_mib > 0) {
+      memory_used.Add(*device.memory_used_mib / *device.memory_total_mib, *device.memory_total_mib);
+    }
+  }
+};
+
+}  // namespace
+
+std::vector<PoolCensus> CountPools(const Cluster& cluster, const std::vector<const Gpu*>& gpus) {
+  NameMap<Tally> tallies;
+  for (const Pool& pool : cluster.pools) tallies[pool.name].census = {.cluster = cluster.name, .pool = pool};
+  for (const Gpu* gpu : gpus) {
+    for (const Device* device : gpu->Devices()) tallies[device->pool].Add(*gpu, *device);
+  }
+  std::vector<PoolCensus> pools;
+  for (auto& [name, tally] : tallies) {
+    if (tally.census.devices == 0) continue;
+    tally.census.nodes = std::ssize(tally.nodes);
+    tally.census.utilization = tally.utilization.Value();
+    tally.census.memory_used_ratio = tally.memory_used.Value();
+    pools.push_back(std::move(tally.census));
+  }
+  return pools;
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,126 @@
+#include "cli/flags.h"
+
+#include <CLI/CLI.hpp>
+
+#include "cli/help.h"
+#include "commands/common_parameters.h"
+
+namespace gpuplan {
+namespace {
+
+using Kind = Parameter::Kind;
+
+std::vector<Parameter> ParametersOf(const Command& command) {
+  std::vector<Parameter> parameters = command.parameters;
+  Append(
+      parameters,
+      InGroup("Output",
+              {
+                  {.name = "output",
+                   .value_name = "FORMAT",
+                   .help = "table, json, yaml, markdown, csv or html",
+                   .fallback = "table",
+                   .letter = 'o'},
+                  {.name = "out",
+                   .value_name = "PATH",
+                   .help = "Write to this file; without -o, its extension picks the format"},
+                  {.name = "details", .help = "Show the whole report in the terminal", .kind = Kind::kSwitch},
+                  {.name = "fail-on",
+                   .value_name = "SEVERITY",
+                   .help = "Exit with 1 if a finding is watch, risk or critical, or worse"},
+                  {.name = "strict",
+                   .help = "Exit with 3 if anything could not be read or measured",
+                   .kind = Kind::kSwitch},
+              }));
+  Append(parameters, SourceParameters());
+  return parameters;
+}
+
+Failure UnknownArgument(const std::string& argument, const Command& command,
+                        const std::vector<Parameter>& parameters) {
+  const std::string see_help = fmt::format("See `gpuplan {} --help`.", command.name);
+  // A stray word may be a credential that lost its flag, so it is not repeated.
+  if (!argument.starts_with('-'))
+    return BadInput(fmt::format("{} takes only flags, and was given a bare word", command.name),
+                    "A file goes after -f. " + see_help);
+  const std::string flag = argument.substr(0, argument.find('='));
+  std::vector<std::string> flags;
+  flags.reserve(parameters.size());
+  for (const Parameter& parameter : parameters) flags.push_back("--" + parameter.name);
+  const std::string suggestion = Suggest(flag, flags);
+  return BadInput(fmt::format("{} has no flag {}", command.name, flag),
+                  suggestion.ends_with('?') ? suggestion : see_help);
+}
+
+Result<Values> ParseFlags(const Command& command, const std::vector<Parameter>& parameters,
+                          std::vector<std::string> arguments) {
+  CLI::App app;
+  app.set_help_flag();
+  app.allow_extras();
+  std::vector<CLI::Option*> options;
+  for (const Parameter& parameter : parameters) {
+    const std::string names = parameter.letter != 0
+                                  ? fmt::format("-{},--{}", parameter.letter, parameter.name)
+                                  : "--" + parameter.name;
+    options.push_back(parameter.kind == Kind::kSwitch ? app.add_flag(names)
+                                                      : app.add_option(names)->take_all());
+  }
+  try {
+    std::ranges::reverse(arguments);  // CLI11 takes them from the back.
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    const std::string_view what = error.what();
+    return BadInput(fmt::format("{} needs a value", what.substr(0, what.find(':'))),
+                    fmt::format("See `gpuplan {} --help`.", command.name));
+  }
+  if (app.remaining_size() > 0) return UnknownArgument(app.remaining().front(), command, parameters);
+
+  NameMap<std::vector<std::string>> given;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const std::vector<std::string>& results = options[i]->results();
+    if (results.empty()) continue;
+    if (parameters[i].kind != Kind::kSwitch) {
+      if (Has(results, ""))
+        return BadInput(fmt::format("--{} is empty", parameters[i].name),
+                        "Check the variable that it came from.");
+      given[parameters[i].name] = results;
+    } else if (results.back() == "true") {
+      given[parameters[i].name] = {};
+    } else if (results.back() != "false") {
+      return BadInput(fmt::format("--{} takes no value", parameters[i].name),
+                      "Give it alone, or leave it out.");
+    }
+  }
+  return Values(parameters, std::move(given));
+}
+
+}  // namespace
+
+Result<Invocation> ParseCommandLine(std::vector<std::string> arguments) {
+  std::vector<std::string> names;
+  for (const Command& command : Commands()) names.push_back(command.name);
+  if (!arguments.empty() && (arguments[0] == "--version" || arguments[0] == "version"))
+    return Invocation{.text = "gpuplan " GPUPLAN_VERSION "\n"};
+  const bool wants_help =
+      arguments.empty() || arguments[0] == "help" || Has(arguments, "--help") || Has(arguments, "-h");
+
+  // As with kubectl, flags may come before the command.
+  const bool starts_with_word = !wants_help && !arguments[0].starts_with('-');
+  const auto word = std::find_first_of(arguments.begin(), arguments.end(), names.begin(), names.end());
+  if (starts_with_word && word != arguments.begin()) {
+    return BadInput(fmt::format("unknown command \"{}\"", Excerpt(arguments[0])),
+                    Suggest(arguments[0], names));
+  }
+  if (word == arguments.end()) {
+    return wants_help ? Result<Invocation>({.text = ProgramHelp()})
+                      : BadInput("no command was given", fmt::format("Choose from: {}.", Join(names, ", ")));
+  }
+  const Command& command = *std::ranges::find(Commands(), *word, &Command::name);
+  const std::vector<Parameter> parameters = ParametersOf(command);
+  if (wants_help) return Invocation{.text = CommandHelp(command, parameters)};
+  arguments.erase(word);
+  ASSIGN_OR_RETURN(Values values, ParseFlags(command, parameters, std::move(arguments)));
+  return Invocation{&command, std::move(values)};
+}
+
+}  // namespace gpuplan

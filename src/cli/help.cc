@@ -1,0 +1,55 @@
+#include "cli/help.h"
+
+#include "report/glyphs.h"
+
+namespace gpuplan {
+namespace {
+
+constexpr size_t kHelpWidth = 80;
+constexpr size_t kHelpIndent = 32;
+
+std::string HelpEntry(const Parameter& parameter) {
+  const std::string letter = parameter.letter != 0 ? fmt::format("-{}, ", parameter.letter) : "";
+  std::string flag =
+      "  " + std::string(Trim(fmt::format("{}--{} {}", letter, parameter.name, parameter.value_name)));
+  std::string help = parameter.help;
+  if (!parameter.fallback.empty()) help += fmt::format(" (default {})", parameter.fallback);
+  if (parameter.kind == Parameter::Kind::kRepeated || parameter.kind == Parameter::Kind::kList)
+    help += " (repeats)";
+
+  std::string entry = flag.size() + 2 > kHelpIndent ? std::exchange(flag, "") + "\n" : "";
+  for (const std::string& line : Wrap(help, kHelpWidth - kHelpIndent))
+    entry += fmt::format("{:<{}}{}\n", std::exchange(flag, ""), kHelpIndent, line);
+  return entry;
+}
+
+}  // namespace
+
+std::string ProgramHelp() {
+  std::string help =
+      "gpuplan answers questions about GPUs on Kubernetes. It only reads.\n\nUsage: gpuplan COMMAND "
+      "[FLAGS]\n\nCommands:\n";
+  for (const Command& command : Commands())
+    help += fmt::format("  {:<12}{}\n", command.name, command.summary);
+  return help + R"(
+It reads the kubeconfig's current context, or the files named by -f.
+Try `gpuplan forecast --demo`, or `gpuplan COMMAND --help`.
+
+Exit codes: 0 done; 1 a finding reached --fail-on; 2 bad usage or input;
+3 a source or required data is missing.
+)";
+}
+
+std::string CommandHelp(const Command& command, const std::vector<Parameter>& parameters) {
+  std::string help = fmt::format("{}.\n\nUsage: gpuplan {} [FLAGS]\n\nExamples:\n  {}\n", command.summary,
+                                 command.name, Join(command.examples, "\n  "));
+  std::string_view group;
+  for (const Parameter& parameter : parameters) {
+    if (std::exchange(group, parameter.group) != parameter.group)
+      help += fmt::format("\n{}:\n", parameter.group);
+    help += HelpEntry(parameter);
+  }
+  return help;
+}
+
+}  // namespace gpuplan

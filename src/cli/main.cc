@@ -1,0 +1,98 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <exception>
+
+#include "cli/console.h"
+#include "cli/flags.h"
+#include "cli/output.h"
+#include "commands/common_parameters.h"
+#include "commands/outcome.h"
+#include "sources/files/file.h"
+
+namespace gpuplan {
+namespace {
+
+enum class ExitCode { kDone = 0, kFindingReached = 1, kBadInput = 2, kUnavailable = 3 };
+
+Result<OutputFormat> FormatFrom(const Values& values) {
+  if (!values.Given("output")) {
+    const std::string path = values.Text("out");
+    const std::string extension = path.substr(path.rfind('.') + 1);
+    if (extension == "md") return OutputFormat::kMarkdown;
+    return ParseName<OutputFormat>(extension == "yml" ? "yaml" : extension).value_or(OutputFormat::kTable);
+  }
+  return values.Parse("output", ParseName<OutputFormat>);
+}
+
+Result<Severity> ParseFailOn(std::string_view text) {
+  const Result<Severity> severity = ParseName<Severity>(text);
+  if (severity && *severity != Severity::kNormal) return severity;
+  return BadInput(fmt::format("unknown value \"{}\"", Excerpt(text)), "Choose from: watch, risk, critical.");
+}
+
+Result<Outcome> Compute(const Command& command, const Values& values) {
+  ASSIGN_OR_RETURN(const Settings settings,
+                   values.Given("config") ? ReadSettingsFile(values.Text("config")) : Settings());
+  ASSIGN_OR_RETURN(SourceOptions options, SourceOptionsFrom(values));
+  const bool reads_stdin =
+      std::ranges::any_of(options.files, [](const auto& entry) { return Has(entry.second, "-"); });
+  options.may_prompt = isatty(STDIN_FILENO) != 0 && !reads_stdin;
+  ProgressLine progress;
+  options.progress = [&](const std::string& cluster, const std::string& doing) {
+    progress.Update(cluster, doing);
+  };
+  return Outcome::Of(
+      command, {values, settings, [&](const Needs& needs) { return LoadFleet(options, settings, needs); }});
+}
+
+Result<ExitCode> RunCommand(const Command& command, const Values& values) {
+  ASSIGN_OR_RETURN(const OutputFormat format, FormatFrom(values));
+  std::optional<Severity> fail_on;
+  if (values.Given("fail-on")) {
+    ASSIGN_OR_RETURN(fail_on, values.Parse("fail-on", ParseFailOn));
+  }
+  ASSIGN_OR_RETURN(const Outcome outcome, Compute(command, values));
+
+  const bool to_file = values.Given("out") && values.Text("out") != "-";
+  const std::string text =
+      outcome.Render(format, to_file ? Terminal() : TerminalOf(STDOUT_FILENO), values.Given("details"));
+  PrintNotes("note", outcome.choices);
+  RETURN_IF_ERROR(to_file ? WriteWholeFile(values.Text("out"), text) : WriteToStdout(text));
+  PrintNotes("warning", outcome.warnings);
+
+  if (outcome.answer.unjudged) return Failure(*outcome.answer.unjudged);
+  if (values.Given("strict") && !outcome.complete)
+    return Unavailable("the result is not complete, and --strict was given", "See the warnings above.");
+  const auto reaches = [&](const Finding& finding) { return fail_on && finding.severity >= *fail_on; };
+  return std::ranges::any_of(outcome.answer.findings, reaches) ? ExitCode::kFindingReached : ExitCode::kDone;
+}
+
+Result<ExitCode> Run(std::vector<std::string> arguments) {
+  ASSIGN_OR_RETURN(const Invocation invocation, ParseCommandLine(std::move(arguments)));
+  if (invocation.values) return RunCommand(*invocation.command, *invocation.values);
+  RETURN_IF_ERROR(WriteToStdout(invocation.text));
+  return ExitCode::kDone;
+}
+
+ExitCode Main(std::vector<std::string> arguments) {
+  Result<ExitCode> result;
+  try {
+    result = Run(std::move(arguments));
+  } catch (const std::bad_alloc&) {
+    result = BadInput("out of memory", "Read fewer clusters or smaller files at a time.");
+  }
+  if (result) return *result;
+  PrintError(result.error());
+  return result.error().kind == Error::Kind::kBadInput ? ExitCode::kBadInput : ExitCode::kUnavailable;
+}
+
+}  // namespace
+}  // namespace gpuplan
+
+int main(int argc, char** argv) {
+  // A closed pipe or a full quota must come back as an error, so that a temporary file is removed.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  return static_cast<int>(gpuplan::Main({argv + 1, argv + argc}));
+}

@@ -1,0 +1,75 @@
+#include "cli/output.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+namespace gpuplan {
+namespace {
+
+// Each returns errno, or 0.
+int WriteAll(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) text.remove_prefix(static_cast<size_t>(written));
+  }
+  return 0;
+}
+
+int WriteInPlace(const std::string& path, std::string_view text) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) return errno;
+  const int error = WriteAll(descriptor, text);
+  close(descriptor);
+  return error;
+}
+
+int WriteAndRename(const std::filesystem::path& path, std::string_view text, mode_t mode) {
+  std::string temporary = (path.parent_path() / ".gpuplan-XXXXXX").string();
+  const int descriptor = mkstemp(temporary.data());
+  if (descriptor < 0) return errno;
+  int error = WriteAll(descriptor, text);
+  if (error == 0 && (fchmod(descriptor, mode) != 0 || fsync(descriptor) != 0)) error = errno;
+  close(descriptor);
+  if (error == 0 && rename(temporary.c_str(), path.c_str()) != 0) error = errno;
+  if (error != 0) unlink(temporary.c_str());
+  return error;
+}
+
+mode_t ModeOfNewFiles() {
+  const mode_t mask = umask(0);
+  umask(mask);
+  return 0666 & ~mask;
+}
+
+Status WriteStatus(std::string_view target, int error) {
+  if (error == 0) return Ok();
+  return BadInput(fmt::format("cannot write {}: {}", target, std::generic_category().message(error)),
+                  "Check that the folder exists, may be written and has room.");
+}
+
+}  // namespace
+
+Status WriteToStdout(std::string_view text) {
+  const int error = WriteAll(STDOUT_FILENO, text);
+  return WriteStatus("the output", error == EPIPE ? 0 : error);
+}
+
+Status WriteWholeFile(const std::string& path, std::string_view text) {
+  struct stat existing{};
+  if (stat(path.c_str(), &existing) != 0)
+    return WriteStatus(path, WriteAndRename(path, text, ModeOfNewFiles()));
+  // A device or a pipe cannot be replaced, and a link should stay a link.
+  if (!S_ISREG(existing.st_mode)) return WriteStatus(path, WriteInPlace(path, text));
+  std::error_code unresolved;
+  const std::filesystem::path target = std::filesystem::canonical(path, unresolved);
+  return WriteStatus(path,
+                     unresolved ? unresolved.value() : WriteAndRename(target, text, existing.st_mode & 0777));
+}
+
+}  // namespace gpuplan

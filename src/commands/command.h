@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/parameters.h"
+#include "formats/json/json.h"
+#include "model/finding.h"
+#include "model/fleet.h"
+#include "model/inputs.h"
+#include "report/document.h"
+#include "sources/options.h"
+
+namespace gpuplan {
+
+// The clusters as they were read, and joined, in the same order.
+struct Fleet {
+  Inputs inputs;
+  std::vector<Cluster> clusters;
+};
+
+// What a front end gives a command.
+struct Request {
+  const Values& values;
+  const Settings& settings;
+  std::function<Result<std::shared_ptr<const Fleet>>(const Needs&)> load;
+};
+
+// What a document is asked to show, once the findings are muted and the notes known.
+struct View {
+  const std::vector<Finding>& findings;
+  size_t assumptions = 0;
+  bool complete = true;
+  bool brief = false;  // One screen of a terminal.
+};
+
+// A command's result. Its forms are made on demand, since only one is wanted and each can be large.
+struct Answer {
+  std::shared_ptr<const Fleet> fleet;
+  std::vector<Note> notes;  // Beyond the fleet's.
+  std::vector<Finding> findings;
+  std::optional<Error> unjudged;  // Required data is missing. The result is still shown, and says which.
+
+  std::function<Json::Object()> json;
+  std::function<Document(const View&)> document;
+  std::function<DataTable()> table;
+};
+
+struct Command {
+  std::string name;
+  std::string kind;  // In its JSON.
+  std::string summary;
+  std::vector<std::string> examples;
+  std::vector<Parameter> parameters;  // Beyond those of the sources and the output.
+  Result<Answer> (*run)(const Request&) = nullptr;
+};
+
+// The one table from which every front end is made.
+const std::vector<Command>& Commands();
+
+Result<std::shared_ptr<const Fleet>> LoadFleet(const SourceOptions& options, const Settings& settings,
+                                               const Needs& needs);
+
+Command InventoryCommand();
+Command ForecastCommand();
+
+}  // namespace gpuplan

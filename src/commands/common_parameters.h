@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/filter.h"
+#include "commands/parameters.h"
+#include "sources/options.h"
+
+// The parameters that several commands share. Each has one meaning everywhere.
+namespace gpuplan {
+
+// Files, the demo, the configuration, the clock, Kubernetes and Prometheus.
+std::vector<Parameter> SourceParameters();
+Result<SourceOptions> SourceOptionsFrom(const Values& values);
+
+// These of: cluster, node, namespace, team, gpu-model, state and type.
+std::vector<Parameter> FilterParameters(const std::vector<std::string_view>& names);
+Result<GpuFilter> FilterFrom(const Values& values);
+
+// A value of the form [CLUSTER=]VALUE. The cluster is empty if there is no prefix.
+struct ForCluster {
+  std::string cluster;
+  std::string value;
+
+  // `equals` is the position of the separator, or npos.
+  static ForCluster Split(const std::string& text, size_t equals);
+};
+
+}  // namespace gpuplan

@@ -1,0 +1,214 @@
+#include "commands/forecast/views.h"
+#include "report/words.h"
+
+namespace gpuplan {
+namespace {
+
+constexpr size_t kMostChartLines = 5;
+
+Column Text(std::string_view id, int drop_order = 0) { return {Say(id), false, drop_order}; }
+Column Number(std::string_view id, int drop_order = 0) { return {Say(id), true, drop_order}; }
+
+Span RiskCell(const PoolForecast& pool) {
+  return pool.Judged() ? SeverityCell(pool.projection.risk) : UnknownCell();
+}
+
+Span BreaksCell(const PoolForecast& pool) {
+  if (!pool.Judged()) return UnknownCell();
+  if (pool.projection.risk == Severity::kCritical) return Say("word.now");
+  return pool.projection.breaks_at ? GrowthCell(*pool.projection.breaks_at) : Say("word.never");
+}
+
+Span ConstraintCell(const PoolForecast& pool) {
+  return pool.projection.constraint ? Say(TermOf("constraint", *pool.projection.constraint)) : "";
+}
+
+Span ScoreCell(const PoolForecast& pool) {
+  return pool.Judged() ? fmt::format("{:.3f}", pool.projection.score) : UnknownCell();
+}
+
+Span MarkedIf(bool supplied, const Span& cell) {
+  return supplied ? Say("word.supplied", {{"value", cell.text}}) : cell;
+}
+
+Span SchedulingRoom(const PoolForecast& pool) {
+  return NumberCell(pool.load.total * (1 - pool.projection.allocated_ratio));
+}
+
+Span VramRoom(const PoolForecast& pool) {
+  return pool.projection.vram_ratio ? PercentCell(1 - *pool.projection.vram_ratio) : UnknownCell();
+}
+
+// A table with a row per pool, that starts with its cluster and name.
+template <typename CellsOf>
+Table PerPool(const Forecast& forecast, std::vector<Column> columns, CellsOf cells_of) {
+  Table table{.columns = {Text("column.cluster"), Text("column.pool")}};
+  Append(table.columns, std::move(columns));
+  for (const PoolForecast& pool : forecast.pools) {
+    std::vector<Span> cells = {pool.census.cluster, pool.census.pool.name};
+    Append(cells, cells_of(pool));
+    cells.resize(table.columns.size(), UnknownCell());
+    table.rows.push_back({std::move(cells)});
+  }
+  return table;
+}
+
+Table Summary(const Forecast& forecast, const PoolForecast& pool) {
+  const Scenario& scenario = forecast.scenario;
+  const Arguments about = PoolArguments(pool, scenario);
+  const std::optional<double> qps =
+      std::ranges::find(forecast.clusters, pool.census.cluster, &ClusterForecast::name)->qps;
+  const auto change = [](const Span& now, const Span& then) {
+    return fmt::format("{} → {}", now.text, then.text);
+  };
+  const auto status_of = [&](Constraint constraint) {
+    return SeverityCell(pool.projection.risks.at(static_cast<size_t>(constraint)));
+  };
+  Arguments headroom = {{"units", SchedulingRoom(pool).text}, {"vram", VramRoom(pool).text}};
+  Append(headroom, about);
+  return {{Text("column.metric"), Text("column.value"), Text("column.status")},
+          {{{Say("metric.first"), pool.FullName(), RiskCell(pool)}},
+           {{Say("metric.constraint"), Say("metric.constraint-value", about), RiskCell(pool)}},
+           {{Say("metric.utilization"),
+             change(PercentCell(pool.utilization), PercentCell(pool.projection.utilization)),
+             status_of(Constraint::kCompute)}},
+           {{Say("metric.headroom"), Say("metric.headroom-value", headroom),
+             SeverityCell(std::max(pool.projection.risks.front(), pool.projection.risks.back()))}},
+           {{Say("metric.qps"),
+             qps ? change(NumberCell(qps), NumberCell(*qps * (1 + scenario.growth))) : UnknownCell()}},
+           {{Say("metric.confidence"), Say(TermOf("confidence", pool.confidence))}}}};
+}
+
+Table Capacity(const Forecast& forecast) {
+  const auto cells = [](const PoolForecast& pool) -> std::vector<Span> {
+    return {Say(TermOf("unit", UnitOf(pool.census.pool.mode))),
+            CountCell(pool.census.units),
+            CountCell(pool.allocated),
+            CountCell(pool.pending),
+            MarkedIf(Has(pool.supplied, "utilization"), PercentCell(pool.utilization)),
+            PercentCell(pool.peak ? std::optional(pool.peak->mean) : std::nullopt),
+            MemoryCell(pool.census.memory_total_mib),
+            pool.census.reserves_memory ? PercentCell(pool.vram_allocated) : Say("word.not-reserved"),
+            MarkedIf(Has(pool.supplied, "vramUsed"), PercentCell(pool.vram_used))};
+  };
+  return PerPool(
+      forecast,
+      {Text("column.unit", 5), Number("column.total"), Number("column.allocated-short"),
+       Number("column.pending", 4), Number("column.utilization"), Number("column.peak", 2),
+       Number("column.vram-total", 3), Number("column.vram-allocated", 1), Number("column.vram-used")},
+      cells);
+}
+
+Table LoadDistribution(const Forecast& forecast) {
+  Table table{{Text("column.cluster"), Number("column.qps"), Number("column.workloads"),
+               Number("column.replicas"), Number("column.hpa"), Number("column.quotas", 1)}};
+  for (const ClusterForecast& cluster : forecast.clusters) {
+    const ClusterDemand& demand = cluster.demand;
+    const Span hpa = demand.autoscalers ? Say(*demand.autoscalers > 0 ? "word.yes-count" : "word.no",
+                                              {{"count", *demand.autoscalers}})
+                                        : UnknownCell();
+    table.rows.push_back(
+        {{cluster.name, MarkedIf(cluster.qps && cluster.qps_source.empty(), NumberCell(cluster.qps)),
+          CountCell(demand.workloads), CountCell(demand.replicas), hpa, CountCell(demand.quota_count)}});
+  }
+  return table;
+}
+
+Table TrafficProjection(const Forecast& forecast) {
+  const auto cells = [&](const PoolForecast& pool) -> std::vector<Span> {
+    if (!pool.Judged()) return {};
+    const Projection& projection = pool.projection;
+    return {PercentCell(projection.utilization),
+            NumberCell(projection.allocated_ratio * pool.load.total),
+            SchedulingRoom(pool),
+            PercentCell(1 - projection.utilization),
+            VramRoom(pool),
+            RiskCell(pool)};
+  };
+  return PerPool(
+      forecast,
+      {Number("column.utilization"), Number("column.allocated-short"), Number("column.scheduling-headroom"),
+       Number("column.compute-headroom", 2), Number("column.vram-headroom", 1), Text("column.status")},
+      cells);
+}
+
+Table Determination(const Forecast& forecast) {
+  const auto cells = [&](const PoolForecast& pool) -> std::vector<Span> {
+    if (!pool.Judged()) return {};
+    const std::optional<Constraint> constraint = pool.projection.constraint;
+    return {
+        ConstraintCell(pool),
+        constraint ? Say(TermOf("evidence-brief", *constraint), PoolArguments(pool, forecast.scenario)) : "",
+        ScoreCell(pool),
+        BreaksCell(pool),
+        pool.projection.breaks_at == 0 ? Say("word.now") : UnknownCell(),
+        Say(TermOf("confidence", pool.confidence))};
+  };
+  return PerPool(forecast,
+                 {Text("column.constraint"), Text("column.evidence", 2), Number("column.score", 1),
+                  Number("column.breaks-at"), Text("column.saturation", 3), Text("column.confidence")},
+                 cells);
+}
+
+LineChart PastChart(const Forecast& forecast) {
+  const double limit = forecast.scenario.utilization_limit;
+  LineChart chart{.limit = limit, .limit_label = Say("forecast.chart-limit", {{"limit", Ratio{limit}}})};
+  for (const PoolForecast& pool : forecast.pools) {
+    if (pool.past.empty() || chart.lines.size() == kMostChartLines) continue;
+    LineChart::Line& line = chart.lines.emplace_back(LineChart::Line{pool.FullName()});
+    for (const UtilizationStep& step : pool.past) line.points.emplace_back(step.end, step.mean);
+  }
+  return chart;
+}
+
+}  // namespace
+
+Table PoolRanking(const Forecast& forecast, size_t most) {
+  const auto cells = [](const PoolForecast& pool) -> std::vector<Span> {
+    return {fmt::format("{}/{}", CountCell(pool.allocated).text, CountCell(pool.census.units).text),
+            PercentCell(pool.utilization),
+            ScoreCell(pool),
+            BreaksCell(pool),
+            ConstraintCell(pool),
+            RiskCell(pool)};
+  };
+  Table table =
+      PerPool(forecast,
+              {Number("column.allocated-short"), Number("column.utilization", 1), Number("column.score", 2),
+               Number("column.breaks-at"), Text("column.constraint"), Text("column.risk")},
+              cells);
+  table.rows.resize(std::min(most, table.rows.size()));
+  return table;
+}
+
+std::vector<Section> KeyMetrics(const Forecast& forecast) {
+  std::vector<Section> sections = {{Say("forecast.key-metrics")}};
+  if (const PoolForecast* first = forecast.FirstBottleneck())
+    sections[0].blocks.emplace_back(Summary(forecast, *first));
+  sections.push_back({Say("forecast.capacity"), {Capacity(forecast)}, true});
+  sections.push_back({Say("forecast.load"), {LoadDistribution(forecast)}, true});
+  sections.push_back({Say("forecast.projection", {{"growth", Ratio{forecast.scenario.growth}}}),
+                      {TrafficProjection(forecast)},
+                      true});
+  sections.push_back({Say("forecast.determination"), {Determination(forecast)}, true});
+  if (LineChart chart = PastChart(forecast); !chart.lines.empty())
+    sections.push_back({Say("forecast.past"), {std::move(chart)}, true});
+  return sections;
+}
+
+BarChart BreakingPoints(const Forecast& forecast) {
+  const double growth = forecast.scenario.growth;
+  BarChart chart{.most = std::max(1.0, 2 * growth),
+                 .marker = growth,
+                 .marker_label = Say("forecast.chart-marker", {{"growth", Ratio{growth}}})};
+  for (const PoolForecast& pool : forecast.pools) {
+    if (!pool.Judged()) continue;
+    const Span risk = RiskCell(pool);
+    chart.bars.push_back({pool.FullName(),
+                          pool.projection.breaks_at.value_or(chart.most),
+                          {fmt::format("{}, {}", BreaksCell(pool).text, risk.text), risk.tone}});
+  }
+  return chart;
+}
+
+}  // namespace gpuplan

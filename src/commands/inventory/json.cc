@@ -1,0 +1,149 @@
+#include <set>
+
+#include "commands/inventory/views.h"
+
+namespace gpuplan {
+namespace {
+
+Json HeldJson(Held held) { return held == Held::kUnknown ? Json() : Json(held == Held::kYes); }
+
+Json HolderJson(const Holder& holder) {
+  return Json::Object{
+      {"namespace", holder.pod.ns}, {"name", holder.pod.name}, {"workload", Json::OrNull(holder.Workload())},
+      {"team", holder.team},        {"units", holder.units},   {"holderInferred", holder.inferred}};
+}
+
+Json FaultJson(const std::optional<Fault>& fault) {
+  if (!fault) return nullptr;
+  return Json::Object{{"kind", NameOf(fault->kind)},
+                      {"xid", fault->code > 0 ? Json(fault->code) : Json()},
+                      {"inferred", fault->inferred}};
+}
+
+Json::Object DeviceJson(const Device& device) {
+  return {{"pool", Json::OrNull(device.pool)},
+          {"state", NameOf(device.state)},
+          {"held", HeldJson(device.held)},
+          {"replicas", device.replicas},
+          {"utilization", device.utilization},
+          {"utilizationMetric", Json::OrNull(device.utilization_metric)},
+          {"memoryUsedMiB", device.memory_used_mib},
+          {"memoryTotalMiB", device.memory_total_mib}};
+}
+
+Json SliceJson(const Slice& slice) {
+  Json::Object json = {{"profile", Json::OrNull(slice.profile)}, {"id", slice.id}};
+  Append(json, DeviceJson(slice));
+  json.emplace_back("holderInferred", std::ranges::any_of(slice.holders, &Holder::inferred));
+  json.emplace_back("pods", Json::ArrayOf(slice.holders, HolderJson));
+  return json;
+}
+
+// A pod that holds several slices of the GPU is listed once.
+std::vector<Holder> DistinctHolders(const Gpu& gpu) {
+  std::vector<Holder> distinct;
+  for (const Holder* holder : gpu.AllHolders()) {
+    const auto known = std::ranges::find(distinct, holder->pod, &Holder::pod);
+    if (known == distinct.end()) {
+      distinct.push_back(*holder);
+    } else {
+      known->units += holder->units;
+    }
+  }
+  return distinct;
+}
+
+Json::Object GpuFields(const Cluster& cluster, const Gpu& gpu) {
+  Json::Object json = {
+      {"cluster", cluster.name},        {"node", Json::OrNull(gpu.node)},   {"index", gpu.index},
+      {"uuid", Json::OrNull(gpu.uuid)}, {"model", Json::OrNull(gpu.model)}, {"type", NameOf(gpu.Type())}};
+  Append(json, DeviceJson(gpu));
+  Append(json, {{"powerWatts", gpu.power_watts},
+                {"temperatureC", gpu.temperature_c},
+                {"fault", FaultJson(gpu.fault)},
+                {"holderInferred", std::ranges::any_of(gpu.AllHolders(), &Holder::inferred)}});
+  return json;
+}
+
+Json GpuJson(const Cluster& cluster, const Gpu& gpu) {
+  Json::Object json = GpuFields(cluster, gpu);
+  json.emplace_back("slices", Json::ArrayOf(gpu.slices, SliceJson));
+  json.emplace_back("pods", Json::ArrayOf(DistinctHolders(gpu), HolderJson));
+  json.shrink_to_fit();  // There may be tens of thousands.
+  return json;
+}
+
+void AddStates(const StateCounts& states, Json::Object& json) {
+  for (const State state : AllOf<State>()) json.emplace_back(NameOf(state), states[state]);
+}
+
+Json::Object SummaryJson(const InventorySummary& summary) {
+  Json::Object json = {{"nodes", summary.nodes}, {"gpus", summary.gpus}, {"slices", summary.slices}};
+  AddStates(summary.states, json);
+  json.emplace_back("allocatedRatio", summary.AllocatedRatio());
+  return json;
+}
+
+Json PoolCensusJson(const PoolCensus& census) {
+  Json::Object devices;
+  AddStates(census.states, devices);
+  return Json::Object{{"cluster", census.cluster},
+                      {"name", census.pool.name},
+                      {"model", Json::OrNull(census.pool.model)},
+                      {"mode", NameOf(census.pool.mode)},
+                      {"unit", NameOf(UnitOf(census.pool.mode))},
+                      {"total", census.units},
+                      {"held", census.held_units},
+                      {"utilization", census.utilization},
+                      {"devices", devices}};
+}
+
+}  // namespace
+
+Json::Object InventoryJson(const Inventory& inventory) {
+  Json::Array clusters;
+  Json::Array gpus;
+  Json::Array unmatched;
+  for (const Inventory::Part& part : inventory.clusters) {
+    const Cluster& cluster = *part.cluster;
+    clusters.emplace_back(Json::Object{{"name", cluster.name}, {"summary", SummaryJson(part.summary)}});
+    for (const Gpu* gpu : part.gpus) gpus.push_back(GpuJson(cluster, *gpu));
+    for (const UnmatchedGpu& gpu : cluster.unmatched) {
+      unmatched.emplace_back(Json::Object{{"cluster", cluster.name},
+                                          {"host", Json::OrNull(gpu.host)},
+                                          {"uuid", Json::OrNull(gpu.uuid)},
+                                          {"model", Json::OrNull(gpu.model)}});
+    }
+  }
+  Json::Object json = {{"summary", SummaryJson(inventory.summary)},
+                       {"clusters", clusters},
+                       {"pools", Json::ArrayOf(inventory.pools, PoolCensusJson)}};
+  json.emplace_back("gpus", std::move(gpus));
+  json.emplace_back("unmatched", std::move(unmatched));
+  return json;
+}
+
+DataTable InventoryTable(const Inventory& inventory) {
+  DataTable table{.keys = {"cluster", "node", "index", "uuid", "model", "type", "pool", "state",
+                           "utilization", "memoryUsedMiB", "memoryTotalMiB", "powerWatts", "temperatureC",
+                           "slices", "pods", "workloads", "teams", "holderInferred"}};
+  for (const Inventory::Part& part : inventory.clusters) {
+    for (const Gpu* gpu : part.gpus) {
+      const auto listing = [&](std::string (*text_of)(const Holder&)) {
+        std::set<std::string> texts;
+        for (const Holder* holder : gpu->AllHolders()) texts.insert(text_of(*holder));
+        return Join({texts.begin(), texts.end()}, " ");
+      };
+      Json::Object row = GpuFields(*part.cluster, *gpu);
+      Append(row,
+             {{"slices", gpu->slices.size()},
+              {"pods", listing([](const Holder& holder) { return holder.pod.ns + "/" + holder.pod.name; })},
+              {"workloads", listing([](const Holder& holder) { return holder.Workload(); })},
+              {"teams", listing([](const Holder& holder) { return holder.team; })}});
+      table.AddRow(row);
+    }
+  }
+  return table;
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "demo/cluster.h"
+#include "formats/metrics/raw_series.h"
+
+namespace gpuplan::demo {
+
+constexpr std::chrono::minutes kScrapeInterval{1};
+
+// The samples of one metric in (from, to], as a Prometheus that scrapes dcgm-exporter would hold them.
+std::vector<RawSeries> Scrape(const SampleCluster& cluster, std::string_view metric, Time from, Time to);
+
+}  // namespace gpuplan::demo

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/history.h"
+
+namespace gpuplan {
+
+// What telemetry says about one GPU or slice, with the copies of each series collapsed.
+struct Observation {
+  struct Reading {
+    double value = 0;
+    Time time;
+    bool names_pod = false;
+    std::string metric;
+  };
+
+  std::map<Signal, Reading> readings;
+  std::set<PodName> pods;  // Named by the newest scrape.
+  bool shared = false;
+  Time newest;
+
+  void Add(Signal signal, const Sample& sample, bool names_pod);
+  [[nodiscard]] std::optional<double> Value(Signal signal) const;
+};
+
+struct ObservedSlice : Observation {
+  std::string profile;
+};
+
+struct ObservedGpu : Observation {
+  Subject subject;  // Its identity, filled in from all its series.
+  std::map<int, ObservedSlice> slices;
+};
+
+// The same for every series of one GPU, whatever its pod, driver or replica labels.
+std::string GpuKey(const Subject& subject);
+
+std::vector<ObservedGpu> Observe(const Readings& readings);
+
+}  // namespace gpuplan

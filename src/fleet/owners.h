@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/fleet.h"
+#include "model/objects.h"
+
+namespace gpuplan {
+
+// The pod's owners, nearest first, as far as the objects tell. The last may be one that was not read.
+std::vector<OwnerRef> OwnerChain(const Objects& objects, const Pod& pod);
+
+// The pod with its owners and team. With no Pod object, only its namespace can tell the team.
+Holder DescribeHolder(const Objects& objects, const PodName& name, std::string_view team_label);
+
+}  // namespace gpuplan

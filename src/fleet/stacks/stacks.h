@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "fleet/layout.h"
+
+// One function per way of offering GPUs. Each returns nothing for a node that is not its own.
+namespace gpuplan {
+
+std::optional<NodeLayout> DescribeGkeNode(const Node& node);
+std::optional<NodeLayout> DescribeNvidiaNode(const Node& node);
+
+}  // namespace gpuplan

@@ -1,0 +1,127 @@
+#include "formats/config/settings_file.h"
+
+#include <array>
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "formats/json/reader.h"
+
+namespace gpuplan {
+namespace {
+
+using Store = PrometheusSettings;
+constexpr auto kPrometheusFields = std::to_array<PrometheusField>({
+    {"url", "prometheus", &Store::url, "URL", "The store to query, or none; by default it is discovered"},
+    {"selector", "prometheus-selector", &Store::selector, "LABEL=VALUE",
+     "The cluster's label in a shared store; by default it is inferred"},
+    {"token", "prometheus-token", &Store::token, "TOKEN", "Bearer token"},
+    {"tokenFile", "prometheus-token-file", &Store::token_file, "PATH", "File with a bearer token"},
+    {"tokenCommand", "prometheus-token-command", &Store::token_command, "COMMAND",
+     "Shell command that prints a bearer token"},
+    {"user", "prometheus-user", &Store::user, "NAME", "User for basic auth"},
+    {"passwordFile", "prometheus-password-file", &Store::password_file, "PATH",
+     "File with the password for basic auth"},
+    {"clientCertificate", "prometheus-client-certificate", &Store::client_certificate, "PATH",
+     "Certificate for mutual TLS"},
+    {"clientKey", "prometheus-client-key", &Store::client_key, "PATH", "Key for mutual TLS"},
+    {"certificateAuthority", "prometheus-certificate-authority", &Store::certificate_authority, "PATH",
+     "CA that signed the store's certificate"},
+    {"sigv4Region", "prometheus-sigv4-region", &Store::sigv4_region, "REGION",
+     "Sign requests for Amazon Managed Prometheus"},
+    {"tenant", "prometheus-tenant", &Store::tenant, "ID", "Mimir or Thanos tenant"},
+    {"qpsQuery", "qps-query", &Store::qps_query, "PROMQL",
+     "Query for requests per second; its series are added up"},
+});
+
+Status CheckKeys(JsonView map, const std::vector<std::string>& known) {
+  if (map && !map.IsObject())
+    return BadInput("it is not a map", fmt::format("Its keys are: {}.", Join(known, ", ")));
+  for (const auto& [key, value] : map.Members()) {
+    if (!Has(known, key))
+      return BadInput(fmt::format("unknown key \"{}\"", Excerpt(key)), Suggest(key, known));
+  }
+  return Ok();
+}
+
+Status ReadText(JsonView map, std::string_view key, std::string& text) {
+  if (!map[key]) return Ok();
+  if (!map[key].IsScalar()) return BadInput(fmt::format("{}: it is not text", key), "Give one value.");
+  text = map[key].Text();
+  return Ok();
+}
+
+Status ReadShare(JsonView map, std::string_view key, double& share) {
+  if (!map[key]) return Ok();
+  ASSIGN_OR_RETURN(share, InContext(key, ParsePercent(map[key].Text())));
+  if (share <= 0 || share > 1)
+    return BadInput(fmt::format("{}: it is out of range", key), "Give more than 0% and at most 100%.");
+  return Ok();
+}
+
+Status ReadThresholds(JsonView map, Thresholds& thresholds) {
+  RETURN_IF_ERROR(CheckKeys(map, {"idleBelow", "utilizationLimit"}));
+  RETURN_IF_ERROR(ReadShare(map, "idleBelow", thresholds.idle_below));
+  return ReadShare(map, "utilizationLimit", thresholds.utilization_limit);
+}
+
+Status ReadStore(JsonView map, const std::string& folder, PrometheusSettings& store) {
+  std::vector<std::string> keys = {"headers", "insecureSkipTlsVerify"};
+  for (const PrometheusField& field : kPrometheusFields) keys.emplace_back(field.key);
+  RETURN_IF_ERROR(CheckKeys(map, keys));
+  for (const PrometheusField& field : kPrometheusFields) {
+    std::string& text = store.*field.member;
+    RETURN_IF_ERROR(ReadText(map, field.key, text));
+    if (field.value_name == "PATH" && !text.empty() && !text.starts_with('/'))
+      text = fmt::format("{}/{}", folder, text);
+  }
+  const JsonView insecure = map["insecureSkipTlsVerify"];
+  if (insecure && !insecure.Boolean())
+    return BadInput("insecureSkipTlsVerify: it is not a boolean", "Write true or false.");
+  store.insecure_skip_tls_verify = insecure.Boolean().value_or(false);
+  if (map["headers"] && !map["headers"].IsObject())
+    return BadInput("headers: it is not a map", "Write NAME: VALUE under it.");
+  for (const auto& [name, value] : map["headers"].Members())
+    store.headers.push_back(fmt::format("{}: {}", name, value.Text()));
+  return Ok();
+}
+
+Status ReadClusters(JsonView map, const std::string& folder, Settings& settings) {
+  if (map && !map.IsObject())
+    return BadInput("clusters: it is not a map", "Write each cluster's name as a key.");
+  for (const auto& [name, cluster] : map.Members()) {
+    const std::string path = fmt::format("clusters.{}", name);
+    RETURN_IF_ERROR(InContext(path, CheckKeys(cluster, {"prometheus"})));
+    RETURN_IF_ERROR(InContext(path + ".prometheus", ReadStore(cluster["prometheus"], folder,
+                                                              settings.prometheus[std::string(name)])));
+  }
+  return Ok();
+}
+
+Status ReadMutes(JsonView list, std::vector<Mute>& muted) {
+  if (list && !list.IsArray()) return BadInput("it is not a list", "Write `- rule: NAME` under it.");
+  for (const JsonView entry : list.Elements()) {
+    Mute& mute = muted.emplace_back();
+    RETURN_IF_ERROR(CheckKeys(entry, {"rule", "subject"}));
+    RETURN_IF_ERROR(ReadText(entry, "rule", mute.rule));
+    RETURN_IF_ERROR(ReadText(entry, "subject", mute.subject));
+  }
+  return Ok();
+}
+
+}  // namespace
+
+std::span<const PrometheusField> PrometheusFields() { return kPrometheusFields; }
+
+Result<Settings> ParseSettings(std::string_view text, const std::string& folder) {
+  ASSIGN_OR_RETURN(const JsonDocument document, ParseDocument(text));
+  const JsonView root = document.Root();
+  Settings settings;
+  RETURN_IF_ERROR(CheckKeys(root, {"teamLabel", "thresholds", "clusters", "mute"}));
+  RETURN_IF_ERROR(ReadText(root, "teamLabel", settings.team_label));
+  RETURN_IF_ERROR(InContext("thresholds", ReadThresholds(root["thresholds"], settings.thresholds)));
+  RETURN_IF_ERROR(ReadClusters(root["clusters"], folder, settings));
+  RETURN_IF_ERROR(InContext("mute", ReadMutes(root["mute"], settings.muted)));
+  return settings;
+}
+
+}  // namespace gpuplan

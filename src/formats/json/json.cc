@@ -1,0 +1,98 @@
+#include "formats/json/json.h"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "formats/text/encodings.h"
+
+namespace gpuplan {
+namespace {
+
+// Escapes more than JSON asks for: DEL, the C1 controls and the Unicode line separators, which act on a
+// terminal or end a line in YAML. The result is therefore a valid YAML scalar too.
+void WriteQuoted(std::string_view raw, std::string& out) {
+  const std::string valid = ValidUtf8(raw);
+  out += '"';
+  for (std::string_view text = valid; !text.empty();) {
+    const auto byte = static_cast<unsigned char>(text.front());
+    size_t length = 1;
+    if (byte == '"' || byte == '\\') {
+      out.append({'\\', text.front()});
+    } else if (byte < 0x20 || byte == 0x7F) {
+      out += fmt::format("\\u{:04x}", byte);
+    } else if (byte == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0) {
+      out += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[1]));
+      length = 2;
+    } else if (text.starts_with("\u2028") || text.starts_with("\u2029")) {
+      out += text.starts_with("\u2028") ? "\\u2028" : "\\u2029";
+      length = 3;
+    } else {
+      out += text.front();
+    }
+    text.remove_prefix(length);
+  }
+  out += '"';
+}
+
+void WriteJson(const Json& json, size_t indent, size_t level, std::string& out) {
+  const auto break_line = [&](size_t to_level) {
+    if (indent > 0) out.append("\n").append(indent * to_level, ' ');
+  };
+  const auto write_all = [&](const auto& children, std::string_view brackets, const auto& write) {
+    out += brackets.front();
+    for (const auto& child : children) {
+      if (&child != &children.front()) out += ',';
+      break_line(level + 1);
+      write(child);
+    }
+    if (!children.empty()) break_line(level);
+    out += brackets.back();
+  };
+  if (const auto* object = json.If<Json::Object>()) {
+    write_all(*object, "{}", [&](const auto& member) {
+      WriteQuoted(member.first, out);
+      out += indent > 0 ? ": " : ":";
+      WriteJson(member.second, indent, level + 1, out);
+    });
+  } else if (const auto* array = json.If<Json::Array>()) {
+    write_all(*array, "[]", [&](const Json& element) { WriteJson(element, indent, level + 1, out); });
+  } else if (const auto* text = json.If<std::string>()) {
+    WriteQuoted(*text, out);
+  } else if (const auto* number = json.If<double>()) {
+    out += NumberText(*number);
+  } else if (const auto* integer = json.If<int64_t>()) {
+    out += std::to_string(*integer);
+  } else if (const auto* flag = json.If<bool>()) {
+    out += *flag ? "true" : "false";
+  } else {
+    out += "null";
+  }
+}
+
+}  // namespace
+
+const Json* Json::Find(std::string_view key) const {
+  if (const auto* object = If<Object>()) {
+    for (const auto& [name, value] : *object) {
+      if (name == key) return &value;
+    }
+  }
+  return nullptr;
+}
+
+std::string NumberText(double number) {
+  if (!std::isfinite(number)) return "null";
+  const std::string text = fmt::format("{:.12g}", number == 0 ? 0 : number);
+  // YAML 1.1 reads 1e-05 as text, and 1.0e-05 as a number.
+  return Contains(text, ".") ? text : ReplaceAll(text, "e", ".0e");
+}
+
+std::string ToJsonText(const Json& json, size_t indent, size_t level) {
+  std::string out;
+  WriteJson(json, indent, level, out);
+  return out;
+}
+
+}  // namespace gpuplan

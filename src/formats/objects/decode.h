@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/result.h"
+#include "formats/json/view.h"
+#include "model/objects.h"
+
+namespace gpuplan {
+
+// Adds one Kubernetes object to `objects`. Of a kind that has no decoder, only the metadata is kept, and only
+// if it could own pods. The error is about this object alone.
+Status DecodeObject(std::string_view kind, JsonView object, Objects& objects);
+
+}  // namespace gpuplan

@@ -1,0 +1,59 @@
+// ToYamlText: block style, with JSON's quoting for every scalar that YAML could read as something else.
+
+#include <algorithm>
+#include <array>
+
+#include "base/collections.h"
+#include "base/text.h"
+#include "formats/json/json.h"
+
+namespace gpuplan {
+namespace {
+
+bool IsSafeUnquoted(std::string_view text) {
+  constexpr auto kKeywords =
+      std::to_array<std::string_view>({"true", "false", "yes", "no", "on", "off", "y", "n", "null"});
+  const auto is_safe = [](char c) { return IsLetter(c) || IsDigit(c) || Contains("-_./", {&c, 1}); };
+  return !text.empty() && IsLetter(text.front()) && std::ranges::all_of(text, is_safe) &&
+         !Has(kKeywords, Lower(text));
+}
+
+std::string YamlScalar(const Json& json) {
+  const auto* text = json.If<std::string>();
+  return text != nullptr && IsSafeUnquoted(*text) ? *text : ToJsonText(json, 0);
+}
+
+bool IsBlock(const Json& json) {
+  const auto* object = json.If<Json::Object>();
+  const auto* array = json.If<Json::Array>();
+  return (object != nullptr && !object->empty()) || (array != nullptr && !array->empty());
+}
+
+// The caller has written the first line's indentation.
+void WriteYaml(const Json& json, size_t indent, std::string& out) {
+  if (!IsBlock(json)) {
+    out.append(YamlScalar(json)).append("\n");
+  } else if (const auto* object = json.If<Json::Object>()) {
+    for (const auto& [key, value] : *object) {
+      if (&key != &object->front().first) out.append(indent, ' ');
+      out.append(YamlScalar(key)).append(IsBlock(value) ? ":\n" + std::string(indent + 2, ' ') : ": ");
+      WriteYaml(value, indent + 2, out);
+    }
+  } else if (const auto* array = json.If<Json::Array>()) {
+    for (const Json& element : *array) {
+      if (&element != &array->front()) out.append(indent, ' ');
+      out += "- ";
+      WriteYaml(element, indent + 2, out);
+    }
+  }
+}
+
+}  // namespace
+
+std::string ToYamlText(const Json& json) {
+  std::string out;
+  WriteYaml(json, 0, out);
+  return out;
+}
+
+}  // namespace gpuplan

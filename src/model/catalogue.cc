@@ -1,0 +1,148 @@
+#include "model/catalogue.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace gpuplan {
+namespace {
+
+struct MigModel {
+  std::string_view family;
+  std::string_view variant;  // A word that must also be in the name.
+  int gigabytes;
+  int compute_slices = 7;
+  int memory_slices = 8;
+};
+
+// The first match counts. GH200's "120GB" and "480GB" are not GPU memory.
+constexpr auto kMigModels = std::to_array<MigModel>({
+    {"A30", "", 24, 4, 4},
+    {"A100", "80GB", 80},
+    {"A100", "40GB", 40},
+    {"A800", "80GB", 80},
+    {"A800", "40GB", 40},
+    {"H100", "NVL", 94},
+    {"H100", "", 80},
+    {"H800", "NVL", 94},
+    {"H800", "", 80},
+    {"H20", "3e", 141},
+    {"H20", "", 96},
+    {"H200", "", 141},
+    {"GH200", "144G", 144},
+    {"GH200", "", 96},
+    {"B200", "", 180},
+    {"GB200", "", 186},
+    {"B300", "", 269},
+    {"GB300", "", 278},
+    {"RTX-PRO-6000", "", 96, 4, 4},
+});
+
+struct GkeAccelerator {
+  std::string_view label;
+  std::string_view model;
+};
+
+constexpr auto kGkeAccelerators = std::to_array<GkeAccelerator>({
+    {"nvidia-tesla-a100", "A100-SXM4-40GB"},
+    {"nvidia-a100-80gb", "A100-SXM4-80GB"},
+    {"nvidia-h100-80gb", "H100-80GB-HBM3"},
+    {"nvidia-h100-mega-80gb", "H100-80GB-HBM3"},
+    {"nvidia-h200-141gb", "H200"},
+    {"nvidia-rtx-pro-6000", "RTX-PRO-6000-Blackwell-Server-Edition"},
+});
+
+struct ProfileSize {
+  int64_t instance_slices = 0;
+  int64_t compute_slices = 0;  // Fewer for "1c.3g.40gb", a compute instance inside a 3g.40gb.
+  int64_t gigabytes = 0;
+};
+
+const MigModel* FindMigModel(std::string_view model) {
+  const auto* found = std::ranges::find_if(kMigModels, [&](const MigModel& known) {
+    return ModelMatches(model, known.family) && (known.variant.empty() || ModelMatches(model, known.variant));
+  });
+  return found == kMigModels.end() ? nullptr : found;
+}
+
+std::optional<ProfileSize> ParseProfile(std::string_view profile) {
+  constexpr int64_t kMostSlices = 8;
+  ProfileSize size;
+  for (std::string_view part : Split(profile, '.')) {
+    if (ConsumeSuffix(part, "gb")) {
+      size.gigabytes = ParseInteger(part).value_or(0);
+    } else if (ConsumeSuffix(part, "g")) {
+      size.instance_slices = ParseInteger(part).value_or(0);
+    } else if (ConsumeSuffix(part, "c")) {
+      size.compute_slices = ParseInteger(part).value_or(0);
+    }
+  }
+  if (size.compute_slices == 0) size.compute_slices = size.instance_slices;
+  if (size.instance_slices < size.compute_slices || size.compute_slices <= 0) return std::nullopt;
+  if (size.instance_slices > kMostSlices || size.gigabytes <= 0) return std::nullopt;
+  return size;
+}
+
+}  // namespace
+
+std::string ModelName(std::string_view product) {
+  std::string dashed;
+  for (const char c : Trim(product)) {
+    if (IsLetter(c) || IsDigit(c) || c == '.' || c == '_') {
+      dashed += c;
+    } else if ((c == ' ' || c == '-') && !dashed.ends_with('-')) {
+      dashed += '-';
+    }
+  }
+  std::string_view name = dashed;
+  ConsumeSuffix(name, "-SHARED");
+  name = name.substr(0, name.find("-MIG-"));
+  while (ConsumePrefix(name, "NVIDIA-") || ConsumePrefix(name, "Tesla-")) {
+  }
+  return std::string(name);
+}
+
+std::string ModelOfGkeAccelerator(std::string_view accelerator) {
+  const auto* known = std::ranges::find(kGkeAccelerators, accelerator, &GkeAccelerator::label);
+  if (known != kGkeAccelerators.end()) return std::string(known->model);
+  ConsumePrefix(accelerator, "nvidia-");
+  ConsumePrefix(accelerator, "tesla-");
+  return ModelName(Upper(accelerator));
+}
+
+bool ModelMatches(std::string_view model, std::string_view wanted) {
+  const auto words = [](std::string_view name) { return "-" + ReplaceAll(Lower(name), "_", "-") + "-"; };
+  std::string wanted_words = words(ModelName(wanted));
+  for (const std::string_view brand : {"-nvidia-", "-tesla-"})
+    wanted_words = ReplaceAll(wanted_words, brand, "-");
+  return Contains(words(model), wanted_words);
+}
+
+bool IsGridModel(std::string_view model) { return model.starts_with("GRID-"); }
+
+std::string ProfileName(std::string_view profile) { return ReplaceAll(profile, "+", "."); }
+
+std::optional<double> ComputeShare(std::string_view model, std::string_view profile) {
+  const std::optional<ProfileSize> size = ParseProfile(profile);
+  if (!size) return std::nullopt;
+  const MigModel* known = FindMigModel(model);
+  return static_cast<double>(size->compute_slices) / (known != nullptr ? known->compute_slices : 7);
+}
+
+std::optional<int> InstancesPerGpu(std::string_view model, std::string_view profile) {
+  const MigModel* known = FindMigModel(model);
+  const std::optional<ProfileSize> size = ParseProfile(profile);
+  if (known == nullptr || !size) return std::nullopt;
+  if (Contains(profile, ".me")) return 1;  // There is one set of media engines.
+  // Profile names round their memory, but an instance always has 1, 2, 4 or 8 memory slices.
+  const double slices = static_cast<double>(size->gigabytes) * known->memory_slices / known->gigabytes;
+  const double memory_slices = std::exp2(std::max(0.0, std::round(std::log2(slices))));
+  const int64_t instances = std::min(known->compute_slices / size->instance_slices,
+                                     static_cast<int64_t>(known->memory_slices / memory_slices));
+  if (instances == 0) return std::nullopt;
+  return static_cast<int>(instances * (size->instance_slices / size->compute_slices));
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// Facts about GPU models and MIG profiles.
+namespace gpuplan {
+
+// One spelling for the driver's name and the labels made from it:
+// "NVIDIA H100 80GB HBM3" and "NVIDIA-H100-80GB-HBM3-MIG-1g.10gb-SHARED" give "H100-80GB-HBM3".
+std::string ModelName(std::string_view product);
+
+// The model behind a value of cloud.google.com/gke-accelerator.
+std::string ModelOfGkeAccelerator(std::string_view accelerator);
+
+// Whether the words of `wanted` stand in `model`: "a100" matches "A100-SXM4-40GB", and "A10" does not.
+bool ModelMatches(std::string_view model, std::string_view wanted);
+
+// A virtual machine's part of a card, such as "GRID-A100-10C".
+bool IsGridModel(std::string_view model);
+
+// "1g.10gb+me" as the device plugin spells it: "1g.10gb.me".
+std::string ProfileName(std::string_view profile);
+
+// The share of the GPU's compute slices that one instance has.
+std::optional<double> ComputeShare(std::string_view model, std::string_view profile);
+
+// How many instances of the profile fit on one GPU. Empty for a model that the catalogue lacks.
+std::optional<int> InstancesPerGpu(std::string_view model, std::string_view profile);
+
+}  // namespace gpuplan

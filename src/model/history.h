@@ -1,0 +1,104 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "model/enum_names.h"
+
+namespace gpuplan {
+
+// All that a source of history can be asked for. Ratios run from 0 to 1.
+enum class Signal {
+  kUtilization,   // Share of time that anything ran. Absent under MIG.
+  kEngineActive,  // The same from the profiling counters; per instance under MIG.
+  kMemoryUsedMiB,
+  kMemoryFreeMiB,
+  kMemoryReservedMiB,
+  kMemoryTotalMiB,
+  kPowerWatts,
+  kTemperatureC,
+  kLastXid,
+  kRowRemapFailure,
+  kMigMode,
+  kRequestsPerSecond,  // One series for the whole cluster.
+};
+constexpr auto NamesOf(Signal) {
+  return std::array{"utilization",       "engineActive",    "memoryUsedMiB", "memoryFreeMiB",
+                    "memoryReservedMiB", "memoryTotalMiB",  "powerWatts",    "temperatureC",
+                    "lastXid",           "rowRemapFailure", "migMode",       "requestsPerSecond"};
+}
+
+struct PodName {
+  std::string ns;
+  std::string name;
+
+  auto operator<=>(const PodName&) const = default;
+};
+
+// What a series is about, whichever exporter and relabelling it came through.
+struct Subject {
+  std::string uuid;  // Of the physical GPU.
+  std::optional<int> index;
+  std::string model;
+  std::optional<int> slice_id;
+  std::string slice_profile;
+  std::vector<std::string> hosts;  // Names that may be its node's or its exporter pod's, best first.
+  std::string address;             // The IP or host name that was scraped.
+  PodName pod;                     // Its holder, as far as the exporter knows.
+  PodName exporter;                // The pod that was scraped, where the labels tell it from the holder.
+  bool shared = false;             // The series is about one replica of the device.
+  std::string metric;              // Where the figure came from.
+
+  auto operator<=>(const Subject&) const = default;
+};
+
+struct Sample {
+  Subject subject;
+  Time time;
+  double value = 0;
+};
+
+// The samples in (end - step, end].
+struct Step {
+  Time end;
+  double mean = 0;
+  double max = 0;
+};
+
+struct Series {
+  Subject subject;
+  std::vector<Step> steps;  // In order. A step with no samples is left out.
+};
+
+// Steps that end at start + step, start + 2 step, ... end.
+struct Range {
+  Time start;
+  Time end;
+  Duration step{};
+
+  // About `steps` round steps that cover `window`. They end on multiples of the step, at or before `now`,
+  // so that query frontends can cache them.
+  static Range Covering(Duration window, Time now, int steps);
+};
+
+// A sample older than this says nothing about the present. It is Prometheus's own default.
+constexpr std::chrono::minutes kLookBack{5};
+
+// The one seam for measurements over time. Sources reduce samples to steps and apply no thresholds.
+class History {
+ public:
+  virtual ~History() = default;
+
+  // The newest sample of each series that is current at `at`.
+  virtual Result<std::vector<Sample>> Latest(Signal signal, Time at) = 0;
+  virtual Result<std::vector<Series>> Read(Signal signal, const Range& range) = 0;
+};
+
+using Readings = std::map<Signal, std::vector<Sample>>;
+
+}  // namespace gpuplan

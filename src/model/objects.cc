@@ -1,0 +1,70 @@
+#include "model/objects.h"
+
+#include <numeric>
+#include <tuple>
+
+namespace gpuplan {
+namespace {
+
+template <typename Object>
+auto Identity(const Object& object) {
+  return std::tie(object.meta.ns, object.meta.name);
+}
+
+auto Identity(const Workload& workload) {
+  return std::tie(workload.meta.ns, workload.meta.name, workload.kind);
+}
+
+template <typename Object>
+void KeepNewestCopies(std::vector<Object>& objects) {
+  // Objects are large, so their positions are sorted. Of equal versions, the one read last wins.
+  std::vector<size_t> order(objects.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](size_t at) {
+    return std::tuple(Identity(objects[at]), objects[at].meta.resource_version, at);
+  });
+  std::vector<Object> kept;
+  kept.reserve(objects.size());
+  for (const size_t at : order) {
+    if (!kept.empty() && Identity(kept.back()) == Identity(objects[at])) kept.pop_back();
+    kept.push_back(std::move(objects[at]));
+  }
+  objects = std::move(kept);
+}
+
+template <typename Object>
+void MergeList(std::vector<Object>& to, std::vector<Object>& from) {
+  if (to.empty()) {
+    to = std::move(from);
+  } else {
+    Append(to, std::move(from));
+  }
+}
+
+}  // namespace
+
+void Objects::MarkListed(std::string_view kind) {
+  if (!Listed(kind)) listed.emplace_back(kind);
+}
+
+void Objects::Merge(Objects other) {
+  MergeList(nodes, other.nodes);
+  MergeList(pods, other.pods);
+  MergeList(workloads, other.workloads);
+  MergeList(autoscalers, other.autoscalers);
+  MergeList(quotas, other.quotas);
+  MergeList(namespaces, other.namespaces);
+  for (const std::string& kind : other.listed) MarkListed(kind);
+  newest = std::max(newest, other.newest);
+}
+
+void Objects::Normalize() {
+  KeepNewestCopies(nodes);
+  KeepNewestCopies(pods);
+  KeepNewestCopies(workloads);
+  KeepNewestCopies(autoscalers);
+  KeepNewestCopies(quotas);
+  KeepNewestCopies(namespaces);
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/collections.h"
+#include "base/time.h"
+#include "model/labels.h"
+
+// The parts of Kubernetes objects that the analyses read.
+namespace gpuplan {
+
+// Amounts by resource name: CPU in millicores, all else in whole units.
+using Resources = NameMap<int64_t>;
+
+inline int64_t Amount(const Resources& resources, std::string_view name) {
+  const int64_t* amount = FindOrNull(resources, name);
+  return amount != nullptr ? *amount : 0;
+}
+
+struct OwnerRef {
+  std::string api_version;
+  std::string kind;
+  std::string name;
+
+  [[nodiscard]] std::string KindAndName() const { return kind + "/" + name; }
+};
+
+struct Metadata {
+  std::string ns;
+  std::string name;
+  int64_t resource_version = 0;  // Decides between two copies of one object.
+  Labels labels;
+  Labels annotations;             // Only those that GPU stacks write.
+  std::optional<OwnerRef> owner;  // The controller, else the first owner.
+};
+
+struct Taint {
+  std::string key;
+  std::string value;
+  std::string effect;
+};
+
+struct Toleration {
+  std::string key;
+  std::string value;
+  std::string effect;
+  bool any_value = false;
+};
+
+// One expression of a node selector term. `key` is "metadata.name" for a field match.
+struct NodeRequirement {
+  std::string key;
+  std::string op;
+  std::vector<std::string> values;
+};
+
+struct NodeConstraints {
+  Labels selector;
+  std::vector<std::vector<NodeRequirement>> affinity;  // One term must hold, in full.
+  std::vector<Toleration> tolerations;
+};
+
+struct Node {
+  Metadata meta;
+  Resources capacity;
+  Resources allocatable;
+  std::vector<Taint> taints;
+  std::string internal_ip;
+  std::optional<bool> ready;  // Empty when the node reports no Ready condition.
+  bool cordoned = false;
+};
+
+struct Pod {
+  Metadata meta;
+  std::string node;  // Empty until it is bound.
+  std::string ip;
+  Resources requests;           // As the scheduler counts them, init containers and overhead included.
+  NodeConstraints constraints;  // Kept only while the pod is unbound.
+  bool finished = false;
+  bool has_claims = false;
+
+  [[nodiscard]] bool IsBound() const { return !finished && !node.empty(); }
+  [[nodiscard]] bool IsPending() const { return !finished && node.empty(); }
+};
+
+// Any object that may own pods: a ReplicaSet, a Deployment, a Job, a custom resource.
+struct Workload {
+  Metadata meta;
+  std::string kind;
+};
+
+struct Autoscaler {
+  Metadata meta;
+  OwnerRef target;
+  int64_t min_replicas = 1;
+  int64_t max_replicas = 0;
+  std::optional<int64_t> current_replicas;
+};
+
+struct ResourceQuota {
+  Metadata meta;
+  Resources hard;
+  Resources used;
+};
+
+struct Namespace {
+  Metadata meta;
+};
+
+struct Objects {
+  std::vector<Node> nodes;
+  std::vector<Pod> pods;
+  std::vector<Workload> workloads;
+  std::vector<Autoscaler> autoscalers;
+  std::vector<ResourceQuota> quotas;
+  std::vector<Namespace> namespaces;
+
+  // The kinds that were listed. An empty list says "none"; no list says nothing.
+  std::vector<std::string> listed;
+  std::optional<Time> newest;  // The latest timestamp in any object.
+
+  [[nodiscard]] bool Listed(std::string_view kind) const { return Has(listed, kind); }
+  void MarkListed(std::string_view kind);
+  void Merge(Objects other);
+  // Sorts by namespace and name, and keeps the newest copy of each object.
+  void Normalize();
+};
+
+// Binary search in a normalized list.
+template <typename Object>
+const Object* FindObject(const std::vector<Object>& objects, std::string_view ns, std::string_view name) {
+  using Key = std::pair<std::string_view, std::string_view>;
+  const auto key_of = [](const Object& object) { return Key(object.meta.ns, object.meta.name); };
+  const auto found = std::ranges::lower_bound(objects, Key(ns, name), {}, key_of);
+  return found != objects.end() && key_of(*found) == Key(ns, name) ? &*found : nullptr;
+}
+
+}  // namespace gpuplan

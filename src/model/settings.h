@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/collections.h"
+
+namespace gpuplan {
+
+struct Thresholds {
+  double idle_below = 0.10;
+  double utilization_limit = 0.90;
+};
+
+// How to reach one Prometheus-compatible store. Empty means not set.
+struct PrometheusSettings {
+  std::string url;       // Empty: discover it. "none": do without.
+  std::string selector;  // LABEL=VALUE that picks this cluster out of a shared store.
+  std::string token;
+  std::string token_file;
+  std::string token_command;
+  std::string user;
+  std::string password_file;
+  std::string client_certificate;
+  std::string client_key;
+  std::string certificate_authority;
+  bool insecure_skip_tls_verify = false;
+  std::string sigv4_region;
+  std::string tenant;
+  std::vector<std::string> headers;
+  std::string qps_query;
+
+  [[nodiscard]] bool NamesAStore() const { return !url.empty() && url != "none"; }
+};
+
+struct Mute {
+  std::string rule;
+  std::string subject;  // Empty for every subject.
+};
+
+// The configuration file.
+struct Settings {
+  std::string team_label = "team";
+  Thresholds thresholds;
+  NameMap<PrometheusSettings> prometheus;  // By cluster.
+  std::vector<Mute> muted;
+};
+
+}  // namespace gpuplan

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/time.h"
+#include "formats/json/json.h"
+
+// What a report shows, in plain text and with no layout. Each renderer escapes the text for its own medium.
+namespace gpuplan {
+
+// Colour only ever repeats what the text says.
+enum class Tone { kPlain, kMuted, kGood, kWatch, kBad };
+
+struct Span {
+  // NOLINTBEGIN(google-explicit-constructor): most cells are just text.
+  Span(std::string content = "", Tone its_tone = Tone::kPlain) : text(std::move(content)), tone(its_tone) {}
+  Span(const char* content) : text(content) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::string text;
+  Tone tone = Tone::kPlain;
+};
+
+struct Paragraph {
+  Span lead;  // Emphasised, before the text.
+  Span body;
+};
+
+struct Column {
+  std::string title;
+  bool numeric = false;
+  int drop_order = 0;  // In a narrow terminal, columns with the highest number go first. 0 always stays.
+};
+
+struct Row {
+  std::vector<Span> cells;
+  int depth = 0;  // Rows of growing depth form a tree in the first column.
+};
+
+struct Table {
+  std::vector<Column> columns;
+  std::vector<Row> rows;
+};
+
+// For each row, the lines that draw its place in the tree.
+std::vector<std::string> TreeBranches(const Table& table);
+
+struct Item {
+  Paragraph text;
+  std::vector<std::string> details;
+  std::string command;  // Ready to paste into a shell.
+};
+
+struct ItemList {
+  bool numbered = false;
+  std::vector<Item> items;
+};
+
+// Charts are for HTML. A table near each holds its figures.
+struct BarChart {
+  struct Bar {
+    std::string label;
+    double value = 0;
+    Span caption;
+  };
+
+  std::vector<Bar> bars;
+  double most = 1;
+  double marker = 0;
+  std::string marker_label;
+};
+
+// Ratios over time.
+struct LineChart {
+  struct Line {
+    std::string label;
+    std::vector<std::pair<Time, double>> points;
+  };
+
+  std::vector<Line> lines;
+  double limit = 0;
+  std::string limit_label;
+};
+
+using Block = std::variant<Paragraph, Table, ItemList, BarChart, LineChart>;
+
+struct Section {
+  std::string title;  // May be empty.
+  std::vector<Block> blocks;
+  bool nested = false;  // Under the last section that is not.
+};
+
+struct Document {
+  std::string title;
+  std::string subtitle;
+  std::vector<Section> sections;
+};
+
+// A command's main table, for CSV: the keys and values of its JSON.
+struct DataTable {
+  std::vector<std::string> keys;
+  std::vector<Json::Array> rows;
+
+  // Takes the scalars at `keys` from a JSON object. A key may be a path, such as "projected.utilization".
+  void AddRow(const Json& object);
+};
+
+}  // namespace gpuplan

@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "report/glyphs.h"
+#include "report/render.h"
+
+namespace gpuplan {
+namespace {
+
+constexpr std::string_view kStyle = R"css(
+:root { color-scheme: light dark; --page: #fff; --text: #1c2127; --muted: #616b77; --line: #dde1e6; --fill: #f3f5f7;
+  --good: #1a7f46; --watch: #946300; --bad: #c22f2f;
+  --s0: #2563c9; --s1: #c2570c; --s2: #0d8a7a; --s3: #8b46c7; --s4: #7a6a00; }
+@media (prefers-color-scheme: dark) { :root { --page: #14171b; --text: #e4e7eb; --muted: #98a2ad; --line: #30363e;
+  --fill: #1e2329; --good: #56c288; --watch: #e2b340; --bad: #f27d7d;
+  --s0: #6ea3f7; --s1: #f29a5c; --s2: #47c7b6; --s3: #bd8df0; --s4: #cdbd4a; } }
+body { margin: 0; background: var(--page); color: var(--text); font: 15px/1.5 system-ui, sans-serif; }
+main { max-width: 70rem; margin: 0 auto; padding: 1.5rem 1rem 4rem; overflow-wrap: anywhere; }
+h1 { font-size: 1.5rem; margin: 0; }
+h2 { font-size: 1.15rem; margin: 2rem 0 .5rem; padding-bottom: .25rem; border-bottom: 1px solid var(--line); }
+h3 { font-size: 1rem; margin: 1.5rem 0 .4rem; }
+p, li { max-width: 52rem; } p { margin: .4rem 0; } li { margin: .6rem 0; } li p { margin: .1rem 0; }
+.scroll { overflow-x: auto; margin: .75rem 0; }
+table { border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums; }
+th, td { padding: .25rem 1.1rem .25rem 0; text-align: left; white-space: pre; border-bottom: 1px solid var(--line); }
+th { color: var(--muted); font-weight: 500; }
+.number { text-align: right; } .branch { font-family: monospace; color: var(--muted); }
+.muted { color: var(--muted); } .good { color: var(--good); } .watch { color: var(--watch); } .bad { color: var(--bad); }
+pre { background: var(--fill); padding: .4rem .6rem; border-radius: 4px; overflow-x: auto; margin: .3rem 0; }
+.bars { display: grid; grid-template-columns: fit-content(40%) 1fr auto; gap: .3rem .75rem; align-items: center;
+  font-size: .875rem; margin: 1rem 0; }
+.track { position: relative; height: .9rem; background: var(--fill); }
+.track b { display: block; height: 100%; min-width: 2px; background: currentColor; }
+.track i { position: absolute; top: -.15rem; bottom: -.15rem; border-left: 2px solid var(--text); }
+svg { width: 100%; min-width: 36rem; max-width: 56rem; font-size: 12px; } svg text { fill: var(--muted); }
+.legend span { margin-right: 1rem; font-size: .875rem; display: inline-block; }
+)css";
+
+std::string EscapeHtml(std::string_view text) {
+  std::string escaped = Printable(text);
+  for (const auto& [from, to] :
+       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}}) {
+    escaped = ReplaceAll(escaped, from, to);
+  }
+  return escaped;
+}
+
+const char* ClassOf(Tone tone) {
+  constexpr std::array kClasses = {"", "muted", "good", "watch", "bad"};
+  return kClasses.at(static_cast<size_t>(tone));
+}
+
+std::string HtmlOf(const Span& span) {
+  if (span.tone == Tone::kPlain) return EscapeHtml(span.text);
+  return fmt::format(R"(<span class="{}">{}</span>)", ClassOf(span.tone), EscapeHtml(span.text));
+}
+
+std::string HtmlOf(const Paragraph& paragraph) {
+  const std::string lead =
+      paragraph.lead.text.empty() ? "" : fmt::format("<strong>{}</strong> ", HtmlOf(paragraph.lead));
+  return fmt::format("<p>{}{}</p>\n", lead, HtmlOf(paragraph.body));
+}
+
+std::string HtmlOf(const Table& table) {
+  const auto alignment = [&](size_t column) {
+    return table.columns[column].numeric ? R"( class="number")" : "";
+  };
+  std::string out = R"(<div class="scroll" tabindex="0"><table><thead><tr>)";
+  for (size_t i = 0; i < table.columns.size(); ++i)
+    out += fmt::format("<th{}>{}</th>", alignment(i), EscapeHtml(table.columns[i].title));
+  out += "</tr></thead><tbody>\n";
+  const std::vector<std::string> branches = TreeBranches(table);
+  for (size_t at = 0; at < table.rows.size(); ++at) {
+    const std::vector<Span>& cells = table.rows[at].cells;
+    out += "<tr>";
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      const std::string branch =
+          i > 0 || branches[at].empty() ? "" : fmt::format(R"(<span class="branch">{}</span>)", branches[at]);
+      out += fmt::format("<td{}>{}{}</td>", alignment(i), branch, i < cells.size() ? HtmlOf(cells[i]) : "");
+    }
+    out += "</tr>\n";
+  }
+  return out + "</tbody></table></div>\n";
+}
+
+std::string HtmlOf(const ItemList& list) {
+  std::string out;
+  for (const Item& item : list.items) {
+    out += "<li>" + HtmlOf(item.text);
+    for (const std::string& detail : item.details) out += HtmlOf(Paragraph{.body = {detail, Tone::kMuted}});
+    if (!item.command.empty()) out += fmt::format("<pre><code>{}</code></pre>", EscapeHtml(item.command));
+    out += "</li>\n";
+  }
+  return fmt::format("<{0}>\n{1}</{0}>\n", list.numbered ? "ol" : "ul", out);
+}
+
+std::string HtmlOf(const BarChart& chart) {
+  const auto percent = [&](double value) { return 100 * std::clamp(value / chart.most, 0.0, 1.0); };
+  std::string out = R"(<div class="bars">)";
+  for (const BarChart::Bar& bar : chart.bars) {
+    out += fmt::format(
+        R"(<span>{}</span><span class="track {}"><b style="width:{:.1f}%"></b><i style="left:{:.1f}%"></i></span>{})"
+        "\n",
+        EscapeHtml(bar.label), ClassOf(bar.caption.tone), percent(bar.value), percent(chart.marker),
+        HtmlOf(bar.caption));
+  }
+  return fmt::format("{}</div>\n{}", out, HtmlOf(Paragraph{.body = {chart.marker_label, Tone::kMuted}}));
+}
+
+std::string HtmlOf(const LineChart& chart) {
+  constexpr double kLeft = 44;
+  constexpr double kRight = 850;
+  Time first = Time::max();
+  Time last = Time::min();
+  for (const LineChart::Line& line : chart.lines) {
+    first = std::min(first, line.points.front().first);
+    last = std::max(last, line.points.back().first);
+  }
+  const auto x = [&](Time time) {
+    return kLeft + (kRight - kLeft) * ToSeconds(time - first) / ToSeconds(last - first);
+  };
+  const auto y = [](double ratio) { return 210 - 200 * ratio; };
+  const auto rule = [&](double ratio, std::string_view style) {
+    return fmt::format(R"(<path d="M{} {:.1f}H{}" style="{}"/>)", kLeft, y(ratio), kRight, style);
+  };
+  std::string svg;
+  for (const double ratio : {0.0, 0.25, 0.5, 0.75, 1.0}) {
+    svg += rule(ratio, "stroke:var(--line)");
+    svg += fmt::format(R"(<text x="38" y="{}" text-anchor="end">{}%</text>)"
+                       "\n",
+                       y(ratio) + 4, ratio * 100);
+  }
+  svg += rule(chart.limit, "stroke:var(--bad);stroke-dasharray:4");
+  svg += fmt::format(R"(<text x="{}" y="230">{}</text><text x="{}" y="230" text-anchor="end">{}</text>)",
+                     kLeft, FormatTime(first), kRight, FormatTime(last));
+  std::string legend;
+  for (size_t i = 0; i < chart.lines.size(); ++i) {
+    const LineChart::Line& line = chart.lines[i];
+    std::string points;
+    for (const auto& [time, ratio] : line.points) points += fmt::format("{:.1f},{:.1f} ", x(time), y(ratio));
+    svg += fmt::format(
+        R"svg(<polyline points="{}" style="fill:none;stroke-width:2;stroke:var(--s{})"><title>{}</title></polyline>)svg"
+        "\n",
+        points, i % 5, EscapeHtml(line.label));
+    legend +=
+        fmt::format(R"svg(<span style="color:var(--s{})">━ {}</span>)svg", i % 5, EscapeHtml(line.label));
+  }
+  return fmt::format(
+      R"(<div class="scroll" tabindex="0"><svg viewBox="0 0 860 236" role="img">{}</svg></div>)"
+      R"(<p class="legend">{}<span class="bad">┅ {}</span></p>)"
+      "\n",
+      svg, legend, EscapeHtml(chart.limit_label));
+}
+
+}  // namespace
+
+std::string RenderHtml(const Document& document) {
+  std::string body;
+  for (const Section& section : document.sections) {
+    if (!section.title.empty())
+      body += fmt::format("<h{0}>{1}</h{0}>\n", section.nested ? 3 : 2, EscapeHtml(section.title));
+    for (const Block& block : section.blocks)
+      body += std::visit([](const auto& each) { return HtmlOf(each); }, block);
+  }
+  return fmt::format(R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{0}</title>
+<style>{1}</style>
+</head>
+<body><main>
+<h1>{0}</h1>
+<p class="muted">{2}</p>
+{3}</main></body>
+</html>
+)",
+                     EscapeHtml(document.title), kStyle, EscapeHtml(document.subtitle), body);
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "report/glyphs.h"
+#include "report/render.h"
+
+namespace gpuplan {
+namespace {
+
+constexpr size_t kColumnGap = 2;
+constexpr size_t kWidestProse = 100;
+constexpr size_t kComfortableCell = 24;
+constexpr size_t kNarrowestCell = 6;
+
+size_t TotalWidth(const std::vector<size_t>& widths) {
+  size_t total = 0;
+  for (const size_t width : widths) total += width == 0 ? 0 : width + kColumnGap;
+  return total - std::min(total, kColumnGap);
+}
+
+// Long names are shortened a little, then the lesser columns go, then names are shortened further. Numbers
+// are never cut. A width of 0 hides a column.
+void FitColumns(const std::vector<Column>& columns, size_t room, std::vector<size_t>& widths) {
+  const std::vector<size_t> wanted = widths;
+  const auto shrink_to = [&](size_t least) {
+    while (TotalWidth(widths) > room) {
+      size_t* widest = nullptr;
+      for (size_t i = 0; i < widths.size(); ++i) {
+        if (!columns[i].numeric && widths[i] > (widest != nullptr ? *widest : least)) widest = &widths[i];
+      }
+      if (widest == nullptr) return;
+      --*widest;
+    }
+  };
+  shrink_to(kComfortableCell);
+  for (int order = std::ranges::max(columns, {}, &Column::drop_order).drop_order;
+       order > 0 && TotalWidth(widths) > room; --order) {
+    for (size_t i = 0; i < widths.size(); ++i) widths[i] = columns[i].drop_order >= order ? 0 : wanted[i];
+    shrink_to(kComfortableCell);
+  }
+  shrink_to(kNarrowestCell);
+}
+
+class TerminalWriter {
+ public:
+  explicit TerminalWriter(const Terminal& terminal)
+      : terminal_(terminal), prose_width_(std::min(terminal.width.value_or(kWidestProse), kWidestProse)) {}
+
+  std::string Write(const Document& document) && {
+    WriteText("", {document.title, {document.subtitle, Tone::kMuted}});
+    for (const Section& section : document.sections) {
+      bool wants_title = !section.title.empty();
+      for (const Block& block : section.blocks) {
+        if (std::holds_alternative<BarChart>(block) || std::holds_alternative<LineChart>(block)) continue;
+        out_ += '\n';
+        if (std::exchange(wants_title, false)) WriteTitle(section);
+        std::visit([&](const auto& each) { WriteBlock(each); }, block);
+      }
+      if (wants_title && section.blocks.empty()) {
+        out_ += '\n';
+        WriteTitle(section);
+      }
+    }
+    return std::move(out_);
+  }
+
+ private:
+  [[nodiscard]] std::string Styled(std::string_view text, Tone tone, bool bold = false) const {
+    constexpr std::array kCodes = {"", ";2", ";32", ";33", ";31"};
+    if (!terminal_.color || text.empty() || (tone == Tone::kPlain && !bold)) return std::string(text);
+    return fmt::format("\x1b[{}{}m{}\x1b[0m", bold ? 1 : 0, kCodes.at(static_cast<size_t>(tone)), text);
+  }
+
+  void WriteTitle(const Section& section) {
+    const std::string title = Printable(section.title);
+    out_ += Styled(title, Tone::kPlain, true) + '\n';
+    if (section.nested) return;
+    for (size_t i = 0; i < DisplayWidth(title); ++i) out_ += "─";
+    out_ += '\n';
+  }
+
+  // Lines after the first are indented as far as the marker reaches.
+  void WriteText(const std::string& marker, const Paragraph& paragraph) {
+    const std::string lead = Printable(paragraph.lead.text);
+    const std::string body = Printable(paragraph.body.text);
+    const std::string text = lead.empty() || body.empty() ? lead + body : lead + " " + body;
+    std::string indent = marker;
+    size_t lead_left = lead.size();
+    for (const std::string& line : Wrap(text, prose_width_ - std::min(prose_width_, marker.size()))) {
+      const size_t in_lead = std::min(lead_left, line.size());
+      out_ += fmt::format("{}{}{}\n", indent, Styled(line.substr(0, in_lead), paragraph.lead.tone, true),
+                          Styled(line.substr(in_lead), paragraph.body.tone));
+      lead_left -= std::min(lead_left, line.size() + 1);
+      indent.assign(marker.size(), ' ');
+    }
+  }
+
+  void WriteBlock(const Paragraph& paragraph) { WriteText("", paragraph); }
+
+  void WriteBlock(const ItemList& list) {
+    size_t number = 0;
+    for (const Item& item : list.items) {
+      const std::string marker = list.numbered ? fmt::format("{}. ", ++number) : "- ";
+      const std::string indent(marker.size(), ' ');
+      WriteText(marker, item.text);
+      for (const std::string& detail : item.details) WriteText(indent, {.body = detail});
+      // Never wrapped, so that it can be copied.
+      if (!item.command.empty())
+        out_ += fmt::format("{}  {}\n", indent, Styled(Printable(item.command), Tone::kPlain, true));
+    }
+  }
+
+  void WriteBlock(const Table& table) {
+    const std::vector<std::string> branches = TreeBranches(table);
+    std::vector<Span> titles;
+    std::vector<size_t> widths;
+    for (const Column& column : table.columns) {
+      titles.emplace_back(column.title, Tone::kMuted);
+      widths.push_back(DisplayWidth(column.title));
+    }
+    for (size_t at = 0; at < table.rows.size(); ++at) {
+      const std::vector<Span>& cells = table.rows[at].cells;
+      for (size_t i = 0; i < cells.size(); ++i) {
+        widths[i] = std::max(
+            widths[i], DisplayWidth(Printable(cells[i].text)) + (i == 0 ? DisplayWidth(branches[at]) : 0));
+      }
+    }
+    if (terminal_.width) FitColumns(table.columns, *terminal_.width, widths);
+    WriteRow(table, widths, titles, "");
+    for (size_t at = 0; at < table.rows.size(); ++at)
+      WriteRow(table, widths, table.rows[at].cells, branches[at]);
+  }
+
+  void WriteRow(const Table& table, const std::vector<size_t>& widths, const std::vector<Span>& cells,
+                std::string branch) {
+    size_t pending_spaces = 0;  // Written only before more text, so that no line ends in blanks.
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (widths[i] == 0) continue;
+      const size_t room = widths[i] - std::min(widths[i], DisplayWidth(branch));
+      const std::string text = Shorten(Printable(cells[i].text), room);
+      size_t padding = room - DisplayWidth(text);
+      if (table.columns[i].numeric) pending_spaces += std::exchange(padding, 0);
+      if (!text.empty()) out_.append(std::exchange(pending_spaces, 0), ' ');
+      out_ += Styled(std::exchange(branch, ""), Tone::kMuted) + Styled(text, cells[i].tone);
+      pending_spaces += padding + kColumnGap;
+    }
+    out_ += '\n';
+  }
+
+  void WriteBlock(const BarChart& /*chart*/) {}
+  void WriteBlock(const LineChart& /*chart*/) {}
+
+  const Terminal& terminal_;
+  size_t prose_width_;
+  std::string out_;
+};
+
+}  // namespace
+
+std::string RenderTerminal(const Document& document, const Terminal& terminal) {
+  return TerminalWriter(terminal).Write(document);
+}
+
+}  // namespace gpuplan

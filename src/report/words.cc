@@ -1,0 +1,94 @@
+#include "report/words.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <unordered_map>
+
+#include "base/collections.h"
+#include "base/text.h"
+
+namespace gpuplan {
+namespace {
+
+// Up to one decimal, and none if it is 0.
+std::string ShortNumber(double number) {
+  std::string text = fmt::format("{:.1f}", number);
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  return text == "-0" ? "0" : text;
+}
+
+struct ArgumentWriter {
+  const Arguments& arguments;
+
+  std::string operator()(const std::string& text) const { return text; }
+  std::string operator()(int64_t count) const { return std::to_string(count); }
+  std::string operator()(double number) const {
+    return std::abs(number) < 1 ? fmt::format("{:.2g}", number) : ShortNumber(number);
+  }
+  std::string operator()(Ratio ratio) const { return ShortNumber(ratio.value * 100) + "%"; }
+  std::string operator()(const Term& term) const { return Say(term, arguments); }
+  std::string operator()(Time time) const { return FormatTime(time); }
+  std::string operator()(Duration duration) const { return FormatDuration(duration); }
+};
+
+std::string Fill(std::string_view placeholder, const Arguments& arguments) {
+  const std::vector<std::string_view> parts = Split(placeholder, '|');
+  const auto argument = std::ranges::find(arguments, parts.at(0), &Argument::name);
+  if (argument == arguments.end()) return fmt::format("{{{}}}", placeholder);
+  std::string value = std::visit(ArgumentWriter{arguments}, argument->value);
+  return parts.size() == 3 ? std::string(value == "1" ? parts[1] : parts[2]) : value;
+}
+
+}  // namespace
+
+std::string Say(std::string_view id, const Arguments& arguments) {
+  static const auto kTexts = [] {
+    std::unordered_map<std::string_view, std::string_view> texts;
+    for (const CatalogueEntry& entry : EnglishMessages()) texts.emplace(entry.id, entry.text);
+    return texts;
+  }();
+  const std::string_view* found = FindOrNull(kTexts, id);
+  if (found == nullptr) return fmt::format("{{{}}}", id);
+  std::string_view text = *found;
+  std::string said;
+  for (size_t open = text.find('{'); open != std::string_view::npos; open = text.find('{')) {
+    const size_t close = text.find('}', open);
+    said.append(text.substr(0, open)).append(Fill(text.substr(open + 1, close - open - 1), arguments));
+    text.remove_prefix(close + 1);
+  }
+  return std::string(Trim(said.append(text)));
+}
+
+WordedFinding Word(const Finding& finding) {
+  const auto part = [&](std::string_view name) {
+    return Say(fmt::format("rule.{}.{}", finding.rule, name), finding.arguments);
+  };
+  return {part("message"), part("evidence"), part("fix")};
+}
+
+std::vector<std::string> KnownRules() {
+  std::vector<std::string> rules;
+  for (const CatalogueEntry& entry : EnglishMessages()) {
+    std::string_view id = entry.id;
+    if (ConsumePrefix(id, "rule.") && ConsumeSuffix(id, ".message")) rules.emplace_back(id);
+  }
+  return rules;
+}
+
+Span UnknownCell() { return {Say("word.unknown"), Tone::kMuted}; }
+Span PercentCell(std::optional<double> ratio) {
+  return ratio ? ShortNumber(std::round(*ratio * 100)) + "%" : UnknownCell();
+}
+Span GrowthCell(double ratio) { return "+" + ShortNumber(ratio * 100) + "%"; }
+Span NumberCell(std::optional<double> number) { return number ? ShortNumber(*number) : UnknownCell(); }
+Span CountCell(std::optional<int64_t> count) { return count ? std::to_string(*count) : UnknownCell(); }
+Span MemoryCell(std::optional<double> mib) { return mib ? ShortNumber(*mib / 1024) + " GiB" : UnknownCell(); }
+
+Span SeverityCell(std::optional<Severity> severity) {
+  constexpr std::array kTones = {Tone::kGood, Tone::kWatch, Tone::kBad, Tone::kBad};
+  if (!severity) return UnknownCell();
+  return {Say(TermOf("severity", *severity)), kTones.at(static_cast<size_t>(*severity))};
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "sources/cluster_source.h"
+
+namespace gpuplan {
+
+// Decides which clusters there are and where each is read from. Files are read; nothing is contacted.
+Result<std::vector<ClusterSource>> ChooseSources(const SourceOptions& options, const Settings& settings,
+                                                 const Needs& needs);
+
+}  // namespace gpuplan

@@ -1,0 +1,169 @@
+#include "sources/cluster_source.h"
+
+#include "base/text.h"
+#include "fleet/layout.h"
+#include "sources/history/cluster_label.h"
+#include "sources/kubernetes/connect.h"
+#include "sources/kubernetes/objects.h"
+#include "sources/prometheus/connect.h"
+#include "sources/prometheus/discovery.h"
+
+namespace gpuplan {
+namespace {
+
+constexpr int kStepsPerWindow = 48;
+
+bool MayHaveGpus(const Objects& objects) {
+  return !objects.Listed("Node") ||
+         std::ranges::any_of(objects.nodes, [](const Node& node) { return DescribeNode(node).has_value(); });
+}
+
+Status ReadApiServer(ClusterSource& source, const KubeTarget& target, const SourceOptions& options,
+                     const Needs& needs, Time clock) {
+  ASSIGN_OR_RETURN(const auto endpoint,
+                   ConnectToApiServer(target, options.request_timeout, options.may_prompt));
+  KubeClient client(endpoint, [&](const std::string& doing) { options.progress(source.inputs.name, doing); });
+  ASSIGN_OR_RETURN(LiveObjects live, ListObjects(client, needs.demand, source.notes));
+  source.inputs.objects = std::move(live.objects);
+  if (live.nodes_forbidden) source.obstacles.push_back(*live.nodes_forbidden);
+  if (options.at) source.notes.Assume("note.objects-are-current");
+  if (!source.prometheus.url.empty()) return Ok();
+
+  auto store = DiscoverPrometheus(client, target.in_cluster, source.prometheus, clock);
+  if (store) {
+    source.notes.Chose("note.discovered", {{"store", (*store)->Name()}});
+    source.stores.push_back(*std::move(store));
+  } else if (MayHaveGpus(source.inputs.objects)) {
+    source.obstacles.push_back(store.error());
+  }
+  return Ok();
+}
+
+Result<Selector> ParseSelector(std::string_view text) {
+  const size_t equals = text.find('=');
+  const std::string_view label = text.substr(0, equals);
+  std::string_view value = equals == std::string_view::npos ? "" : text.substr(equals + 1);
+  if (ConsumePrefix(value, "\"")) ConsumeSuffix(value, "\"");
+  const bool is_name = !label.empty() && !IsDigit(label.front()) && std::ranges::all_of(label, [](char c) {
+    return IsLetter(c) || IsDigit(c) || c == '_';
+  });
+  if (equals == std::string_view::npos || !is_name) {
+    return BadInput(fmt::format("\"{}\" is not a selector", Excerpt(text)),
+                    "Write it as LABEL=VALUE, or none.");
+  }
+  return Selector{std::string(label), std::string(value)};
+}
+
+// False if the store cannot be read.
+Result<bool> SelectCluster(ClusterSource& source, MetricStore& store, Time clock) {
+  const std::string& given = source.prometheus.selector;
+  if (given == "none") return true;
+  if (!given.empty()) {
+    ASSIGN_OR_RETURN(Selector selector, ParseSelector(given));
+    store.Select(std::move(selector));
+    return true;
+  }
+  const Result<std::vector<Labels>> series = store.GpuLabels(clock);
+  if (!series) {
+    source.obstacles.push_back(series.error().In("Prometheus"));
+    return false;
+  }
+  ASSIGN_OR_RETURN(ClusterMatch match, InContext(store.Name(), InferClusterLabel(*series, source.inputs.name,
+                                                                                 source.inputs.objects)));
+  source.uuids.merge(match.uuids);
+  if (match.selector) {
+    source.notes.Chose(match.nodes > 0 ? "note.cluster-label" : "note.cluster-label-unchecked",
+                       {{"store", store.Name()},
+                        {"label", match.selector->label},
+                        {"value", match.selector->value},
+                        {"count", match.nodes}});
+    store.Select(*match.selector);
+  }
+  return true;
+}
+
+Result<Readings> ReadGpuSignals(MetricStore& store, Time clock) {
+  Readings readings;
+  for (const Signal signal : AllOf<Signal>()) {
+    if (signal == Signal::kRequestsPerSecond) continue;
+    ASSIGN_OR_RETURN(std::vector<Sample> samples, store.Latest(signal, clock));
+    if (!samples.empty()) readings[signal] = std::move(samples);
+  }
+  return readings;
+}
+
+Status ReadRequestRate(ClusterSource& source, MetricStore& store, Time clock) {
+  if (source.shares_unlabelled_store && source.prometheus.qps_query.empty()) {
+    source.notes.Assume("note.qps-not-separable", {{"store", store.Name()}});
+    return Ok();
+  }
+  Result<std::vector<Sample>> rate = store.Latest(Signal::kRequestsPerSecond, clock);
+  if (!rate && rate.error().kind == Error::Kind::kBadInput) return Failure(rate.error());
+  if (!rate) source.notes.Gap(rate.error().In("reading QPS"));
+  if (rate && !rate->empty()) source.inputs.latest[Signal::kRequestsPerSecond] = *std::move(rate);
+  return Ok();
+}
+
+void ReadPast(ClusterSource& source, MetricStore& store, const Needs& needs, Time clock) {
+  for (const Signal signal : needs.past) {
+    Result<std::vector<Series>> series =
+        store.Read(signal, Range::Covering(needs.window, clock, kStepsPerWindow));
+    if (!series) return source.notes.Gap(series.error().In("reading history"));
+    Append(source.inputs.past[signal], *std::move(series));
+  }
+}
+
+}  // namespace
+
+Status Connect(ClusterSource& source, const SourceOptions& options, const Needs& needs, Time clock) {
+  if (source.kube) {
+    RETURN_IF_ERROR(ReadApiServer(source, *source.kube, options, needs, clock));
+  }
+  if (const PrometheusSettings& settings = source.prometheus; settings.NamesAStore()) {
+    ASSIGN_OR_RETURN(PrometheusAddress address, AddressOfNamedStore(settings, options.request_timeout));
+    source.stores.push_back(std::make_unique<PrometheusStore>(std::move(address), settings.qps_query));
+  }
+  options.progress(source.inputs.name, "metrics");
+  for (std::unique_ptr<MetricStore>& store : std::exchange(source.stores, {})) {
+    ASSIGN_OR_RETURN(const bool readable, SelectCluster(source, *store, clock));
+    if (readable) source.stores.push_back(std::move(store));
+  }
+  return Ok();
+}
+
+Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const Needs& needs, Time clock) {
+  ClusterInputs& inputs = source.inputs;
+  bool has_readings = false;
+  for (const std::unique_ptr<MetricStore>& store : source.stores) {
+    Result<Readings> readings = ReadGpuSignals(*store, clock);
+    if (!readings) {
+      source.obstacles.push_back(readings.error().In("Prometheus"));
+      continue;
+    }
+    if (readings->empty() && MayHaveGpus(inputs.objects))
+      source.notes.Warn("note.no-gpu-metrics", {{"store", store->Name()}, {"time", clock}});
+    has_readings |= !readings->empty();
+    for (auto& [signal, samples] : *readings) Append(inputs.latest[signal], std::move(samples));
+    if (needs.demand) {
+      RETURN_IF_ERROR(ReadRequestRate(source, *store, clock));
+    }
+    options.progress(inputs.name, "history");
+    ReadPast(source, *store, needs, clock);
+    for (const std::string& warning : store->TakeWarnings()) {
+      source.notes.Gap("note.store-warning", {{"input", store->Name()}, {"warning", warning}});
+    }
+  }
+  if (needs.demand && !source.prometheus.qps_query.empty() &&
+      !inputs.latest.contains(Signal::kRequestsPerSecond)) {
+    source.notes.Warn("note.qps-query-empty");
+  }
+  if (!has_readings && !inputs.objects.Listed("Node")) {
+    if (!source.obstacles.empty()) return Failure(source.obstacles.front());
+    return Unavailable("there are no Nodes and no current GPU metrics, so nothing says which GPUs exist",
+                       "Add the output of `kubectl get nodes -o json`, or dcgm-exporter's metrics.");
+  }
+  for (const Error& obstacle : source.obstacles) source.notes.Gap(obstacle);
+  return Ok();
+}
+
+}  // namespace gpuplan

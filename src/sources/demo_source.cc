@@ -1,0 +1,49 @@
+#include "sources/demo_source.h"
+
+#include "demo/manifests.h"
+#include "demo/telemetry.h"
+#include "formats/dump.h"
+#include "sources/history/sample_store.h"
+
+namespace gpuplan {
+namespace {
+
+class DemoStore : public SampleStore {
+ public:
+  explicit DemoStore(demo::ClusterPlan plan) : cluster_(std::move(plan)) {}
+
+  [[nodiscard]] std::string Name() const override { return "the sample data"; }
+  [[nodiscard]] const demo::SampleCluster& Cluster() const { return cluster_; }
+
+ protected:
+  void ForEachSeries(std::string_view metric, Time from, Time to, const Visit& visit) const override {
+    for (const RawSeries& series : demo::Scrape(cluster_, metric, from, to)) visit(series, to - kLookBack);
+  }
+
+ private:
+  demo::SampleCluster cluster_;
+};
+
+}  // namespace
+
+Result<std::vector<ClusterSource>> OpenDemo() {
+  std::vector<ClusterSource> sources;
+  for (demo::ClusterPlan& plan : demo::SampleFleet()) {
+    ClusterSource& source = sources.emplace_back(plan.name);
+    auto store = std::make_unique<DemoStore>(std::move(plan));
+    std::string text;
+    demo::ForEachObject(store->Cluster(), [&](const Json& object) { text += ToJsonText(object, 0) + "\n"; });
+    StringSource bytes(text);
+    tl::expected<Dump, DumpError> dump = ReadDump(bytes, store->Name(), source.notes);
+    if (!dump) return Failure(dump.error().error);
+    source.inputs.objects = std::move(dump->objects);
+    source.inputs.objects.Normalize();
+    for (const char* kind : {"HorizontalPodAutoscaler", "ResourceQuota"})
+      source.inputs.objects.MarkListed(kind);
+    source.newest = demo::kNow;
+    source.stores.push_back(std::move(store));
+  }
+  return sources;
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/dump.h"
+
+namespace gpuplan {
+
+// Reads one cluster's inputs: files, folders or "-". The series stay apart by file, since each file was
+// taken at its own moment.
+struct ClusterFiles {
+  Objects objects;
+  std::vector<std::vector<RawSeries>> series;
+};
+Result<ClusterFiles> ReadClusterFiles(const std::vector<std::string>& paths, Notes& notes);
+
+}  // namespace gpuplan

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/collections.h"
+#include "sources/http/endpoint.h"
+
+namespace gpuplan {
+
+struct Resource {
+  std::string kind;
+  std::string plural;
+  std::string api_version = "v1";
+  bool metadata_only = false;
+
+  [[nodiscard]] std::string Group() const;
+};
+
+struct ListError {
+  enum class Cause { kAbsent, kForbidden, kOther };
+
+  Error error;
+  Cause cause = Cause::kOther;
+};
+
+struct ListSink {
+  std::function<void(JsonView item)> item;
+  std::function<void()> restart;  // Forget the items so far: the list expired, and is read again.
+};
+
+// Reads from one API server. It only ever sends GET.
+class KubeClient {
+ public:
+  KubeClient(std::shared_ptr<Endpoint> endpoint, std::function<void(std::string)> progress)
+      : endpoint_(std::move(endpoint)), progress_(std::move(progress)) {}
+
+  // A page at a time, across all namespaces.
+  tl::expected<void, ListError> List(const Resource& resource, const ListSink& sink);
+
+  // How the server serves a kind of an API group. Empty if it does not.
+  Result<std::optional<Resource>> Discover(std::string_view group, std::string_view kind);
+
+  [[nodiscard]] const std::shared_ptr<Endpoint>& Server() const { return endpoint_; }
+
+ private:
+  Result<JsonDocument> Get(const std::string& path);
+
+  std::shared_ptr<Endpoint> endpoint_;
+  std::function<void(std::string)> progress_;
+  NameMap<JsonDocument> discovery_;  // By path.
+};
+
+}  // namespace gpuplan

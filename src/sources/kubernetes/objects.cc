@@ -1,0 +1,115 @@
+#include "sources/kubernetes/objects.h"
+
+#include <set>
+
+#include "fleet/layout.h"
+#include "fleet/owners.h"
+#include "formats/objects/decode.h"
+#include "formats/skipped.h"
+
+namespace gpuplan {
+namespace {
+
+using GroupAndKind = std::pair<std::string, std::string>;
+
+class Lister {
+ public:
+  Lister(KubeClient& client, Notes& notes) : client_(client), notes_(notes) {}
+
+  Result<LiveObjects> Read(bool demand) && {
+    if (const auto nodes = Add({"Node", "nodes"}); !nodes) {
+      if (nodes.error().cause != ListError::Cause::kForbidden) return Failure(nodes.error().error);
+      live_.nodes_forbidden = nodes.error().error;
+    }
+    // Finished pods are listed too: they disprove a telemetry label that still names them.
+    if (const auto pods = Add({"Pod", "pods"}); !pods) {
+      if (pods.error().cause != ListError::Cause::kForbidden) return Failure(pods.error().error);
+      notes_.Gap(pods.error().error);
+    }
+    AddOwners();
+    AddOptional({.kind = "Namespace", .plural = "namespaces", .metadata_only = true});
+    if (demand) {
+      AddDiscovered({"autoscaling", "HorizontalPodAutoscaler"}, false);
+      AddOptional({"ResourceQuota", "resourcequotas"});
+    }
+    live_.objects.Normalize();
+    return std::move(live_);
+  }
+
+ private:
+  // A list is kept whole or not at all.
+  tl::expected<void, ListError> Add(const Resource& resource) {
+    Objects listed;
+    SkippedRecords skipped;
+    const ListSink sink{.item =
+                            [&](JsonView item) {
+                              if (const Status decoded = DecodeObject(resource.kind, item, listed); !decoded)
+                                skipped.Add(decoded.error());
+                            },
+                        .restart =
+                            [&] {
+                              listed = {};
+                              skipped = {};
+                            }};
+    if (auto read = client_.List(resource, sink); !read) return read;
+    listed.MarkListed(resource.kind);
+    live_.objects.Merge(std::move(listed));
+    skipped.Report(resource.plural, notes_);
+    return {};
+  }
+
+  // After a failure that is not about rights, the rest is not asked for: each could take a whole time-out.
+  void AddOptional(const Resource& resource) {
+    if (server_failed_) return;
+    const auto read = Add(resource);
+    if (read || read.error().cause == ListError::Cause::kAbsent) return;
+    notes_.Gap(read.error().error);
+    server_failed_ = read.error().cause == ListError::Cause::kOther;
+  }
+
+  void AddDiscovered(const GroupAndKind& kind, bool metadata_only) {
+    if (server_failed_) return;
+    Result<std::optional<Resource>> found = client_.Discover(kind.first, kind.second);
+    if (!found) {
+      if (!std::exchange(discovery_failed_, true)) notes_.Gap(found.error());
+    } else if (std::optional<Resource>& resource = *found) {
+      resource->metadata_only = metadata_only;
+      AddOptional(*resource);
+    } else {
+      live_.objects.MarkListed(kind.second);  // Not installed, so there are none.
+    }
+  }
+
+  // Follows owner references up a level at a time, so only kinds that own GPU pods are listed. Core kinds are
+  // left out, since one of them could be a Secret.
+  void AddOwners() {
+    std::set<GroupAndKind> asked;
+    for (bool found_more = true; found_more && !discovery_failed_;) {
+      live_.objects.Normalize();
+      std::set<GroupAndKind> kinds;
+      for (const Pod& pod : live_.objects.pods) {
+        if (pod.finished || !(RequestsGpus(pod.requests) || pod.has_claims)) continue;
+        for (const OwnerRef& owner : OwnerChain(live_.objects, pod)) {
+          const std::string group = Resource{.api_version = owner.api_version}.Group();
+          if (!group.empty() && asked.insert({group, owner.kind}).second) kinds.insert({group, owner.kind});
+        }
+      }
+      for (const GroupAndKind& kind : kinds) AddDiscovered(kind, true);
+      found_more = !kinds.empty();
+    }
+  }
+
+  KubeClient& client_;
+  Notes& notes_;
+  LiveObjects live_;
+  bool server_failed_ = false;
+  bool discovery_failed_ = false;
+};
+
+}  // namespace
+
+Result<LiveObjects> ListObjects(KubeClient& client, bool demand, Notes& notes) {
+  return Lister(client, notes).Read(demand);
+}
+
+}  // namespace gpuplan

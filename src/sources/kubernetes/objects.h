@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "model/message.h"
+#include "model/objects.h"
+#include "sources/kubernetes/client.h"
+
+namespace gpuplan {
+
+struct LiveObjects {
+  Objects objects;
+  std::optional<Error> nodes_forbidden;  // Fatal unless telemetry can stand in for them.
+};
+
+// Lists Nodes, Pods, the owners of GPU pods and Namespaces, and with `demand` also HPAs and ResourceQuotas.
+// It fails if Nodes or Pods cannot be read for any reason but a missing right; all else becomes a note.
+Result<LiveObjects> ListObjects(KubeClient& client, bool demand, Notes& notes);
+
+}  // namespace gpuplan

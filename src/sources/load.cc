@@ -1,0 +1,112 @@
+#include "sources/load.h"
+
+#include <atomic>
+#include <thread>
+
+#include "base/text.h"
+#include "sources/choose.h"
+#include "sources/history/cluster_label.h"
+#include "sources/system.h"
+
+namespace gpuplan {
+namespace {
+
+constexpr size_t kMostClustersAtOnce = 16;
+constexpr std::chrono::minutes kOldTelemetry{30};
+
+using Stage = Status (*)(ClusterSource&, const SourceOptions&, const Needs&, Time);
+
+// Each cluster has one thread and one request in flight.
+void RunStage(Stage stage, std::vector<ClusterSource>& sources, const SourceOptions& options,
+              const Needs& needs, Time clock) {
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t at = next++; at < sources.size(); at = next++) {
+      ClusterSource& source = sources[at];
+      if (source.failure) continue;
+      if (const Status done = stage(source, options, needs, clock); !done) source.failure = done.error();
+      options.progress(source.inputs.name, "");
+    }
+  };
+  std::vector<std::thread> workers;
+  for (size_t i = 1; i < std::min(sources.size(), kMostClustersAtOnce); ++i) workers.emplace_back(work);
+  work();
+  for (std::thread& worker : workers) worker.join();
+}
+
+bool SameApiServer(const ClusterSource& a, const ClusterSource& b) {
+  return a.kube && b.kube && a.kube->cluster.server == b.kube->cluster.server;
+}
+
+// What no cluster can see on its own: that another takes the same series for its own.
+void CheckPair(ClusterSource& source, const ClusterSource& other) {
+  if (SameApiServer(source, other)) {
+    if (&source > &other) source.notes.Warn("note.same-server", {{"other", other.inputs.name}});
+    return;
+  }
+  if (!source.prometheus.NamesAStore() || source.prometheus.url != other.prometheus.url ||
+      source.prometheus.tenant != other.prometheus.tenant)
+    return;
+  if (std::ranges::any_of(source.uuids, [&](const std::string& uuid) {
+        return !uuid.empty() && other.uuids.contains(uuid);
+      })) {
+    source.failure = AmbiguousCluster(fmt::format("\"{}\" has nodes of the same names", other.inputs.name),
+                                      source.inputs.name)
+                         .value();
+  }
+  const auto is_unlabelled = [](const auto& store) { return !store->Selected() || store->Selected()->sole; };
+  source.shares_unlabelled_store |= std::ranges::any_of(source.stores, is_unlabelled);
+}
+
+std::optional<Time> ClockFor(const std::vector<ClusterSource>& sources, const SourceOptions& options) {
+  if (options.at) return options.at;
+  std::optional<Time> newest;
+  for (const ClusterSource& source : sources) {
+    if (source.kube || source.prometheus.NamesAStore()) return Now();
+    newest = std::max(newest, source.newest);
+  }
+  return newest;
+}
+
+Error NoClusterRead(const std::vector<Error>& failures) {
+  if (failures.size() == 1) return failures.front();
+  std::vector<std::string> lines;
+  lines.reserve(failures.size());
+  for (const Error& failure : failures)
+    lines.push_back(fmt::format("{}. {}", failure.message, failure.remedy));
+  return Unavailable("no cluster could be read", Join(lines, "\n")).value();
+}
+
+}  // namespace
+
+Result<Inputs> LoadInputs(const SourceOptions& options, const Settings& settings, const Needs& needs) {
+  ASSIGN_OR_RETURN(std::vector<ClusterSource> sources, ChooseSources(options, settings, needs));
+  Inputs inputs{.clock = ClockFor(sources, options), .is_demo = options.demo};
+  const Time clock = inputs.clock.value_or(Time());
+  RunStage(Connect, sources, options, needs, clock);
+  for (ClusterSource& source : sources) {
+    for (const ClusterSource& other : sources) {
+      if (&source != &other && !source.failure) CheckPair(source, other);
+    }
+  }
+  RunStage(ReadTelemetry, sources, options, needs, clock);
+
+  std::vector<Error> failures;
+  for (ClusterSource& source : sources) {
+    if (source.failure) {
+      failures.push_back(source.failure->In(fmt::format("cluster \"{}\"", source.inputs.name)));
+      source.notes.Take();
+      source.notes.Gap(source.failure->In("left out"));
+    } else {
+      if (!options.at && source.oldest_file_end && clock - *source.oldest_file_end > kOldTelemetry) {
+        source.notes.Warn("note.old-telemetry", {{"age", clock - *source.oldest_file_end}});
+      }
+      inputs.clusters.push_back(std::move(source.inputs));
+    }
+    Append(inputs.notes, source.notes.Take());
+  }
+  if (inputs.clusters.empty()) return Failure(NoClusterRead(failures));
+  return inputs;
+}
+
+}  // namespace gpuplan

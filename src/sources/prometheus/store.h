@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/metrics/exporters.h"
+#include "sources/history/metric_store.h"
+#include "sources/prometheus/api.h"
+
+namespace gpuplan {
+
+// History from PromQL. Queries only drop copies and reduce samples to steps, and none is per GPU or per pod.
+class PrometheusStore : public MetricStore {
+ public:
+  PrometheusStore(PrometheusAddress address, std::string qps_query)
+      : api_(std::move(address)), qps_query_(std::move(qps_query)) {}
+
+  [[nodiscard]] std::string Name() const override { return api_.Name(); }
+  Result<std::vector<Sample>> Latest(Signal signal, Time at) override;
+  Result<std::vector<Series>> Read(Signal signal, const Range& range) override;
+  Result<std::vector<Labels>> GpuLabels(Time at) override;
+  std::vector<std::string> TakeWarnings() override { return api_.TakeWarnings(); }
+
+  // The GPU metrics that have a series at `at`. Asked once, so that absent ones cost no query.
+  Result<std::vector<const GpuMetric*>> PresentMetrics(Time at);
+
+ private:
+  [[nodiscard]] std::string Selecting(std::string_view metric, const std::string& matcher = "") const;
+  Result<std::vector<RawSeries>> Ask(const std::string& query, Time at);
+  Status AddLatest(const GpuMetric& metric, Time at, std::vector<Sample>& samples);
+  Status AddSteps(const GpuMetric& metric, const Range& range, std::map<Labels, std::vector<Step>>& steps);
+  Result<std::vector<Sample>> RequestRate(Time at);
+  Result<std::vector<Sample>> CustomRequestRate(Time at);
+
+  PrometheusApi api_;
+  std::string qps_query_;
+  std::optional<std::vector<const GpuMetric*>> present_;
+};
+
+}  // namespace gpuplan
