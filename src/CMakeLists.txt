@@ -23,3 +23,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(gpuplan ${cli_sources})
 target_link_libraries(gpuplan PRIVATE gpuplan_commands CLI11::CLI11)
 target_compile_definitions(gpuplan PRIVATE GPUPLAN_VERSION="${PROJECT_VERSION}")
+
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  # In a larger unit, g++ stops inlining the parser's inner loops.
+  set_source_files_properties(formats/json/reader.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()

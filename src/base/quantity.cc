@@ -54,6 +54,7 @@ int64_t ShiftRoundingUp(std::string digits, int64_t power_of_ten) {
 }  // namespace
 
 std::optional<int64_t> ParseQuantity(std::string_view text, int decimals) {
+  if (const std::optional<int64_t> whole = decimals == 0 ? ParseInteger(text) : std::nullopt) return whole;
   const bool negative = ConsumePrefix(text, "-");
   if (!negative) ConsumePrefix(text, "+");
   std::string digits;

@@ -93,18 +93,6 @@ std::string JoinSome(const std::vector<std::string>& parts, size_t most) {
   return fmt::format("{}, +{}", Join(shown, ", "), parts.size() - most);
 }
 
-bool ConsumePrefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
-bool ConsumeSuffix(std::string_view& text, std::string_view suffix) {
-  if (!text.ends_with(suffix)) return false;
-  text.remove_suffix(suffix.size());
-  return true;
-}
-
 std::optional<int64_t> ParseInteger(std::string_view text) { return ParseWhole<int64_t>(text); }
 
 std::optional<double> ParseNumber(std::string_view text) {

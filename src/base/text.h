@@ -27,8 +27,17 @@ std::string Join(const std::vector<std::string>& parts, std::string_view separat
 std::string JoinSome(const std::vector<std::string>& parts, size_t most = 3);
 
 // Remove the affix and return true if it is there.
-bool ConsumePrefix(std::string_view& text, std::string_view prefix);
-bool ConsumeSuffix(std::string_view& text, std::string_view suffix);
+inline bool ConsumePrefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+inline bool ConsumeSuffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
 
 // The whole text must be the number. ParseNumber refuses NaN and infinities.
 std::optional<int64_t> ParseInteger(std::string_view text);

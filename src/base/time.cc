@@ -27,10 +27,13 @@ std::string_view TakeWhile(std::string_view& text, bool (*belongs)(char)) {
 }
 
 std::optional<int> TakeDigits(std::string_view& text, size_t count, int most) {
-  if (text.size() < count || !std::ranges::all_of(text.substr(0, count), IsDigit)) return std::nullopt;
-  const int64_t value = ParseInteger(text.substr(0, count)).value_or(0);
+  int value = 0;
+  for (size_t i = 0; i < count; ++i) {
+    if (i >= text.size() || !IsDigit(text[i])) return std::nullopt;
+    value = value * 10 + (text[i] - '0');
+  }
   text.remove_prefix(count);
-  return value <= most ? std::optional(static_cast<int>(value)) : std::nullopt;
+  return value <= most ? std::optional(value) : std::nullopt;
 }
 
 std::optional<Time> TakeDate(std::string_view& text) {

@@ -108,7 +108,7 @@ Json Container(const Service& service) {
   List env;
   for (const char* name :
        {"LOG_LEVEL", "MODEL_NAME", "MODEL_CACHE", "MAX_BATCH_SIZE", "METRICS_PORT", "TRACE_ENDPOINT",
-        "TRACE_SAMPLE_RATE", "REGION", "FEATURE_FLAGS", "SHUTDOWN_GRACE"}) {
+        "TRACE_SAMPLE_RATE", "REGION", "FEATURE_FLAGS", "SHUTDOWN_GRACE", "TOKENIZER", "HF_HOME"}) {
     env.emplace_back(Map{{"name", name}, {"value", RandomHex(SeedFor(1, name), 12)}});
   }
   const Map probe = {{"failureThreshold", 3},
@@ -122,6 +122,10 @@ Json Container(const Service& service) {
              {"name", "main"},
              {"ports", List{Map{{"containerPort", 8000}, {"name", "http"}, {"protocol", "TCP"}}}},
              {"readinessProbe", probe},
+             {"securityContext", Map{{"allowPrivilegeEscalation", false},
+                                     {"readOnlyRootFilesystem", true},
+                                     {"runAsNonRoot", true},
+                                     {"runAsUser", 1000}}},
              {"resources", Map{{"limits", amounts}, {"requests", amounts}}},
              {"terminationMessagePath", "/dev/termination-log"},
              {"volumeMounts", List{Map{{"mountPath", "/cache"}, {"name", "cache"}}}}};
@@ -159,6 +163,9 @@ Json PodObject(const SamplePod& pod) {
   Map spec = {
       {"containers", List{Container(service)}},
       {"dnsPolicy", "ClusterFirst"},
+      {"enableServiceLinks", true},
+      {"priority", 0},
+      {"restartPolicy", "Always"},
       {"schedulerName", "default-scheduler"},
       {"serviceAccountName", "default"},
       {"tolerations", List{Map{{"effect", "NoSchedule"}, {"key", "nvidia.com/gpu"}, {"operator", "Exists"}},

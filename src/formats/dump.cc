@@ -28,7 +28,8 @@ class DumpReader {
     }
     const DocumentSink sink{
         .item = [&](JsonView item, std::string_view kind) { TakeItem(item, ItemKind(kind)); },
-        .document = [&](JsonView document) { return TakeDocument(document); }};
+        .document = [&](JsonView document) { return TakeDocument(document); },
+        .unread_keys = UnreadKeys()};
     return format == Format::kJson ? ReadJson(text, sink) : ReadYaml(text, sink);
   }
 

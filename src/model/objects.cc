@@ -17,6 +17,8 @@ auto Identity(const Workload& workload) {
 
 template <typename Object>
 void KeepNewestCopies(std::vector<Object>& objects) {
+  const auto out_of_order = [](const Object& a, const Object& b) { return Identity(a) >= Identity(b); };
+  if (std::ranges::adjacent_find(objects, out_of_order) == objects.end()) return;
   // Objects are large, so their positions are sorted. Of equal versions, the one read last wins.
   std::vector<size_t> order(objects.size());
   std::iota(order.begin(), order.end(), 0);

@@ -57,6 +57,7 @@ Json::Object GpuFields(const Cluster& cluster, const Gpu& gpu) {
   Json::Object json = {
       {"cluster", cluster.name},        {"node", Json::OrNull(gpu.node)},   {"index", gpu.index},
       {"uuid", Json::OrNull(gpu.uuid)}, {"model", Json::OrNull(gpu.model)}, {"type", NameOf(gpu.Type())}};
+  json.reserve(20);  // There may be tens of thousands of these.
   Append(json, DeviceJson(gpu));
   Append(json, {{"powerWatts", gpu.power_watts},
                 {"temperatureC", gpu.temperature_c},
@@ -69,7 +70,7 @@ Json GpuJson(const Cluster& cluster, const Gpu& gpu) {
   Json::Object json = GpuFields(cluster, gpu);
   json.emplace_back("slices", Json::ArrayOf(gpu.slices, SliceJson));
   json.emplace_back("pods", Json::ArrayOf(DistinctHolders(gpu), HolderJson));
-  json.shrink_to_fit();  // There may be tens of thousands.
+
   return json;
 }
 

@@ -1,5 +1,6 @@
 #include "formats/json/json.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -13,6 +14,10 @@ namespace {
 // Escapes more than JSON asks for: DEL, the C1 controls and the Unicode line separators, which act on a
 // terminal or end a line in YAML. The result is therefore a valid YAML scalar too.
 void WriteQuoted(std::string_view raw, std::string& out) {
+  if (std::ranges::all_of(raw, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
+    out.append("\"").append(raw).append("\"");
+    return;
+  }
   const std::string valid = ValidUtf8(raw);
   out += '"';
   for (std::string_view text = valid; !text.empty();) {

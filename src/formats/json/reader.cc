@@ -1,5 +1,6 @@
 #include "formats/json/reader.h"
 
+#include <algorithm>
 #include <limits>
 
 #include <boost/json/basic_parser_impl.hpp>
@@ -67,17 +68,26 @@ class JsonEvents {
   std::string parts_;  // Of a string that has escapes or spans chunks.
 };
 
+// In blocks of a fixed size, which the compiler vectorizes. A dump has tens of millions of lines.
+size_t CountLines(std::string_view text) {
+  constexpr size_t kBlock = 128;
+  size_t count = 0;
+  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
+    uint8_t in_block = 0;
+    for (size_t i = 0; i < kBlock; ++i) in_block += text[i] == '\n' ? uint8_t{1} : uint8_t{0};
+    count += in_block;
+  }
+  return count + static_cast<size_t>(std::ranges::count(text, '\n'));
+}
+
 struct TextPosition {
   size_t line = 1;
   size_t column = 1;
 
   void Advance(std::string_view text) {
-    for (size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n')) {
-      ++line;
-      column = 1;
-      text.remove_prefix(at + 1);
-    }
-    column += text.size();
+    const size_t lines = CountLines(text);
+    line += lines;
+    column = lines > 0 ? text.size() - text.rfind('\n') : column + text.size();
   }
 
   [[nodiscard]] std::string Text() const { return fmt::format("line {}, column {}", line, column); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string_view>
 
 #include "base/result.h"
@@ -15,6 +16,8 @@ struct DocumentSink {
   // document's `kind` if that came before them. Those arrays are then empty in the document.
   std::function<void(JsonView item, std::string_view list_kind)> item;
   std::function<Status(JsonView document)> document;
+  // Keys whose objects and arrays are checked but not built, at any depth. They read as null.
+  std::span<const std::string_view> unread_keys;
 };
 
 Status ReadJson(ByteSource& text, const DocumentSink& sink);

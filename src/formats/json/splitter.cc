@@ -1,11 +1,18 @@
 #include "formats/json/splitter.h"
 
+#include "base/collections.h"
 #include "base/limits.h"
 
 namespace gpuplan {
 namespace {
 
 constexpr size_t kItemBufferBytes = size_t{256} << 10;
+
+uint8_t KeyHint(std::string_view key) {
+  return key.empty()
+             ? 0
+             : static_cast<uint8_t>(key.size() * 37 + static_cast<uint8_t>(key.front() * 5 + key.back()));
+}
 
 // A mapping's own keys win over merged ones, and earlier merged mappings over later ones.
 void ApplyMergeKeys(boost::json::value& value) {
@@ -29,6 +36,7 @@ void ApplyMergeKeys(boost::json::value& value) {
 Splitter::Splitter(const DocumentSink& sink)
     : sink_(sink), item_buffer_(kItemBufferBytes), item_memory_(item_buffer_.data(), item_buffer_.size()) {
   document_.reset();
+  for (const std::string_view key : sink.unread_keys) unread_hints_[KeyHint(key)] = true;
 }
 
 bool Splitter::OpensLongList() const {
@@ -38,8 +46,12 @@ bool Splitter::OpensLongList() const {
 }
 
 void Splitter::Begin(bool is_array) {
-  BeforeValue();
-  if (is_array && OpensLongList()) list_depth_ = open_.size() + 1;
+  if (!unread_from_ && has_key_ && key_is_unread_) unread_from_ = open_.size();
+  has_key_ = false;
+  if (!unread_from_) {
+    BeforeValue();
+    if (is_array && OpensLongList()) list_depth_ = open_.size() + 1;
+  }
   open_.push_back({is_array});
 }
 
@@ -47,7 +59,11 @@ void Splitter::End() {
   const Container closed = open_.back();
   if (list_depth_ == open_.size()) list_depth_.reset();
   open_.pop_back();
-  if (closed.is_array) {
+  if (unread_from_) {
+    if (unread_from_ != open_.size()) return;
+    unread_from_.reset();
+    Stack().push_null();
+  } else if (closed.is_array) {
     Stack().push_array(closed.size);
   } else {
     Stack().push_object(closed.size);
@@ -56,13 +72,17 @@ void Splitter::End() {
 }
 
 void Splitter::Key(std::string_view key) {
+  has_key_ = true;
+  if (unread_from_) return;
+  key_is_unread_ = unread_hints_[KeyHint(key)] && Has(sink_.unread_keys, key);
   if (!InItem() && open_.size() == 1) top_key_ = key;
   if (!InItem() && open_.size() == 2) second_key_ = key;
   Stack().push_key(key);
-  has_key_ = true;
 }
 
 void Splitter::String(std::string_view text) {
+  has_key_ = false;
+  if (unread_from_) return;
   if (!InItem() && open_.size() == 1 && top_key_ == "kind") list_kind_ = text;
   BeforeValue();
   Stack().push_string(text);
@@ -70,7 +90,6 @@ void Splitter::String(std::string_view text) {
 }
 
 void Splitter::BeforeValue() {
-  has_key_ = false;
   if (list_depth_ != open_.size()) return;
   item_memory_.release();
   item_.reset(&item_memory_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,8 @@ class Splitter {
   // A number, a boolean or nullptr.
   template <typename T>
   void Scalar(T value) {
+    has_key_ = false;
+    if (unread_from_) return;
     BeforeValue();
     if constexpr (std::is_same_v<T, bool>) {
       Stack().push_bool(value);
@@ -67,7 +70,10 @@ class Splitter {
   boost::json::value_stack item_;
   boost::json::value_stack document_;
   std::vector<Container> open_;
-  std::optional<size_t> list_depth_;  // How many containers are open between two items.
+  std::optional<size_t> list_depth_;   // How many containers are open between two items.
+  std::optional<size_t> unread_from_;  // The depth at which a value that is not built began.
+  std::bitset<256> unread_hints_;      // Rules out most keys without a comparison.
+  bool key_is_unread_ = false;
   std::string top_key_;
   std::string second_key_;
   std::string list_kind_;

@@ -39,9 +39,14 @@ std::vector<std::pair<std::string_view, JsonView>> JsonView::Members() const {
   return members;
 }
 
+std::string_view JsonView::String() const {
+  return value_ != nullptr && value_->is_string() ? std::string_view(value_->get_string())
+                                                  : std::string_view();
+}
+
 std::string JsonView::Text() const {
   if (!IsScalar()) return "";
-  if (const auto* text = value_->if_string()) return {text->data(), text->size()};
+  if (value_->is_string()) return std::string(String());
   if (const auto* number = value_->if_double()) return fmt::format("{}", *number);
   return Serialize();
 }

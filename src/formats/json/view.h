@@ -34,6 +34,8 @@ class JsonView {
   [[nodiscard]] std::vector<JsonView> Elements() const;
   [[nodiscard]] std::vector<std::pair<std::string_view, JsonView>> Members() const;
 
+  // Empty unless it is a string. It makes no copy.
+  [[nodiscard]] std::string_view String() const;
   // Any scalar as text; otherwise empty.
   [[nodiscard]] std::string Text() const;
   [[nodiscard]] std::vector<std::string> Texts() const;

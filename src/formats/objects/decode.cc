@@ -102,6 +102,14 @@ constexpr auto kDecoders = std::to_array<KindDecoder>({
 
 }  // namespace
 
+std::span<const std::string_view> UnreadKeys() {
+  static constexpr auto kKeys = std::to_array<std::string_view>(
+      {"env", "args", "command", "volumes", "volumeMounts", "livenessProbe", "readinessProbe", "startupProbe",
+       "securityContext", "containerStatuses", "initContainerStatuses", "managedFields", "images",
+       "template"});
+  return kKeys;
+}
+
 Status DecodeObject(std::string_view kind, JsonView object, Objects& objects) {
   if (!object.IsObject()) return BadInput("it is not an object");
   const auto* decoder = std::ranges::find(kDecoders, kind, &KindDecoder::kind);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "base/result.h"
@@ -11,5 +12,8 @@ namespace gpuplan {
 // Adds one Kubernetes object to `objects`. Of a kind that has no decoder, only the metadata is kept, and only
 // if it could own pods. The error is about this object alone.
 Status DecodeObject(std::string_view kind, JsonView object, Objects& objects);
+
+// The bulky parts of objects that no decoder looks at. Some of them can hold secrets.
+std::span<const std::string_view> UnreadKeys();
 
 }  // namespace gpuplan

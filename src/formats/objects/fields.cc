@@ -112,17 +112,16 @@ NodeConstraints DecodeConstraints(JsonView spec) {
 }
 
 std::optional<Time> NewestTimestamp(JsonView object) {
-  std::optional<Time> newest;
-  const auto consider = [&](JsonView field) {
-    if (field) newest = std::max(newest, ParseTime(field.Text()));
-  };
+  // The API server writes every time in UTC, so the newest is also the last in text order.
+  std::string_view newest;
+  const auto consider = [&](JsonView field) { newest = std::max(newest, field.String()); };
   consider(object["metadata"]["creationTimestamp"]);
   consider(object["status"]["startTime"]);
   for (const JsonView condition : object["status"]["conditions"].Elements()) {
     consider(condition["lastHeartbeatTime"]);
     consider(condition["lastTransitionTime"]);
   }
-  return newest;
+  return ParseTime(newest);
 }
 
 }  // namespace gpuplan

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "formats/objects/decode.h"
 #include "formats/text/encodings.h"
 
 namespace gpuplan {
@@ -67,7 +68,8 @@ Result<std::string> ReadPage(const HttpReply& reply, const ListSink& sink, size_
                           .document = [&](JsonView list) -> Status {
                             token = list["metadata"]["continue"].Text();
                             return list.Has("items") ? Ok() : Status(UnexpectedReply(reply, kApiServer));
-                          }};
+                          },
+                          .unread_keys = UnreadKeys()};
   RETURN_IF_ERROR(ReadJsonReply(reply, kApiServer, page));
   return token;
 }

@@ -1,0 +1,24 @@
+# What gpuplan reads. Bind it to the user or service account that runs it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gpuplan
+rules:
+  - apiGroups: [""]
+    resources: [nodes, pods, namespaces, resourcequotas, services]
+    verbs: [list]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list]
+  # The owners of GPU pods. Add the custom kinds that you run; a warning names any that is missing.
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [list]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [list]
+  # To reach a discovered Prometheus from outside the cluster. Not needed with --prometheus URL.
+  # Narrow it with resourceNames: ["SERVICE:PORT"].
+  - apiGroups: [""]
+    resources: [services/proxy]
+    verbs: [get]

@@ -1,0 +1,104 @@
+import re
+import shlex
+
+import pytest
+
+from support import fleet as f
+from support.program import ROOT
+
+
+@pytest.mark.parametrize(
+    "line, words",
+    [
+        ("forecast --demo --growth 30", ["ambiguous", "30%", "3000%"]),
+        ("forecast --demo --growth 0.3", ["ambiguous", "0.3%", "30%"]),
+        ("forecast --demo --growth -5%", ["--growth", "range"]),
+        ("forecast --demo --growth nan%", ["not a percentage"]),
+        ("forecast --demo --grwoth 5%", ['"--growth"']),
+        ("forecast --demo --growth", ["--growth needs a value"]),
+        ("forecast --demo --method magic", ["auto, linear"]),
+        ("forecast --demo --utilization 120%", ["100%"]),
+        ("forecast --demo --qps-per-gpu 0", ["more than 0"]),
+        ("forecast --demo --qps reserch=5", ['"research"']),
+        ("forecast --demo --window 5", ["24h"]),
+        ("inventroy --demo", ['"inventory"']),
+        ("inventory --demo nodes.json", ["-f"]),
+        ("inventory --demo -o xml", ["markdown"]),
+        ("inventory --demo --state busy", ["running"]),
+        ("inventory --demo --cluster nowhere", ["research"]),
+        ("inventory --demo --at tomorrow", ["Unix"]),
+        ("inventory --demo --fail-on normal", ["watch"]),
+        ("inventory --demo -f x", ["mixed"]),
+        ("inventory --demo --out no/such/folder", ["cannot write"]),
+        ("inventory -f - -f -", ["only once"]),
+        ("inventory -f x --prometheus localhost:9090", ["http://"]),
+        ("inventory -f x --prometheus-user me", ["--prometheus-password-file"]),
+    ],
+)
+def test_bad_usage(gpuplan, line, words):
+    error = gpuplan.error(*line.split(), code=2)
+    assert all(word in error for word in words), error
+
+
+def test_the_demo_is_never_a_fallback(gpuplan):
+    done = gpuplan.run("forecast", "--kubeconfig", gpuplan.write("empty", ""), code=3)
+    assert done.stdout == "" and "--demo" in done.stderr
+
+
+def test_flags_may_come_before_the_command(gpuplan):
+    assert gpuplan.json("--demo", "--cluster=research", "inventory")["summary"]["gpus"] == 48
+
+
+def test_the_configuration_sets_the_team_label_thresholds_and_mutes(gpuplan):
+    objects = [f.node("n", 2), f.pod("a", "n", labels={"cost-center": "4711"})]
+    files = gpuplan.files(objects, f.scrape(f.readings("n", 0, "ml/a", util=15), f.readings("n", 1, util=50)))
+    gpuplan.write(
+        "c.yaml", "teamLabel: cost-center\nthresholds: {idleBelow: 20%}\nmute:\n- rule: unheld-activity\n"
+    )
+    gpuplan.run("inventory", *files, "--fail-on", "watch", code=1)
+    gpu = gpuplan.json("inventory", *files, "--config", "c.yaml", "--fail-on", "watch")["gpus"][0]
+    assert (gpu["state"], gpu["pods"][0]["team"]) == ("idle", "4711")
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        ("teamLable: x", '"teamLabel"'),
+        ("clusters: {a: {prometheus: {tokenfile: x}}}", '"tokenFile"'),
+        ("thresholds: {idleBelow: 10}", "ambiguous"),
+        ("mute: [{rule: pool-brakes}]", '"pool-breaks"'),
+        ("[a, b]", "not a map"),
+    ],
+)
+def test_a_bad_configuration(gpuplan, text, words):
+    assert words in gpuplan.error("inventory", "--demo", "--config", gpuplan.write("c.yaml", text), code=2)
+
+
+def docs():
+    return "\n".join(path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+
+
+def test_the_docs_name_every_flag_and_rule(gpuplan):
+    commands = re.findall(r"^  (\w+)  ", gpuplan.run("--help").stdout, re.MULTILINE)
+    flags = {
+        flag for name in commands for flag in re.findall(r"--[a-z][\w-]+", gpuplan.run(name, "--help").stdout)
+    }
+    rules = set(re.findall(r'"rule\.([\w-]+)\.message"', (ROOT / "src/report/messages_en.cc").read_text()))
+    assert len(flags) > 30 and len(rules) > 10
+    assert flags | rules <= set(re.findall(r"[\w-]+", docs()))
+
+
+def test_the_demo_commands_in_the_docs_run(gpuplan):
+    examples = re.findall(r"^(?:\$ )?(?:build/)?gpuplan (.*--demo[^#\n]*)", docs(), re.MULTILINE)
+    assert len(examples) > 2
+    for example in examples:
+        gpuplan.run(*shlex.split(example))
+
+
+def test_every_message_that_the_code_names_is_in_the_catalogue():
+    catalogue = ROOT / "src/report/messages_en.cc"
+    known = set(re.findall(r'^    \{"([\w.-]+)"', catalogue.read_text(), re.MULTILINE))
+    families = "|".join({name.split(".")[0] for name in known})
+    code = "".join(path.read_text() for path in (ROOT / "src").rglob("*.*") if path != catalogue)
+    named = set(re.findall(rf'(?<!include )"((?:{families})\.[a-z-]+)"', code))
+    assert len(named) > 100 and named - known == set()

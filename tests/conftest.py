@@ -1,0 +1,29 @@
+import pytest
+
+from support.certificates import Certificates
+from support.mock_server import MockServer
+from support.program import Gpuplan
+
+
+@pytest.fixture
+def gpuplan(tmp_path):
+    return Gpuplan(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    return Certificates(tmp_path_factory.mktemp("certificates"))
+
+
+@pytest.fixture
+def serve():
+    """Starts loopback servers that answer with a function of the request, and stops them after the test."""
+    servers = []
+
+    def start(answer, **options):
+        servers.append(MockServer(answer, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()

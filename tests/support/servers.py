@@ -1,0 +1,274 @@
+"""Real etcd, kube-apiserver, Prometheus, VictoriaMetrics and tinyproxy, all on loopback."""
+
+import base64
+import http.client
+import json
+import os
+import shutil
+import socket
+import ssl
+import subprocess
+import time
+
+import pytest
+
+from support.fleet import series_name
+from support.mock_server import fetch
+from support.program import ROOT
+
+TOKENS = {"admin": "system:masters", "reader": "readers", "viewer": "viewers", "nobody": "nobody"}
+
+
+def program(name):
+    deps = ROOT / "build" / "deps"
+    path = shutil.which(name, path=f"{deps}/kubernetes/bin:{deps}/usr/bin:{os.environ['PATH']}")
+    if not path:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"{name} is missing: put it on PATH, or install micromamba and run `make test` again")
+    return path
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Server:
+    def start(self, folder, name, *args):
+        self.log = folder / f"{name}.log"
+        with self.log.open("wb") as log:
+            self.process = subprocess.Popen(
+                [program(name), *map(str, args)], stdout=log, stderr=log, cwd=folder
+            )
+
+    def wait_until(self, ready):
+        deadline = time.monotonic() + 120
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                if ready():
+                    return
+            except OSError:
+                pass
+            time.sleep(0.1)
+        self.stop()
+        pytest.fail(self.log.read_text()[-3000:])
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.stop()
+
+
+class Etcd(Server):
+    def __init__(self, folder):
+        self.url, peer = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}"
+        urls = [
+            f"--listen-client-urls={self.url}",
+            f"--advertise-client-urls={self.url}",
+            f"--listen-peer-urls={peer}",
+        ]
+        self.start(folder, "etcd", "--unsafe-no-fsync", *urls)
+        self.wait_until(lambda: fetch(f"{self.url}/health").status == 200)
+
+    def call(self, path, **fields):
+        reply = fetch(f"{self.url}/v3/{path}", json.dumps(fields).encode())
+        assert reply.status == 200, reply.body
+        return json.loads(reply.body)
+
+    def put(self, key, value):
+        return self.call(
+            "kv/put",
+            key=base64.b64encode(key.encode()).decode(),
+            value=base64.b64encode(value.encode()).decode(),
+        )
+
+    def compact(self):
+        self.call("kv/compaction", revision=self.put("/tick", "1")["header"]["revision"], physical=True)
+
+
+class ApiServer(Server):
+    def __init__(self, folder, etcd, certificates):
+        self.etcd, self.prefix, self.port = etcd, f"/{folder.name}", free_port()
+        self.url = f"https://127.0.0.1:{self.port}"
+        self.cluster = {"server": self.url, "certificate-authority": str(certificates.ca)}
+        self.context = ssl.create_default_context(cafile=certificates.ca)
+        self.audit_log = folder / "audit.log"
+        (folder / "tokens.csv").write_text(
+            "".join(f"{user}-token,{user},{user},{group}\n" for user, group in TOKENS.items())
+        )
+        policy = {
+            "apiVersion": "audit.k8s.io/v1",
+            "kind": "Policy",
+            "omitStages": ["RequestReceived"],
+            "rules": [{"level": "Metadata"}],
+        }
+        (folder / "audit.json").write_text(json.dumps(policy))
+        flags = {
+            "etcd-servers": etcd.url,
+            "etcd-prefix": self.prefix,
+            "bind-address": "127.0.0.1",
+            "advertise-address": "127.0.0.1",
+            "secure-port": self.port,
+            "endpoint-reconciler-type": "none",
+            "watch-cache": "false",
+            "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition,ResourceQuota",
+            "authorization-mode": "RBAC",
+            "token-auth-file": "tokens.csv",
+            "client-ca-file": certificates.ca,
+            "tls-cert-file": certificates.server,
+            "tls-private-key-file": certificates.server_key,
+            "service-account-issuer": "https://api.test",
+            "service-account-key-file": certificates.server_key,
+            "service-account-signing-key-file": certificates.server_key,
+            "service-cluster-ip-range": "10.96.0.0/24",
+            "audit-policy-file": "audit.json",
+            "audit-log-path": self.audit_log,
+        }
+        self.start(folder, "kube-apiserver", *(f"--{name}={value}" for name, value in flags.items()))
+        self.wait_until(lambda: self.get("/readyz").status == 200)
+
+    def get(self, target, user="admin"):
+        return fetch(
+            self.url + target, headers={"Authorization": f"Bearer {user}-token"}, context=self.context
+        )
+
+    def delete(self, *paths):
+        for path in paths:
+            headers = {"Authorization": "Bearer admin-token"}
+            assert (
+                fetch(self.url + path, headers=headers, method="DELETE", context=self.context).status == 200
+            )
+
+    def create(self, *objects):
+        connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=self.context)
+
+        def send(method, path, body, content_type):
+            headers = {"Authorization": "Bearer admin-token", "Content-Type": content_type}
+            connection.request(method, path, json.dumps(body), headers)
+            reply = connection.getresponse()
+            text = reply.read()
+            assert reply.status < 300, text
+
+        for item in objects:
+            version, meta = item["apiVersion"], item["metadata"]
+            scope = f"/namespaces/{meta['namespace']}" if "namespace" in meta else ""
+            path = f"/{'apis' if '/' in version else 'api'}/{version}{scope}/{item['kind'].lower()}s"
+            send("POST", path, item, "application/json")
+            if item["kind"] in ("Pod", "ResourceQuota"):
+                send(
+                    "PATCH",
+                    f"{path}/{meta['name']}/status",
+                    {"status": item["status"]},
+                    "application/merge-patch+json",
+                )
+
+    def allow(self, group, rules):
+        common = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": group}}
+        role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": group}
+        binding = {
+            "kind": "ClusterRoleBinding",
+            "roleRef": role,
+            "subjects": [{"kind": "Group", "name": group}],
+        }
+        self.create({**common, "kind": "ClusterRole", "rules": rules}, {**common, **binding})
+
+    def expose(self, ns, name, labels, port):
+        """A Service whose pod is a server of ours on loopback.
+
+        With no kubelet that is the only place a backend can be. Validation refuses loopback endpoints, so they
+        are written to our etcd.
+        """
+        meta = {"name": name, "namespace": ns}
+        ports = [{"name": "grpc", "port": 10901}, {"name": "http-web", "port": 9090}]
+        spec = {"containers": [{"name": "main", "image": "registry.example/store:1"}]}
+        self.create(
+            {
+                "apiVersion": "v1",
+                "kind": "Service",
+                "metadata": {**meta, "labels": labels},
+                "spec": {"ports": ports},
+            },
+            {
+                "apiVersion": "v1",
+                "kind": "Pod",
+                "metadata": meta,
+                "spec": spec,
+                "status": {"podIP": "127.0.0.1"},
+            },
+        )
+        address = {"ip": "127.0.0.1", "targetRef": {"kind": "Pod", **meta}}
+        subset = {"addresses": [address], "ports": [{"name": "http-web", "port": port, "protocol": "TCP"}]}
+        endpoints = {"apiVersion": "v1", "kind": "Endpoints", "metadata": meta, "subsets": [subset]}
+        self.etcd.put(f"{self.prefix}/services/endpoints/{ns}/{name}", json.dumps(endpoints))
+
+    def requests_by_gpuplan(self):
+        events = [json.loads(line) for line in self.audit_log.read_text().splitlines()]
+        return [event for event in events if event.get("userAgent", "").startswith("gpuplan")]
+
+
+def sample_lines(series, time_scale):
+    """Each series is (metric, labels, [(seconds, value)])."""
+    for metric, labels, points in sorted(series, key=lambda each: each[0]):
+        name = series_name(metric, labels)
+        yield from (f"{name} {value} {seconds * time_scale}\n" for seconds, value in points)
+
+
+class Prometheus(Server):
+    def __init__(self, folder, history=(), config=None, web=None, flags=()):
+        self.port = free_port()
+        self.url = f"{'https' if web else 'http'}://127.0.0.1:{self.port}"
+        if history:
+            (folder / "history.om").write_text("".join(sample_lines(history, 1)) + "# EOF\n")
+            backfill = [
+                "tsdb",
+                "create-blocks-from",
+                "openmetrics",
+                "--max-block-duration=1000h",
+                "history.om",
+                "data",
+            ]
+            subprocess.run([program("promtool"), *backfill], cwd=folder, check=True, capture_output=True)
+        (folder / "config.json").write_text(json.dumps(config or {}))
+        (folder / "web.json").write_text(json.dumps(web or {}))
+        files = ["--config.file=config.json", "--web.config.file=web.json", "--storage.tsdb.path=data"]
+        self.start(folder, "prometheus", *files, f"--web.listen-address=127.0.0.1:{self.port}", *flags)
+        self.wait_until(lambda: "Server is ready" in self.log.read_text())
+
+
+class VictoriaMetrics(Server):
+    def __init__(self, folder, history):
+        self.url = f"http://127.0.0.1:{free_port()}"
+        self.start(
+            folder,
+            "victoria-metrics",
+            f"-httpListenAddr={self.url[7:]}",
+            "-storageDataPath=data",
+            "-search.disableCache",
+        )
+        self.wait_until(lambda: fetch(f"{self.url}/health").status == 200)
+        fetch(f"{self.url}/api/v1/import/prometheus", "".join(sample_lines(history, 1000)).encode())
+        rows = sum(len(points) for _, _, points in history)
+
+        def searchable():
+            fetch(f"{self.url}/internal/force_flush")
+            exported = fetch(
+                f"{self.url}/api/v1/export?match=%7B__name__!=%22%22%7D&end=4000000000"
+            ).body.splitlines()
+            return sum(len(json.loads(line)["values"]) for line in exported) == rows
+
+        self.wait_until(searchable)
+
+
+class HttpProxy(Server):
+    def __init__(self, folder):
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        (folder / "proxy.conf").write_text(f"Listen 127.0.0.1\nPort {port}\nLogLevel Connect\nTimeout 30\n")
+        self.start(folder, "tinyproxy", "-d", "-c", "proxy.conf")
+        self.wait_until(lambda: socket.create_connection(("127.0.0.1", port)).close() is None)
