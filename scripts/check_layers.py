@@ -9,7 +9,8 @@ LAYERS = PURE + ["formats", "demo", "sources", "report", "commands", "mcp", "ser
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*"([^/"]+)/')
 IMPURE = re.compile(
-    r"#\s*include\s*<(boost/|curl/|sys/|yaml|zlib|zstd|unistd|fcntl|fstream|iostream|filesystem|cstdio|ctime|thread)"
+    r"#\s*include\s*<(boost/|curl/|sys/|yaml|zlib|zstd|unistd|fcntl)"
+    r"|#\s*include\s*<(fstream|iostream|filesystem|cstdio|ctime|thread)"
     r"|\w+_clock::now|getenv|fmt::print"
 )
 

@@ -57,6 +57,11 @@ void PlaceUnits(const Objects& objects, const PodName& pod, int64_t units,
   for (Device* device : devices) {
     if (FindHolder(*device, pod) != nullptr) Give(*device, pod, Room(*device), units);
   }
+  // A shared GPU that is busy has at least one sharer.
+  for (Device* device : devices) {
+    if (device->replicas != 1 && device->holders.empty() && device->utilization > 0)
+      Give(*device, pod, 1, units);
+  }
   for (const bool even_if_faulty : {false, true}) {
     for (Device* device : devices) {
       if (!device->fault || even_if_faulty) Give(*device, pod, Room(*device), units);

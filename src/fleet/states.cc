@@ -16,6 +16,7 @@ bool IsActive(const StateContext& context, const Device& device) {
 
 Held HeldOf(const StateContext& context, const Device& device) {
   if (!device.holders.empty()) return Held::kYes;
+  if (device.fault && device.fault->kind == Fault::Kind::kLost) return Held::kNo;
   // A device that is not offered as a resource may be handed out in a way that Pods do not show.
   if (context.pods_listed) return device.resource.empty() ? Held::kUnknown : Held::kNo;
   const bool quiet = device.utilization && !IsActive(context, device);

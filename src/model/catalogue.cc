@@ -124,6 +124,11 @@ bool IsGridModel(std::string_view model) { return model.starts_with("GRID-"); }
 
 std::string ProfileName(std::string_view profile) { return ReplaceAll(profile, "+", "."); }
 
+std::optional<int64_t> ProfileGigabytes(std::string_view profile) {
+  const std::optional<ProfileSize> size = ParseProfile(profile);
+  return size ? std::optional(size->gigabytes) : std::nullopt;
+}
+
 std::optional<double> ComputeShare(std::string_view model, std::string_view profile) {
   const std::optional<ProfileSize> size = ParseProfile(profile);
   if (!size) return std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,8 @@ bool IsGridModel(std::string_view model);
 
 // "1g.10gb+me" as the device plugin spells it: "1g.10gb.me".
 std::string ProfileName(std::string_view profile);
+
+std::optional<int64_t> ProfileGigabytes(std::string_view profile);
 
 // The share of the GPU's compute slices that one instance has.
 std::optional<double> ComputeShare(std::string_view model, std::string_view profile);

@@ -1,4 +1,4 @@
-"""Untidy files give the clean file's result, and bad ones a message with the place, the cause and the remedy."""
+"""Untidy files give the clean file's result, and bad ones the place, the cause and the remedy."""
 
 import gzip
 import json

@@ -288,3 +288,34 @@ def test_the_brief_report_fits_one_screen(gpuplan):
     for source in (["--demo"], files):
         lines = gpuplan.run(*LINEAR, *source, env={"COLUMNS": "80"}).stdout.splitlines()
         assert len(lines) <= 23 and max(map(len, lines)) <= 80
+
+
+def test_a_node_that_offers_no_gpus_yet_is_no_capacity(forecast):
+    result = forecast(a=[*f.pool("n", 16, 12, 60), [f.node("joining", 8, capacity={})]])
+    assert result["pools"][0]["score"] == 2.535 and "joining" in result["warnings"][0]
+
+
+def test_traffic_goes_only_where_it_can_be_served(forecast):
+    drained = [[f.node("n", 16, spec={"unschedulable": True}), f.pod("agent", "n", gpus=0)]]
+    assert "route" not in actions(forecast("--utilization", "b=0%", a=FULL, b=drained))
+
+    pods = [f.pod(f"p{i}", "n", resource="nvidia.com/mig-3g.20gb") for i in range(2)]
+    large, small = [[f.mig_node("n", 1, {"3g.20gb": 2}), *pods]], [
+        [f.mig_node("n", 4, {"1g.5gb": 28}), f.pod("x", "n", 0)]
+    ]
+    assert "route" not in actions(forecast("--utilization", "0%", a=large, b=small))
+
+    # Each 1% of a's 100 QPS takes one of b's 8 spare GPUs, so 7% is the most: then b holds 10 / 9.
+    route = forecast("--qps", "102", "--qps", "a=100", "--qps-per-gpu", "b=1", a=FULL, b=COLD)["actions"][0]
+    assert (route["trafficRatio"], route["absorbsGrowth"]) == (0.07, approx(1 / 0.93 - 1))
+
+
+def test_the_conclusion_hides_neither_a_caveat_nor_the_action_that_is_enough(gpuplan):
+    def conclusion(*files):
+        return " ".join(gpuplan.run(*LINEAR, *files).stdout.split())
+
+    text = conclusion(*gpuplan.files(*COLD, [f.quota("ml", 2, 2)]))
+    assert "quota of namespace ml runs out" in text and "No action" not in text
+    assert "Scale: Add 4 GPUs" in conclusion(
+        *gpuplan.files(*FULL, cluster="a"), *gpuplan.files(*f.pool("n", 10, 6, 10), cluster="b")
+    )

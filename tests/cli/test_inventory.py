@@ -317,3 +317,11 @@ def test_order_and_repetition_of_inputs_change_nothing(inventory, seed):
         )
         == 7
     )
+
+
+def test_sharers_that_no_label_names_are_spread_over_the_busy_gpus(inventory):
+    objects = [f.time_sliced_node("n", 3, 4), f.pod("a", "n"), f.pod("b", "n")]
+    result = inventory(
+        objects, f.scrape(*(f.readings("n", i, model=f.T4, util=util) for i, util in enumerate([70, 0, 70])))
+    )
+    assert holders(result) == [["a"], [], ["b"]] and result["findings"] == []

@@ -1,4 +1,4 @@
-"""Real Prometheus and VictoriaMetrics. Thanos, Mimir and Amazon are a gateway of ours in front of Prometheus."""
+"""Real Prometheus and VictoriaMetrics. A gateway of ours stands in for Thanos, Mimir and Amazon."""
 
 import crypt
 import hashlib
@@ -120,7 +120,8 @@ def test_tenant_prefix_and_whole_answers(gpuplan, forecast, serve, prometheus):
 
 def is_signed_by(request, secret):
     """Signature Version 4, from Amazon's description of it."""
-    pattern = r"AWS4-HMAC-SHA256 Credential=AKID/(\d+/eu-west-1/aps/aws4_request), SignedHeaders=(\S+), Signature=(\w+)"
+    pattern = r"AWS4-HMAC-SHA256 Credential=AKID/(\d+/eu-west-1/aps/aws4_request), "
+    pattern += r"SignedHeaders=(\S+), Signature=(\w+)"
     scope, names, signature = re.fullmatch(pattern, request.headers["Authorization"]).groups()
     headers = "".join(f"{name}:{request.headers[name]}\n" for name in names.split(";"))
     canonical = [request.method, request.target, "", headers, names, hashlib.sha256(request.body).hexdigest()]

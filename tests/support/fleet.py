@@ -158,7 +158,7 @@ def api_reply(series):
 
 
 def pool(name, total, held, util, product=H100, pending=0, used=10_000):
-    """One node whose GPUs all read `util`, with a Deployment of one-GPU pods. Returns objects and a scrape."""
+    """One node whose GPUs all read `util`, with a Deployment on them: its objects and its scrape."""
     owned = {"owner": f"ReplicaSet/{name}-abc", "labels": {"pod-template-hash": "abc"}}
     selector = {"nodeSelector": {"pool": name}}
     objects = [node(name, total, product, {"pool": name}), pod(f"{name}-agent", name, gpus=0)]

@@ -181,7 +181,7 @@ class ApiServer(Server):
     def expose(self, ns, name, labels, port):
         """A Service whose pod is a server of ours on loopback.
 
-        With no kubelet that is the only place a backend can be. Validation refuses loopback endpoints, so they
+        With no kubelet a backend can be nowhere else. Validation refuses loopback endpoints, so they
         are written to our etcd.
         """
         meta = {"name": name, "namespace": ns}

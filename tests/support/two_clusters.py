@@ -1,7 +1,7 @@
 """The fleet of the end-to-end tests.
 
-east, H100: 2 nodes of 8. Deployment chat holds 10 GPUs at 96%, and CronJob eval holds 2 at 0%. So 12 of 16 are
-    allocated, and the mean is 60%. Until two hours ago chat ran at 100%.
+east, H100: 2 nodes of 8. Deployment chat holds 10 GPUs at 96%, and CronJob eval holds 2 at 0%. So 12 of 16
+    are allocated, and the mean is 60%. Until two hours ago chat ran at 100%.
 east, A100: one GPU in two 3g.20gb slices; one is held, at 50%.
 east, T4: one GPU as 4 replicas; two are held, and it reads 30% with half its memory used.
 west, H100: 1 node of 8; 2 are held at 80%, so the mean is 20%.

@@ -26,6 +26,22 @@ Load WithDemandOf(Load load, const Load& other, double multiple) {
   return load;
 }
 
+// The target's units that do the work of one of the source's: as much GPU, or more if it is said to be
+// slower.
+double UnitsNeededThere(const PoolForecast& source, const PoolForecast& target) {
+  double gpus = source.GpusPerUnit();
+  if (source.qps && target.qps_per_gpu)
+    gpus = std::max(gpus, ShareOf(*source.qps / *target.qps_per_gpu, source.load.allocated).value_or(0));
+  return gpus / target.GpusPerUnit();
+}
+
+bool HasSmallerSlices(const PoolForecast& a, const PoolForecast& b) {
+  const auto slice_memory = [](const PoolForecast& pool) {
+    return ProfileGigabytes(pool.census.pool.profile);
+  };
+  return slice_memory(a) && slice_memory(a) < slice_memory(b);
+}
+
 // A size for an action, and the growth that the pools then take.
 struct Trial {
   int64_t size = 0;
@@ -45,7 +61,9 @@ Trial BestSize(int64_t most, double goal, RoomAt room_at) {
 class Adviser {
  public:
   explicit Adviser(const Forecast& forecast) : forecast_(forecast), pools_(forecast.pools) {
-    for (const PoolForecast& pool : pools_) promised_.push_back(pool.load);
+    // The method counts cordoned and faulty units as capacity, but no advice may lean on them.
+    for (const PoolForecast& pool : pools_)
+      promised_.push_back(WithMoreUnits(pool.load, -static_cast<double>(pool.census.unusable_units)));
   }
 
   std::vector<Action> Advise() && {
@@ -110,14 +128,14 @@ class Adviser {
   bool Route(size_t at) {
     const PoolForecast& source = pools_[at];
     const auto with_traffic = [&](size_t target, int64_t percent) {
-      const double units_each = source.GpusPerUnit() / pools_[target].GpusPerUnit();
+      const double units_each = UnitsNeededThere(source, pools_[target]);
       return WithDemandOf(promised_[target], source.load, static_cast<double>(percent) / 100 * units_each);
     };
     const auto best = BestPartner(at, [&](size_t target) {
       const PoolForecast& other = pools_[target];
       if (other.census.cluster == source.census.cluster ||
           other.census.pool.mode != source.census.pool.mode ||
-          Headroom(other.load) <= kRoutingHeadroom + kTolerance) {
+          Headroom(other.load) <= kRoutingHeadroom + kTolerance || HasSmallerSlices(other, source)) {
         return Trial{};
       }
       return BestSize(100, Goal(at), [&](int64_t percent) {
@@ -170,7 +188,8 @@ class Adviser {
         pool.qps ? "action.throttle-qps" : "action.throttle",
         {{"cap", Ratio{std::max(cap, 0.0)}},
          {"qps", pool.qps.value_or(0) * std::max(cap, 0.0)},
-         {"share", Ratio{shed}}});
+         {"share", Ratio{shed}},
+         {"effect", Term{shed > 0 ? "action.sheds" : "action.sheds-nothing"}}});
   }
 
   // Spare whole GPUs of the same model are cut into the profile. One of another model takes one slice's work.

@@ -45,12 +45,14 @@ void PlacePending(const Cluster& cluster, const std::vector<PoolCensus>& pools, 
 
   std::vector<std::string> homeless;
   for (const PendingPod* pod : order) {
-    if (pod->pools.empty()) {
+    std::vector<std::string> choices = pod->pools;
+    std::erase_if(choices, [&](const std::string& name) { return !free.contains(name); });
+    if (choices.empty()) {
       homeless.push_back(pod->holder.pod.ns + "/" + pod->holder.pod.name);
       continue;
     }
     const std::string& pool =
-        *std::ranges::max_element(pod->pools, {}, [&](const std::string& name) { return free[name]; });
+        *std::ranges::max_element(choices, {}, [&](const std::string& name) { return free[name]; });
     free[pool] -= pod->holder.units;
     demand.pools[pool].pending_units += pod->holder.units;
     AddToOwners(pod->holder, groups[pool]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <tuple>
 
 #include "analysis/forecast/actions.h"
@@ -60,8 +61,20 @@ ClusterWork Survey(const ClusterInputs& inputs, const Cluster& cluster, const Fo
   work.takes_share_of_total = !own.qps && common.qps;
 
   std::vector<const Gpu*> gpus;
-  gpus.reserve(cluster.gpus.size());
-  for (const Gpu& gpu : cluster.gpus) gpus.push_back(&gpu);
+  std::set<std::string> not_offering;
+  for (const Gpu& gpu : cluster.gpus) {
+    // Such as a node that has just joined: pods cannot get its GPUs, so they are no capacity.
+    if (cluster.pods_listed && gpu.held == Held::kUnknown) {
+      not_offering.insert(gpu.node);
+    } else {
+      gpus.push_back(&gpu);
+    }
+  }
+  if (!not_offering.empty()) {
+    work.notes.Gap("note.not-offered-left-out",
+                   {{"count", cluster.gpus.size() - gpus.size()},
+                    {"names", JoinSome({not_offering.begin(), not_offering.end()})}});
+  }
   std::vector<PoolCensus> pools = CountPools(cluster, gpus);
   work.cluster.demand = CountDemand(cluster, inputs.objects, pools, work.notes);
   NameMap<std::vector<UtilizationStep>> past = PastUtilization(cluster, inputs.past);
@@ -85,6 +98,7 @@ void ShareOutTotalQps(double total, std::vector<ClusterWork>& all) {
   double gpus = 0;
   int sharers = 0;
   for (const ClusterWork& work : all) {
+    total = std::max(0.0, total - work.supplied.qps.value_or(0));
     if (!work.takes_share_of_total) continue;
     gpus += work.AllocatedGpus();
     ++sharers;
@@ -134,6 +148,7 @@ void JudgeCluster(ClusterWork& work, const Scenario& scenario) {
     const auto share =
         ShareOf(static_cast<double>(pool.allocated.value_or(0)) * pool.GpusPerUnit(), allocated_gpus);
     if (cluster.qps && share) pool.qps = *cluster.qps * *share;
+    pool.qps_per_gpu = work.supplied.qps_per_gpu;
     if (pool.Judged()) Judge(pool, work, scenario);
   }
 }
@@ -222,9 +237,9 @@ Forecast ForecastLinear(const std::vector<ClusterInputs>& inputs, const std::vec
     std::erase_if(work.pools, [&](const PoolForecast& pool) {
       return !request.filter.PassesModel(pool.census.pool.model);
     });
-    if (work.pools.empty()) continue;
-    NoteBasis(work);
+    if (!work.pools.empty()) NoteBasis(work);
     Append(forecast.notes, work.notes.Take());
+    if (work.pools.empty()) continue;
     Append(forecast.pools, std::move(work.pools));
     forecast.clusters.push_back(std::move(work.cluster));
   }

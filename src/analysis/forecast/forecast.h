@@ -25,9 +25,8 @@ struct SuppliedFigures {
 struct ForecastRequest {
   Scenario scenario;
   bool temporary = false;
-  GpuFilter filter;  // Only its models count: a pool is judged whole.
-  NameMap<SuppliedFigures>
-      supplied;  // By cluster. Those under "" are for all the others; their QPS is a total.
+  GpuFilter filter;                   // Only its models count: a pool is judged whole.
+  NameMap<SuppliedFigures> supplied;  // By cluster. Those under "" are for all; their QPS is the total.
 };
 
 enum class Confidence { kLow, kMedium, kHigh };
@@ -51,6 +50,7 @@ struct PoolForecast {
   std::optional<double> vram_used;
   std::optional<double> vram_allocated;
   std::optional<double> qps;  // The cluster's, in proportion to the GPUs allocated in this pool.
+  std::optional<double> qps_per_gpu;
   std::vector<std::string_view> supplied;
   std::vector<UtilizationStep> past;
   std::optional<UtilizationStep> peak;

@@ -24,28 +24,44 @@ std::vector<std::string> Verdict(const Forecast& forecast) {
     sentences.push_back(Say(is_past(earliest) ? "forecast.earliest-past" : "forecast.earliest",
                             With({}, *earliest, forecast)));
   }
-  if (forecast.actions.empty()) sentences.push_back(Say("forecast.no-action"));
+
   return sentences;
 }
 
-// The first action of the pools at the greatest risk.
+// Of the actions for the pool at the greatest risk, the first that deals with all the growth.
 const Action* PrimaryAction(const Forecast& forecast) {
+  if (forecast.actions.empty()) return nullptr;
   const auto risk = [&](const Action& action) { return forecast.pools[action.pool].projection.risk; };
-  return forecast.actions.empty() ? nullptr : &*std::ranges::max_element(forecast.actions, {}, risk);
+  const auto first = std::ranges::max_element(forecast.actions, {}, risk);
+  const auto enough = std::find_if(first, forecast.actions.end(), [&](const Action& action) {
+    return action.pool == first->pool &&
+           (action.type == ActionType::kThrottle || action.absorbs_growth > forecast.scenario.growth);
+  });
+  return &*(enough != forecast.actions.end() ? enough : first);
 }
 
 Span ActionLead(const Action& action) { return Say(TermOf("action-type", action.type)) + ":"; }
 
 std::vector<Block> Conclusion(const Forecast& forecast, const View& view) {
   std::vector<std::string> sentences = Verdict(forecast);
+  if (forecast.FirstBottleneck() != nullptr && forecast.actions.empty() && view.findings.empty())
+    sentences.push_back(Say("forecast.no-action"));
   if (!view.complete) sentences.push_back(Say("forecast.incomplete"));
   const Span risk = SeverityCell(forecast.Risk());
   std::vector<Block> blocks = {
       Paragraph{{Say("forecast.risk", {{"risk", risk.text}}), risk.tone}, Join(sentences, " ")}};
   if (const Action* action = PrimaryAction(forecast)) {
-    blocks.emplace_back(Paragraph{ActionLead(*action),
-                                  Say("action.effect-brief", {{"description", Say(action->description)},
-                                                              {"absorbs", Ratio{action->absorbs_growth}}})});
+    blocks.emplace_back(Paragraph{
+        ActionLead(*action), action->type == ActionType::kThrottle
+                                 ? Say(action->description)
+                                 : Say("action.effect-brief", {{"description", Say(action->description)},
+                                                               {"absorbs", Ratio{action->absorbs_growth}}})});
+  }
+  // A pool that holds by the method may not hold in fact, and the first screen must say so.
+  const auto caveat = std::ranges::find_if(
+      view.findings, [](const Finding& finding) { return !finding.rule.starts_with("pool-"); });
+  if (forecast.Risk() < Severity::kRisk && caveat != view.findings.end()) {
+    blocks.emplace_back(Paragraph{{Say("forecast.caveat"), Tone::kWatch}, Word(*caveat).message});
   }
   return blocks;
 }
@@ -61,7 +77,7 @@ Paragraph Footnote(const Forecast& forecast) {
   for (const ClusterForecast& cluster : forecast.clusters) {
     if (!cluster.qps) without_qps.push_back(cluster.name);
   }
-  if (!without_qps.empty())
+  if (!without_qps.empty() && forecast.Risk())
     sentences.push_back(Say("forecast.without-qps", {{"names", JoinSome(without_qps, 2)}}));
   sentences.push_back(Say("forecast.see-details"));
   return {.body = {Join(sentences, " "), Tone::kMuted}};

@@ -172,11 +172,11 @@ Table PoolRanking(const Forecast& forecast, size_t most) {
             ConstraintCell(pool),
             RiskCell(pool)};
   };
-  Table table =
-      PerPool(forecast,
-              {Number("column.allocated-short"), Number("column.utilization", 1), Number("column.score", 2),
-               Number("column.breaks-at"), Text("column.constraint"), Text("column.risk")},
-              cells);
+  Table table = PerPool(
+      forecast,
+      {Number("column.allocated-short", 2), Number("column.utilization", 3), Number("column.score", 4),
+       Number("column.breaks-at"), Text("column.constraint", 1), Text("column.risk")},
+      cells);
   table.rows.resize(std::min(most, table.rows.size()));
   return table;
 }
