@@ -10,6 +10,9 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceslices, resourceclaims]
+    verbs: [list]
   # The owners of GPU pods. Add the custom kinds that you run; a warning names any that is missing.
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets, daemonsets]

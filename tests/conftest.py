@@ -27,3 +27,8 @@ def serve():
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture
+def inventory(gpuplan):
+    return lambda *contents, flags=(): gpuplan.json("inventory", *gpuplan.files(*contents), *flags)

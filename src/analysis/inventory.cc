@@ -8,19 +8,6 @@
 namespace gpuplan {
 namespace {
 
-std::string SubjectOf(const Cluster& cluster, const Gpu& gpu) {
-  return fmt::format("{}/{}/{}", cluster.name, gpu.node,
-                     gpu.index ? fmt::format("gpu{}", *gpu.index) : gpu.uuid);
-}
-
-Finding FaultFinding(const Cluster& cluster, const Gpu& gpu, const Fault& fault) {
-  constexpr std::array kRules = {"gpu-xid", "gpu-row-remap-failure", "gpu-unhealthy", "gpu-lost"};
-  return {.rule = kRules.at(static_cast<size_t>(fault.kind)),
-          .severity = gpu.held == Held::kYes ? Severity::kCritical : Severity::kRisk,
-          .subject = SubjectOf(cluster, gpu),
-          .arguments = {{"node", gpu.node}, {"xid", fault.code}}};
-}
-
 // Holders that no input ties to a device are placed in order, so a busy device may be one of theirs.
 bool NodeHasQuietGuess(const Cluster& cluster, const Gpu& gpu, const Device& busy) {
   const auto is_quiet_guess = [&](const Device* device) {
@@ -51,7 +38,7 @@ void NoteUnknownStates(const Inventory::Part& part, std::vector<Note>& all_notes
   Notes notes(part.cluster->name);
   if (unmeasured > 0) notes.Gap("note.held-unmeasured", {{"count", unmeasured}});
   if (part.summary.held_unknown > 0) {
-    notes.Gap(part.cluster->pods_listed ? "note.not-offered" : "note.held-unknown",
+    notes.Gap(part.cluster->holdings_listed ? "note.not-offered" : "note.held-unknown",
               {{"count", part.summary.held_unknown}});
   }
   Append(all_notes, notes.Take());
@@ -71,7 +58,7 @@ std::optional<double> InventorySummary::AllocatedRatio() const {
   return held_unknown > 0 ? std::nullopt : ShareOf(held, gpus);
 }
 
-Inventory TakeInventory(const std::vector<Cluster>& clusters, const GpuFilter& filter) {
+Inventory TakeInventory(const Inputs& inputs, const std::vector<Cluster>& clusters, const GpuFilter& filter) {
   Inventory inventory;
   for (const Cluster& cluster : clusters) {
     Inventory::Part part{.cluster = &cluster};
@@ -81,10 +68,14 @@ Inventory TakeInventory(const std::vector<Cluster>& clusters, const GpuFilter& f
       part.gpus.push_back(&gpu);
       part.summary.Add(gpu);
       inventory.summary.Add(gpu);
-      if (gpu.fault) inventory.findings.push_back(FaultFinding(cluster, gpu, *gpu.fault));
+
       if (auto finding = UnheldActivityFinding(cluster, gpu))
         inventory.findings.push_back(*std::move(finding));
     }
+    Health health =
+        CheckHealth(cluster, part.gpus, inputs.clusters[inventory.clusters.size()].past, inputs.clock);
+    Append(inventory.findings, std::move(health.findings));
+    Append(inventory.incidents, std::move(health.incidents));
     inventory.summary.nodes += part.summary.nodes;
     Append(inventory.pools, CountPools(cluster, part.gpus));
     NoteUnknownStates(part, inventory.notes);

@@ -4,9 +4,11 @@
 #include <vector>
 
 #include "analysis/filter.h"
+#include "analysis/health.h"
 #include "analysis/pool_census.h"
 #include "model/finding.h"
 #include "model/fleet.h"
+#include "model/inputs.h"
 
 namespace gpuplan {
 
@@ -34,10 +36,12 @@ struct Inventory {
   InventorySummary summary;
   std::vector<Part> clusters;
   std::vector<PoolCensus> pools;
+  std::vector<Incident> incidents;
   std::vector<Finding> findings;
   std::vector<Note> notes;
 };
 
-Inventory TakeInventory(const std::vector<Cluster>& clusters, const GpuFilter& filter);
+// `clusters` are joined from `inputs.clusters`, in the same order.
+Inventory TakeInventory(const Inputs& inputs, const std::vector<Cluster>& clusters, const GpuFilter& filter);
 
 }  // namespace gpuplan

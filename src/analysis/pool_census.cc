@@ -19,6 +19,7 @@ struct Tally {
   std::set<std::string_view> nodes;
   Mean utilization;
   Mean memory_used;
+  Mean memory_reserved;
 
   void Add(const Gpu& gpu, const Device& device) {
     nodes.insert(gpu.node);
@@ -27,21 +28,29 @@ struct Tally {
     census.gpus += ComputeShare(gpu.model, census.pool.profile).value_or(1);
     AddIfKnown(census.units, device.replicas);
     AddIfKnown(census.held_units,
-               device.held == Held::kUnknown ? std::nullopt : std::optional(device.HeldUnits()));
+               device.held == Held::kUnknown
+                   ? std::nullopt
+                   : std::optional(std::max(device.Allocation(), device.has_process ? 1.0 : 0.0)));
     AddIfKnown(census.memory_total_mib, device.memory_total_mib);
 
     const int64_t replicas = device.replicas.value_or(1);
-    if (device.sharing == GpuType::kTimeSliced) {
-      census.reserves_memory = false;
-    } else {
-      census.reserving_units += std::min(device.HeldUnits(), replicas);
-    }
+    const auto weight = static_cast<double>(replicas);
     if (device.fault || gpu.node_unavailable)
       census.unusable_units += std::max<int64_t>(0, replicas - device.HeldUnits());
-    if (device.utilization) utilization.Add(*device.utilization, static_cast<double>(replicas));
-    if (!device.utilization && !device.fault) ++census.unmeasured_devices;
-    if (device.memory_used_mib && device.memory_total_mib && *device.memory_total_mib > 0) {
-      memory_used.Add(*device.memory_used_mib / *device.memory_total_mib, *device.memory_total_mib);
+
+    // A platform's figures for the node hold for all its devices, as does the board's for AMD's partitions.
+    const GpuTotals totals = gpu.node_totals.value_or(GpuTotals());
+    const std::optional<double> busy =
+        FirstOf(totals.utilization, FirstOf(device.utilization, gpu.utilization));
+    if (busy) utilization.Add(*busy, weight);
+    if (!busy && !device.fault) ++census.unmeasured_devices;
+    const std::optional<double> reserved = FirstOf(totals.memory_allocated_ratio, device.ReservedMemory());
+    if (reserved) memory_reserved.Add(*reserved, weight);
+    const double memory = device.memory_total_mib.value_or(0);
+    if (totals.memory_used_ratio) {
+      memory_used.Add(*totals.memory_used_ratio, std::max(memory, 1.0));
+    } else if (device.memory_used_mib && memory > 0) {
+      memory_used.Add(*device.memory_used_mib / memory, memory);
     }
   }
 };
@@ -59,6 +68,7 @@ std::vector<PoolCensus> CountPools(const Cluster& cluster, const std::vector<con
     if (tally.census.devices == 0) continue;
     tally.census.nodes = std::ssize(tally.nodes);
     tally.census.utilization = tally.utilization.Value();
+    if (tally.census.held_units) tally.census.memory_reserved_ratio = tally.memory_reserved.Value();
     tally.census.memory_used_ratio = tally.memory_used.Value();
     pools.push_back(std::move(tally.census));
   }

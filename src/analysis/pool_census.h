@@ -27,11 +27,11 @@ struct PoolCensus {
   int64_t nodes = 0;
   double gpus = 0;  // Physical GPUs behind it; a slice counts as its share of one.
 
-  std::optional<int64_t> units = 0;       // Empty if some device is shared in an unknown way.
-  std::optional<int64_t> held_units = 0;  // Empty if it is unknown whether some device is held.
-  int64_t reserving_units = 0;            // Held units that reserve their part of the memory.
-  int64_t unusable_units = 0;             // Not held, and faulty or on an unavailable node.
-  bool reserves_memory = true;            // False under time-slicing, which guarantees nothing.
+  std::optional<int64_t> units = 0;      // Empty if some device is shared in an unknown way.
+  std::optional<double> held_units = 0;  // Empty if it is unknown whether some device is held.
+
+  int64_t unusable_units = 0;                   // Not held, and faulty or on an unavailable node.
+  std::optional<double> memory_reserved_ratio;  // Empty under time-slicing, which guarantees nothing.
 
   std::optional<double> utilization;           // The mean over the units that have a reading.
   std::optional<double> memory_used_ratio;     // Likewise.

@@ -100,6 +100,12 @@ std::optional<double> ParseNumber(std::string_view text) {
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
+std::optional<int> ParseIndex(std::string_view text) {
+  constexpr int64_t kMost = 1 << 20;
+  const std::optional<int64_t> number = ParseInteger(text);
+  return number && *number >= 0 && *number < kMost ? std::optional(static_cast<int>(*number)) : std::nullopt;
+}
+
 std::string Excerpt(std::string_view text, size_t most) {
   std::string excerpt;
   for (const char c : Trim(text)) {

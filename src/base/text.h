@@ -42,6 +42,8 @@ inline bool ConsumeSuffix(std::string_view& text, std::string_view suffix) {
 // The whole text must be the number. ParseNumber refuses NaN and infinities.
 std::optional<int64_t> ParseInteger(std::string_view text);
 std::optional<double> ParseNumber(std::string_view text);
+// A device's number: whole, not negative, and small.
+std::optional<int> ParseIndex(std::string_view text);
 
 // The start of untrusted text, on one line, for an error message.
 std::string Excerpt(std::string_view text, size_t most = 60);

@@ -14,6 +14,11 @@ namespace gpuplan {
 // The width and colours of a stream, honouring COLUMNS and NO_COLOR.
 Terminal TerminalOf(int descriptor);
 
+// For --strict.
+inline Failure NotComplete() {
+  return Unavailable("the result is not complete, and --strict was given", "See the warnings above.");
+}
+
 void PrintError(const Error& error);
 // On stderr, as "LABEL: TEXT".
 void PrintNotes(std::string_view label, const std::vector<std::string>& texts);

@@ -12,6 +12,10 @@ using Kind = Parameter::Kind;
 
 std::vector<Parameter> ParametersOf(const Command& command) {
   std::vector<Parameter> parameters = command.parameters;
+  if (command.run == nullptr) {
+    Append(parameters, SourceParameters());
+    return parameters;
+  }
   Append(
       parameters,
       InGroup("Output",
@@ -28,9 +32,7 @@ std::vector<Parameter> ParametersOf(const Command& command) {
                   {.name = "fail-on",
                    .value_name = "SEVERITY",
                    .help = "Exit with 1 if a finding is watch, risk or critical, or worse"},
-                  {.name = "strict",
-                   .help = "Exit with 3 if anything could not be read or measured",
-                   .kind = Kind::kSwitch},
+                  StrictParameter(),
               }));
   Append(parameters, SourceParameters());
   return parameters;
@@ -98,7 +100,7 @@ Result<Values> ParseFlags(const Command& command, const std::vector<Parameter>& 
 
 Result<Invocation> ParseCommandLine(std::vector<std::string> arguments) {
   std::vector<std::string> names;
-  for (const Command& command : Commands()) names.push_back(command.name);
+  for (const Command* command : CommandLineCommands()) names.push_back(command->name);
   if (!arguments.empty() && (arguments[0] == "--version" || arguments[0] == "version"))
     return Invocation{.text = "gpuplan " GPUPLAN_VERSION "\n"};
   const bool wants_help =
@@ -115,7 +117,8 @@ Result<Invocation> ParseCommandLine(std::vector<std::string> arguments) {
     return wants_help ? Result<Invocation>({.text = ProgramHelp()})
                       : BadInput("no command was given", fmt::format("Choose from: {}.", Join(names, ", ")));
   }
-  const Command& command = *std::ranges::find(Commands(), *word, &Command::name);
+  const Command& command =
+      *CommandLineCommands()[static_cast<size_t>(std::ranges::find(names, *word) - names.begin())];
   const std::vector<Parameter> parameters = ParametersOf(command);
   if (wants_help) return Invocation{.text = CommandHelp(command, parameters)};
   arguments.erase(word);

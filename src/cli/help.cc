@@ -1,5 +1,6 @@
 #include "cli/help.h"
 
+#include "cli/capture.h"
 #include "report/glyphs.h"
 
 namespace gpuplan {
@@ -25,12 +26,19 @@ std::string HelpEntry(const Parameter& parameter) {
 
 }  // namespace
 
+std::vector<const Command*> CommandLineCommands() {
+  std::vector<const Command*> commands;
+  for (const Command& command : Commands()) commands.push_back(&command);
+  commands.push_back(&CaptureCommand());
+  return commands;
+}
+
 std::string ProgramHelp() {
   std::string help =
       "gpuplan answers questions about GPUs on Kubernetes. It only reads.\n\nUsage: gpuplan COMMAND "
       "[FLAGS]\n\nCommands:\n";
-  for (const Command& command : Commands())
-    help += fmt::format("  {:<12}{}\n", command.name, command.summary);
+  for (const Command* command : CommandLineCommands())
+    help += fmt::format("  {:<12}{}\n", command->name, command->summary);
   return help + R"(
 It reads the kubeconfig's current context, or the files named by -f.
 Try `gpuplan forecast --demo`, or `gpuplan COMMAND --help`.

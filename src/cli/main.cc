@@ -3,6 +3,7 @@
 #include <csignal>
 #include <exception>
 
+#include "cli/capture.h"
 #include "cli/console.h"
 #include "cli/flags.h"
 #include "cli/output.h"
@@ -26,12 +27,35 @@ Result<OutputFormat> FormatFrom(const Values& values) {
 }
 
 Result<Severity> ParseFailOn(std::string_view text) {
-  const Result<Severity> severity = ParseName<Severity>(text);
+  Result<Severity> severity = ParseName<Severity>(text);
   if (severity && *severity != Severity::kNormal) return severity;
   return BadInput(fmt::format("unknown value \"{}\"", Excerpt(text)), "Choose from: watch, risk, critical.");
 }
 
-Result<Outcome> Compute(const Command& command, const Values& values) {
+Result<ExitCode> RunCommand(const Command& command, const Values& values, const SourceOptions& options,
+                            const Settings& settings) {
+  ASSIGN_OR_RETURN(const OutputFormat format, FormatFrom(values));
+  std::optional<Severity> fail_on;
+  if (values.Given("fail-on")) {
+    ASSIGN_OR_RETURN(fail_on, values.Parse("fail-on", ParseFailOn));
+  }
+  const auto load = [&](const Needs& needs) { return LoadFleet(options, settings, needs); };
+  ASSIGN_OR_RETURN(const Outcome outcome, Outcome::Of(command, {values, settings, load}));
+
+  const bool to_file = values.Given("out") && values.Text("out") != "-";
+  const std::string text =
+      outcome.Render(format, to_file ? Terminal() : TerminalOf(STDOUT_FILENO), values.Given("details"));
+  PrintNotes("note", outcome.choices);
+  RETURN_IF_ERROR(to_file ? WriteWholeFile(values.Text("out"), text) : WriteToStdout(text));
+  PrintNotes("warning", outcome.warnings);
+
+  if (outcome.answer.unjudged) return Failure(*outcome.answer.unjudged);
+  if (values.Given("strict") && !outcome.complete) return NotComplete();
+  const auto reaches = [&](const Finding& finding) { return fail_on && finding.severity >= *fail_on; };
+  return std::ranges::any_of(outcome.answer.findings, reaches) ? ExitCode::kFindingReached : ExitCode::kDone;
+}
+
+Result<ExitCode> Dispatch(const Command& command, const Values& values) {
   ASSIGN_OR_RETURN(const Settings settings,
                    values.Given("config") ? ReadSettingsFile(values.Text("config")) : Settings());
   ASSIGN_OR_RETURN(SourceOptions options, SourceOptionsFrom(values));
@@ -42,35 +66,14 @@ Result<Outcome> Compute(const Command& command, const Values& values) {
   options.progress = [&](const std::string& cluster, const std::string& doing) {
     progress.Update(cluster, doing);
   };
-  return Outcome::Of(
-      command, {values, settings, [&](const Needs& needs) { return LoadFleet(options, settings, needs); }});
-}
-
-Result<ExitCode> RunCommand(const Command& command, const Values& values) {
-  ASSIGN_OR_RETURN(const OutputFormat format, FormatFrom(values));
-  std::optional<Severity> fail_on;
-  if (values.Given("fail-on")) {
-    ASSIGN_OR_RETURN(fail_on, values.Parse("fail-on", ParseFailOn));
-  }
-  ASSIGN_OR_RETURN(const Outcome outcome, Compute(command, values));
-
-  const bool to_file = values.Given("out") && values.Text("out") != "-";
-  const std::string text =
-      outcome.Render(format, to_file ? Terminal() : TerminalOf(STDOUT_FILENO), values.Given("details"));
-  PrintNotes("note", outcome.choices);
-  RETURN_IF_ERROR(to_file ? WriteWholeFile(values.Text("out"), text) : WriteToStdout(text));
-  PrintNotes("warning", outcome.warnings);
-
-  if (outcome.answer.unjudged) return Failure(*outcome.answer.unjudged);
-  if (values.Given("strict") && !outcome.complete)
-    return Unavailable("the result is not complete, and --strict was given", "See the warnings above.");
-  const auto reaches = [&](const Finding& finding) { return fail_on && finding.severity >= *fail_on; };
-  return std::ranges::any_of(outcome.answer.findings, reaches) ? ExitCode::kFindingReached : ExitCode::kDone;
+  if (command.run != nullptr) return RunCommand(command, values, options, settings);
+  RETURN_IF_ERROR(RunCapture(values, options, settings));
+  return ExitCode::kDone;
 }
 
 Result<ExitCode> Run(std::vector<std::string> arguments) {
   ASSIGN_OR_RETURN(const Invocation invocation, ParseCommandLine(std::move(arguments)));
-  if (invocation.values) return RunCommand(*invocation.command, *invocation.values);
+  if (invocation.values) return Dispatch(*invocation.command, *invocation.values);
   RETURN_IF_ERROR(WriteToStdout(invocation.text));
   return ExitCode::kDone;
 }

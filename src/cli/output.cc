@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
 #include <system_error>
 
@@ -29,7 +30,24 @@ int WriteInPlace(const std::string& path, std::string_view text) {
   return error;
 }
 
+// Holds back Ctrl-C and the like, so that they cannot leave the temporary file behind.
+class SignalsHeld {
+ public:
+  SignalsHeld() {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before_);
+  }
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+  ~SignalsHeld() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 int WriteAndRename(const std::filesystem::path& path, std::string_view text, mode_t mode) {
+  const SignalsHeld held;
   std::string temporary = (path.parent_path() / ".gpuplan-XXXXXX").string();
   const int descriptor = mkstemp(temporary.data());
   if (descriptor < 0) return errno;

@@ -62,9 +62,10 @@ struct Command {
 const std::vector<Command>& Commands();
 
 Result<std::shared_ptr<const Fleet>> LoadFleet(const SourceOptions& options, const Settings& settings,
-                                               const Needs& needs);
+                                               Needs needs);
 
 Command InventoryCommand();
 Command ForecastCommand();
+Command DoctorCommand();
 
 }  // namespace gpuplan

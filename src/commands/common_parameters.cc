@@ -93,19 +93,20 @@ ForCluster ForCluster::Split(const std::string& text, size_t equals) {
 }
 
 std::vector<Parameter> SourceParameters() {
-  std::vector<Parameter> parameters =
-      InGroup("Input", {
-                           {.name = "file",
-                            .value_name = "[CLUSTER=]PATH",
-                            .help = "A dump, scrape or query reply; a folder of them; or -",
-                            .kind = Kind::kRepeated,
-                            .letter = 'f'},
-                           {.name = "demo", .help = "Use a generated sample fleet", .kind = Kind::kSwitch},
-                           {.name = "config", .value_name = "PATH", .help = "The configuration file"},
-                           {.name = "at",
-                            .value_name = "TIME",
-                            .help = "The clock; by default now, or the newest time in the files"},
-                       });
+  std::vector<Parameter> parameters = InGroup(
+      "Input",
+      {
+          {.name = "file",
+           .value_name = "[CLUSTER=]PATH",
+           .help = "A dump, scrape, query reply, nvidia-smi output or capture; a folder of them; or -",
+           .kind = Kind::kRepeated,
+           .letter = 'f'},
+          {.name = "demo", .help = "Use a generated sample fleet", .kind = Kind::kSwitch},
+          {.name = "config", .value_name = "PATH", .help = "The configuration file"},
+          {.name = "at",
+           .value_name = "TIME",
+           .help = "The clock; by default now, or the newest time in the files"},
+      });
   Append(
       parameters,
       InGroup(
@@ -141,22 +142,39 @@ std::vector<Parameter> SourceParameters() {
                .fallback = "30s"},
           }));
   Append(parameters, InGroup("Prometheus", PrometheusParameters()));
+  Append(parameters,
+         InGroup("DaoCloud Enterprise",
+                 {
+                     {.name = "dce", .value_name = "HOST|URL", .help = "Read the GPU clusters of this DCE"},
+                     {.name = "dce-token-file",
+                      .value_name = "PATH",
+                      .help = "By default $DCE_TOKEN, else the token of `dce auth login`"},
+                     {.name = "dce-certificate-authority",
+                      .value_name = "PATH",
+                      .help = "CA that signed its certificate"},
+                     {.name = "dce-insecure-skip-tls-verify",
+                      .help = "Do not check its certificate",
+                      .kind = Kind::kSwitch},
+                 }));
   return parameters;
 }
 
 Result<SourceOptions> SourceOptionsFrom(const Values& values) {
-  SourceOptions options{.demo = values.Given("demo"),
-                        .kube = {.kubeconfig = values.Text("kubeconfig"),
-                                 .contexts = values.All("context"),
-                                 .all_contexts = values.Given("all-contexts"),
-                                 .server = values.Text("server"),
-                                 .token = values.Text("token"),
-                                 .as = values.Text("as"),
-                                 .as_groups = values.All("as-group"),
-                                 .certificate_authority = values.Text("certificate-authority"),
-                                 .insecure_skip_tls_verify = values.Given("insecure-skip-tls-verify")},
-                        .prometheus = PrometheusFrom(values),
-                        .only_clusters = values.All("cluster")};
+  SourceOptions options{
+      .demo = values.Given("demo"),
+      .kube = {.kubeconfig = values.Text("kubeconfig"),
+               .contexts = values.All("context"),
+               .all_contexts = values.Given("all-contexts"),
+               .server = values.Text("server"),
+               .token = values.Text("token"),
+               .as = values.Text("as"),
+               .as_groups = values.All("as-group"),
+               .certificate_authority = values.Text("certificate-authority"),
+               .insecure_skip_tls_verify = values.Given("insecure-skip-tls-verify")},
+      .dce = {values.Text("dce"), values.Text("dce-token-file"), values.Text("dce-certificate-authority"),
+              values.Given("dce-insecure-skip-tls-verify")},
+      .prometheus = PrometheusFrom(values),
+      .only_clusters = values.All("cluster")};
   ASSIGN_OR_RETURN(options.files, FilesFrom(values));
   ASSIGN_OR_RETURN(options.request_timeout, values.Parse("request-timeout", ParseTimeout));
   if (values.Given("at")) {
@@ -186,6 +204,22 @@ std::vector<Parameter> FilterParameters(const std::vector<std::string_view>& nam
     filter.remote = true;
   }
   return InGroup("Filters", std::move(filters));
+}
+
+Parameter WindowParameter(const char* help, const char* fallback) {
+  return {.name = "window", .value_name = "DURATION", .help = help, .fallback = fallback, .remote = true};
+}
+
+Result<Duration> WindowFrom(const Values& values) {
+  ASSIGN_OR_RETURN(const Duration window, values.Parse("window", ParseDurationValue));
+  if (window >= std::chrono::minutes(1) && window <= std::chrono::days(400)) return window;
+  return BadInput("--window: it is out of range", "Give from 1m to 400d.");
+}
+
+Parameter StrictParameter() {
+  return {.name = "strict",
+          .help = "Exit with 3 if anything could not be read or measured",
+          .kind = Kind::kSwitch};
 }
 
 Result<GpuFilter> FilterFrom(const Values& values) {

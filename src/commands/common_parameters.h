@@ -11,13 +11,17 @@
 // The parameters that several commands share. Each has one meaning everywhere.
 namespace gpuplan {
 
-// Files, the demo, the configuration, the clock, Kubernetes and Prometheus.
+// Files, the demo, the configuration, the clock, Kubernetes, Prometheus and DCE.
 std::vector<Parameter> SourceParameters();
 Result<SourceOptions> SourceOptionsFrom(const Values& values);
 
 // These of: cluster, node, namespace, team, gpu-model, state and type.
 std::vector<Parameter> FilterParameters(const std::vector<std::string_view>& names);
 Result<GpuFilter> FilterFrom(const Values& values);
+
+Parameter WindowParameter(const char* help, const char* fallback);
+Result<Duration> WindowFrom(const Values& values);
+Parameter StrictParameter();
 
 // A value of the form [CLUSTER=]VALUE. The cluster is empty if there is no prefix.
 struct ForCluster {

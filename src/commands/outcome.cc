@@ -132,7 +132,9 @@ Item FindingItem(const Finding& finding) {
   Span lead = SeverityCell(finding.severity);
   lead.text += ":";
   const std::string message =
-      Contains(worded.message, finding.subject) ? worded.message : finding.subject + ": " + worded.message;
+      worded.message.starts_with(finding.subject) || Contains(worded.message, finding.subject + " ")
+          ? worded.message
+          : finding.subject + ": " + worded.message;
   return {{lead, message},
           {Say("report.evidence", {{"text", worded.evidence}}), Say("report.fix", {{"text", worded.fix}})}};
 }

@@ -82,6 +82,11 @@ std::optional<double> MetricValue(std::string_view metric, const SampleDevice& d
   if (metric == "DCGM_FI_DEV_POWER_USAGE")
     return std::round(device.node->group->max_watts * (0.13 + 0.8 * busy));
   if (metric == "DCGM_FI_DEV_GPU_TEMP") return std::round(31 + 42 * busy);
+  // The counter rises as if the GPU drew half its limit.
+  if (metric == "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION")
+    return 500 * device.node->group->max_watts * ToSeconds(time - (kNow - kHistory));
+  if (metric == "DCGM_FI_DEV_CLOCKS_EVENT_REASONS") return busy > 0.9 ? 0x4 : 0;
+  if (metric == "DCGM_FI_DEV_ROW_REMAP_FAILURE") return 0;
   return std::nullopt;
 }
 
@@ -129,6 +134,7 @@ std::vector<RawSeries> Scrape(const SampleCluster& cluster, std::string_view met
   std::vector<RawSeries> all;
   for (const SampleDevice& device : cluster.devices) {
     const uint64_t seed = SeedFor(static_cast<uint64_t>(device.slice_id), device.uuid);
+    if (!MetricValue(metric, device, {}, kNow) && !MetricValue(metric, device, {}, kNow - kHistory)) continue;
     NameMap<RawSeries> by_pod;
     for (const Time time : times) {
       const Activity activity = ActivityAt(device, seed, time);

@@ -57,7 +57,7 @@ void OfferWholeGpus(const NodeLayout& layout, std::vector<Gpu>& gpus) {
     for (int64_t i = 0; i < offer.devices && next != whole.end(); ++i) TakeOffer(*next++, offer);
   }
   for (int64_t i = 0; i < layout.lost_gpus && next != whole.end(); ++i, ++next) {
-    if (!next->fault) next->fault = Fault{.kind = Fault::Kind::kLost, .inferred = true};
+    if (!next->fault) next->fault = Fault{.kind = Fault::Kind::kLost, .from_counts = true};
   }
 }
 
@@ -80,8 +80,8 @@ Gpu* RoomiestMigGpu(std::vector<Gpu>& gpus) {
   const auto crowding = [](const Gpu& gpu) {
     double used = 0;
     for (const Slice& slice : gpu.slices) used += ComputeShare(gpu.model, slice.profile).value_or(0);
-    const bool slices_reported = !gpu.slices.empty() && gpu.slices.front().id;
-    return std::tuple(!gpu.mig, slices_reported, used);
+    const bool slices_reported = !gpu.slices.empty() && !gpu.slices.front().guessed;
+    return std::tuple(!gpu.mig, slices_reported, used, gpu.slices.size());
   };
   const auto roomiest = std::ranges::min_element(gpus, {}, crowding);
   return roomiest != gpus.end() && roomiest->mig ? &*roomiest : nullptr;
@@ -98,6 +98,7 @@ void OfferSlices(const NodeLayout& layout, std::vector<Gpu>& gpus) {
       if (gpu == nullptr) return;
       Slice& slice = gpu->slices.emplace_back();
       slice.profile = offer.profile;
+      slice.guessed = true;
       slice.memory_total_mib = offer.memory_mib;
       TakeOffer(slice, offer);
     }
@@ -147,7 +148,11 @@ void AssumeUsualResources(const std::vector<const Pod*>& pods, std::vector<Gpu>&
     return Amount(requested, name + ".shared") > 0 ? name + ".shared" : name;
   };
   const bool all_mig = std::ranges::all_of(gpus, &Gpu::mig);
-  const std::string whole = requested_name("nvidia.com/gpu");
+  const auto other_vendor = std::ranges::find_if(requested, [](const auto& entry) {
+    return IsGpuResource(entry.first) && !entry.first.starts_with("nvidia.com/");
+  });
+  const std::string whole =
+      other_vendor != requested.end() ? other_vendor->first : requested_name("nvidia.com/gpu");
   for (Gpu& gpu : gpus) {
     if (!gpu.mig) gpu.resource = whole;
     for (Slice& slice : gpu.slices) {
@@ -159,8 +164,31 @@ void AssumeUsualResources(const std::vector<const Pod*>& pods, std::vector<Gpu>&
     const std::vector<Device*> devices = DevicesOfferedAs(name, gpus);
     if (amount <= std::ssize(devices) && !name.ends_with(".shared")) continue;
     for (Device* device : devices) {
-      device->sharing = GpuType::kTimeSliced;
+      if (device->sharing == GpuType::kFull) device->sharing = GpuType::kTimeSliced;
       device->replicas = std::nullopt;
+    }
+  }
+}
+
+void ApplyTotals(const NodeLayout& layout, std::vector<Gpu>& gpus) {
+  for (const Offer& offer : layout.offers) {
+    if (!offer.totals) continue;
+    std::vector<Device*> devices = DevicesOfferedAs(offer.resource, gpus);
+    for (Gpu& gpu : gpus) {
+      if (gpu.mig != offer.profile.empty() && (gpu.mig || gpu.resource == offer.resource))
+        gpu.node_totals = offer.totals;
+    }
+    int64_t left = offer.totals->allocated.value_or(0);
+    for (Device* device : devices) {
+      if (!offer.totals->allocated) device->resource.clear();
+      left -= device->HeldUnits();
+    }
+    std::ranges::stable_sort(devices, std::greater(), &Device::utilization);
+    for (Device* device : devices) {
+      // The count includes pending pods, so the last device takes what does not fit.
+      const int64_t room = device == devices.back() ? left : offer.replicas - device->HeldUnits();
+      device->unnamed_units = std::max<int64_t>(0, std::min(left, room));
+      left -= device->unnamed_units;
     }
   }
 }
@@ -170,16 +198,16 @@ void MarkUnhealthy(const NodeLayout& layout, std::vector<Gpu>& gpus) {
     for (Slice& slice : gpu.slices) slice.fault = FirstOf(slice.fault, gpu.fault);
   }
   for (const Offer& offer : layout.offers) {
-    if (offer.unhealthy == 0) continue;
+    if (offer.unhealthy == 0 || offer.resource.empty()) continue;
     std::vector<Device*> suspects = DevicesOfferedAs(offer.resource, gpus);
-    const bool all = offer.unhealthy >= std::ssize(suspects);
+
     std::ranges::reverse(suspects);
     std::ranges::stable_sort(suspects, {}, [](const Device* device) {
       return std::tuple(!device->fault, device->utilization.has_value(), !device->holders.empty(),
                         device->utilization);
     });
     for (Device* device : suspects | std::views::take(offer.unhealthy)) {
-      if (!device->fault) device->fault = Fault{.kind = Fault::Kind::kUnhealthy, .inferred = !all};
+      if (!device->fault) device->fault = Fault{.kind = Fault::Kind::kUnhealthy, .from_counts = true};
     }
   }
 }

@@ -15,6 +15,9 @@ std::vector<Gpu> FitToLayout(const NodeLayout& layout, std::vector<Gpu>& gpus);
 // With no Node to say otherwise, devices are taken to be offered under the device plugin's usual names.
 void AssumeUsualResources(const std::vector<const Pod*>& pods, std::vector<Gpu>& gpus);
 
+// Where a platform says only how many units are allocated, they are taken to be on the busiest devices.
+void ApplyTotals(const NodeLayout& layout, std::vector<Gpu>& gpus);
+
 // A node says how many of its devices are unhealthy, not which. Call this once holders are placed.
 void MarkUnhealthy(const NodeLayout& layout, std::vector<Gpu>& gpus);
 

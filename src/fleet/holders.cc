@@ -17,20 +17,27 @@ const Pod* PodOf(const Objects& objects, const Holder& holder) {
 void DropDisprovedHolders(const Objects& objects, const std::string& node, Device& device) {
   std::erase_if(device.holders, [&](const Holder& holder) {
     const Pod* pod = PodOf(objects, holder);
-    if (pod == nullptr) return false;
+    if (pod == nullptr || holder.assigned) return false;
     const bool is_elsewhere = pod->node != node && FindObject(objects.nodes, "", node) != nullptr;
-    return !pod->IsBound() || is_elsewhere || !(RequestsGpus(pod->requests) || pod->has_claims);
+    return !pod->IsBound() || is_elsewhere || !UsesGpus(*pod);
   });
-  if (!device.resource.empty() && device.replicas && std::ssize(device.holders) > *device.replicas) {
-    std::ranges::stable_partition(device.holders,
-                                  [&](const Holder& holder) { return PodOf(objects, holder) != nullptr; });
-    device.holders.resize(static_cast<size_t>(*device.replicas));
-  }
+  if (device.resource.empty() || !device.replicas) return;
+  // More holders than units: those that objects confirm stay.
+  std::ranges::stable_sort(device.holders, std::greater(), [&](const Holder& holder) {
+    return std::pair(holder.assigned, PodOf(objects, holder) != nullptr);
+  });
+  while (device.HeldUnits() > *device.replicas && !device.holders.back().assigned) device.holders.pop_back();
 }
 
 Holder* FindHolder(Device& device, const PodName& pod) {
   const auto found = std::ranges::find(device.holders, pod, &Holder::pod);
   return found == device.holders.end() ? nullptr : &*found;
+}
+
+bool HoldsAny(const PodName& pod, const std::vector<Gpu>& gpus) {
+  return std::ranges::any_of(gpus, [&](const Gpu& gpu) {
+    return std::ranges::any_of(gpu.AllHolders(), [&](const Holder* holder) { return holder->pod == pod; });
+  });
 }
 
 int64_t Room(const Device& device) {
@@ -52,7 +59,7 @@ void Give(Device& device, const PodName& pod, int64_t room, int64_t& units) {
 void PlaceUnits(const Objects& objects, const PodName& pod, int64_t units,
                 const std::vector<Device*>& devices) {
   for (Device* device : devices) {
-    if (FindHolder(*device, pod) != nullptr) --units;
+    if (const Holder* holder = FindHolder(*device, pod)) units -= holder->units;
   }
   for (Device* device : devices) {
     if (FindHolder(*device, pod) != nullptr) Give(*device, pod, Room(*device), units);
@@ -70,7 +77,9 @@ void PlaceUnits(const Objects& objects, const PodName& pod, int64_t units,
   // The node is full, so a label that names a pod which is not listed must be stale.
   for (Device* device : devices) {
     if (units <= 0) return;
-    std::erase_if(device->holders, [&](const Holder& holder) { return PodOf(objects, holder) == nullptr; });
+    std::erase_if(device->holders, [&](const Holder& holder) {
+      return !holder.assigned && PodOf(objects, holder) == nullptr;
+    });
     Give(*device, pod, Room(*device), units);
   }
   Give(*devices.back(), pod, units, units);
@@ -89,10 +98,11 @@ std::vector<const Pod*> PlaceHolders(const Objects& objects, const std::vector<c
     for (const auto& [resource, units] : pod->requests) {
       if (units <= 0 || !IsGpuResource(resource)) continue;
       const std::vector<Device*> devices = DevicesOfferedAs(resource, gpus);
-      if (devices.empty()) {
+      const PodName name{pod->meta.ns, pod->meta.name};
+      if (!devices.empty()) {
+        PlaceUnits(objects, name, units, devices);
+      } else if (!HoldsAny(name, gpus)) {
         unplaced.push_back(pod);
-      } else {
-        PlaceUnits(objects, {pod->meta.ns, pod->meta.name}, units, devices);
       }
     }
   }

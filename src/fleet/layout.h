@@ -20,6 +20,7 @@ struct Offer {
   int64_t devices = 0;
   int64_t unhealthy = 0;
   std::optional<double> memory_mib;
+  std::optional<GpuTotals> totals;  // Where they stand in for pods and telemetry.
 };
 
 // What a Node object says about its GPUs, whichever stack wrote it.
@@ -27,10 +28,11 @@ struct NodeLayout {
   std::string model;
   std::optional<double> memory_mib;
   std::optional<int64_t> gpus;  // Physical. Empty if the node does not tell.
-  bool gpus_estimated = false;  // Worked out from slices, so telemetry knows better.
+  bool gpus_estimated = false;  // Worked out from slices or units, so telemetry knows better.
   int64_t mig_gpus = 0;
   int64_t lost_gpus = 0;  // Labelled, but missing from the capacity.
   std::vector<Offer> offers;
+  std::vector<DeclaredGpu> declared;
 };
 
 // Empty for a node with no sign of a GPU.
@@ -39,5 +41,7 @@ std::optional<NodeLayout> DescribeNode(const Node& node);
 // Whether pods get devices through this resource, as opposed to a share of their memory or cores.
 bool IsGpuResource(std::string_view name);
 bool RequestsGpus(const Resources& requests);
+// By request, claim or annotation.
+bool UsesGpus(const Pod& pod);
 
 }  // namespace gpuplan

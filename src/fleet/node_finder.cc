@@ -19,16 +19,25 @@ NodeFinder::NodeFinder(const Objects& objects) {
     Remember(short_names_, name.substr(0, name.find('.')), name);
     Remember(short_names_, node.meta.labels["kubernetes.io/hostname"], name);
     Remember(addresses_, node.internal_ip, name);
+    for (const DeclaredGpu& gpu : node.declared) Remember(uuids_, gpu.uuid, name);
+  }
+  for (const ResourceSlice& slice : objects.slices) {
+    if (!objects.Listed("Node")) Remember(nodes_, slice.node, slice.node);
+    for (const DraDevice& device : slice.devices)
+      Remember(uuids_, device.profile.empty() ? device.uuid : device.parent_uuid, slice.node);
   }
   for (const Pod& pod : objects.pods) {
     if (!pod.IsBound()) continue;
     if (!objects.Listed("Node")) Remember(nodes_, pod.node, pod.node);
     Remember(pods_, pod.meta.name, pod.node);
     Remember(addresses_, pod.ip, pod.node);
+    for (const Grant& grant : pod.grants) Remember(uuids_, grant.uuid, pod.node);
   }
 }
 
 std::string_view NodeFinder::ByName(const Subject& subject) const {
+  if (const std::string_view* node = FindOrNull(uuids_, subject.uuid); node != nullptr && !node->empty())
+    return *node;
   for (const Index* index : {&nodes_, &short_names_, &pods_}) {
     for (const std::string& host : subject.hosts) {
       const std::string_view* node = FindOrNull(*index, host);

@@ -22,6 +22,7 @@ class NodeFinder {
   // A key that leads to two nodes leads to none.
   using Index = std::unordered_map<std::string_view, std::string_view>;
 
+  Index uuids_;
   Index nodes_;
   Index short_names_;
   Index pods_;

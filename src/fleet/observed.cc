@@ -11,11 +11,49 @@ void MergeIdentity(Subject& known, const Subject& seen) {
   if (known.uuid.empty()) known.uuid = seen.uuid;
   if (!known.index) known.index = seen.index;
   if (known.model.empty()) known.model = seen.model;
-  if (known.address.empty()) known.address = seen.address;
+  if (!seen.address.empty() && (known.address.empty() || seen.address < known.address))
+    known.address = seen.address;
   for (const std::string& host : seen.hosts) {
     if (!Has(known.hosts, host)) known.hosts.push_back(host);
   }
 }
+
+// Some inputs know a GPU only by its index. It is the one with a UUID at that index on the same host, or on
+// the only machine that any input describes, if that has as many GPUs.
+class KeyResolver {
+ public:
+  explicit KeyResolver(const Readings& readings) {
+    for (const auto& [signal, samples] : readings) {
+      for (const Sample& sample : samples) Remember(sample.subject);
+    }
+  }
+
+  [[nodiscard]] std::string Of(const Subject& subject) const {
+    if (!subject.uuid.empty() || !subject.index) return GpuKey(subject);
+    const std::map<int, std::string>* machine = FindOrNull(uuids_, HostOf(subject));
+    const bool is_only_machine = machine == nullptr && subject.hosts.empty() && unnamed_.size() == 1 &&
+                                 unnamed_.begin()->second.size() == distinct_.size();
+    if (is_only_machine && !uuids_.empty() && uuids_.begin()->second.size() == distinct_.size())
+      machine = &uuids_.begin()->second;
+    const std::string* uuid = machine != nullptr ? FindOrNull(*machine, *subject.index) : nullptr;
+    return uuid != nullptr ? *uuid : GpuKey(subject);
+  }
+
+ private:
+  void Remember(const Subject& subject) {
+    if (!subject.index) return;
+    if (subject.uuid.empty()) {
+      unnamed_[HostOf(subject)].insert(*subject.index);
+    } else {
+      uuids_[HostOf(subject)][*subject.index] = subject.uuid;
+      distinct_.insert(subject.uuid);
+    }
+  }
+
+  NameMap<std::map<int, std::string>> uuids_;  // By host and index.
+  NameMap<std::set<int>> unnamed_;
+  std::set<std::string_view> distinct_;
+};
 
 // Where Prometheus renames the holder's label to exported_pod, a free GPU is left with only the exporter's
 // own pod label. The other series show which namespace exporters run in.
@@ -33,6 +71,13 @@ std::set<std::string_view> ExporterNamespaces(const Readings& readings) {
 }  // namespace
 
 void Observation::Add(Signal signal, const Sample& sample, bool names_pod) {
+  fractional |= sample.subject.fractional;
+  if (sample.subject.fractional && signal == Signal::kPresent) {
+    if (names_pod) registered_pods.insert(sample.subject.pod);
+    return;
+  }
+  if (signal == Signal::kLastXid && sample.value > 0 && sample.value < 1000)
+    xids.insert(static_cast<int>(sample.value));
   if (sample.time > newest) pods.clear();
   newest = std::max(newest, sample.time);
   if (names_pod && sample.time == newest) pods.insert(sample.subject.pod);
@@ -52,14 +97,18 @@ std::optional<double> Observation::Value(Signal signal) const {
   return reading != nullptr ? std::optional(reading->value) : std::nullopt;
 }
 
+const std::string& HostOf(const Subject& subject) {
+  return subject.hosts.empty() ? subject.address : subject.hosts.front();
+}
+
 std::string GpuKey(const Subject& subject) {
   if (!subject.uuid.empty()) return subject.uuid;
-  return fmt::format("{}/{}", subject.hosts.empty() ? subject.address : subject.hosts.front(),
-                     subject.index.value_or(0));
+  return fmt::format("{}/{}", HostOf(subject), subject.index.value_or(0));
 }
 
 std::vector<ObservedGpu> Observe(const Readings& readings) {
   const std::set<std::string_view> exporter_namespaces = ExporterNamespaces(readings);
+  const KeyResolver keys(readings);
   NameMap<ObservedGpu> gpus;
   for (const auto& [signal, samples] : readings) {
     if (signal == Signal::kRequestsPerSecond) continue;
@@ -68,11 +117,12 @@ std::vector<ObservedGpu> Observe(const Readings& readings) {
       const bool names_exporter =
           subject.exporter.name.empty() && exporter_namespaces.contains(subject.pod.ns);
       const bool names_pod = !subject.pod.name.empty() && !names_exporter;
-      ObservedGpu& gpu = gpus[GpuKey(subject)];
+      ObservedGpu& gpu = gpus[keys.Of(subject)];
       MergeIdentity(gpu.subject, subject);
       if (const std::optional<int> id = subject.slice_id) {
         ObservedSlice& slice = gpu.slices[*id];
-        if (sample.time >= slice.newest) slice.profile = subject.slice_profile;
+        if (sample.time >= slice.newest && !subject.slice_profile.empty())
+          slice.profile = subject.slice_profile;
         slice.Add(signal, sample, names_pod);
       } else {
         gpu.Add(signal, sample, names_pod);
@@ -81,7 +131,12 @@ std::vector<ObservedGpu> Observe(const Readings& readings) {
   }
   std::vector<ObservedGpu> observed;
   observed.reserve(gpus.size());
-  for (auto& [key, gpu] : gpus) observed.push_back(std::move(gpu));
+  for (auto& [key, gpu] : gpus) {
+    // Slices with ids of an input's own making are the same as those with real ones.
+    if (!gpu.slices.empty() && gpu.slices.rbegin()->first >= 0)
+      std::erase_if(gpu.slices, [](const auto& entry) { return entry.first < 0; });
+    observed.push_back(std::move(gpu));
+  }
   return observed;
 }
 

@@ -20,8 +20,11 @@ struct Observation {
   };
 
   std::map<Signal, Reading> readings;
-  std::set<PodName> pods;  // Named by the newest scrape.
+  std::set<PodName> pods;             // Named by the newest scrape.
+  std::set<PodName> registered_pods;  // Named by a scheduler, whose scrapes have their own times.
+  std::set<int> xids;                 // Each code has its own series.
   bool shared = false;
+  bool fractional = false;
   Time newest;
 
   void Add(Signal signal, const Sample& sample, bool names_pod);
@@ -36,6 +39,9 @@ struct ObservedGpu : Observation {
   Subject subject;  // Its identity, filled in from all its series.
   std::map<int, ObservedSlice> slices;
 };
+
+// Its best name for its machine.
+const std::string& HostOf(const Subject& subject);
 
 // The same for every series of one GPU, whatever its pod, driver or replica labels.
 std::string GpuKey(const Subject& subject);

@@ -49,9 +49,9 @@ std::vector<std::string> EligiblePools(const NodeConstraints& constraints, const
 
 std::vector<Pool> AssignPools(std::vector<Gpu>& gpus) {
   NameMap<Pool> by_name;
-  const auto join = [&](Device& device, Pool pool) {
+  const auto join = [&](Device& device, const Pool& pool) {
     device.pool = pool.name;
-    by_name.try_emplace(device.pool, std::move(pool));
+    by_name.try_emplace(device.pool, pool);
   };
   for (Gpu& gpu : gpus) {
     if (!gpu.mig) join(gpu, PoolOf(gpu.model, "", false, gpu.sharing));

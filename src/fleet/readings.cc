@@ -1,23 +1,22 @@
 #include "fleet/readings.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/collections.h"
 #include "base/numbers.h"
 #include "model/catalogue.h"
+#include "model/xid.h"
 
 namespace gpuplan {
 namespace {
 
-// The XIDs after which NVIDIA's catalogue says to reset the GPU or reboot the node.
-constexpr std::array kHardwareXids = {46, 48, 62, 64, 79, 95, 110, 119, 120, 136, 140, 143, 171, 172};
-
 std::optional<Fault> FaultIn(const Observation& seen) {
-  const std::optional<double> xid = seen.Value(Signal::kLastXid);
-  if (xid && Has(kHardwareXids, *xid))
-    return Fault{.kind = Fault::Kind::kXid, .code = static_cast<int64_t>(*xid)};
+  for (const int xid : seen.xids) {
+    if (ClassOfXid(xid) == XidClass::kHardware) return Fault{.kind = Fault::Kind::kXid, .code = xid};
+  }
   if (seen.Value(Signal::kRowRemapFailure) > 0) return Fault{.kind = Fault::Kind::kRowRemapFailure};
+  if (seen.Value(Signal::kLost) > 0) return Fault{.kind = Fault::Kind::kLost};
+  if (seen.Value(Signal::kHealthy) == 0) return Fault{.kind = Fault::Kind::kUnhealthy};
   return std::nullopt;
 }
 
@@ -44,9 +43,12 @@ void FillDevice(Device& device, const Observation& seen, bool is_slice) {
     device.memory_total_is_short = !reserved;
   }
   device.fault = FaultIn(seen);
-  for (const PodName& pod : seen.pods) device.holders.push_back({.pod = pod});
-  if (seen.shared || seen.pods.size() > 1) {
-    device.sharing = GpuType::kTimeSliced;
+  device.has_process = seen.Value(Signal::kComputeProcess).has_value();
+  std::set<PodName> pods = seen.pods;
+  pods.insert(seen.registered_pods.begin(), seen.registered_pods.end());
+  for (const PodName& pod : pods) device.holders.push_back({.pod = pod});
+  if (seen.shared || seen.fractional || pods.size() > 1) {
+    device.sharing = seen.fractional ? GpuType::kFraction : GpuType::kTimeSliced;
     device.replicas = std::nullopt;
   }
 }
@@ -58,7 +60,25 @@ std::optional<double> BoardValue(const ObservedGpu& observed, Signal signal) {
   return FirstOf(observed.Value(signal), highest);
 }
 
+Symptoms SymptomsOf(const ObservedGpu& observed) {
+  std::set<int> xids = observed.xids;
+  for (const auto& [id, slice] : observed.slices) xids.insert(slice.xids.begin(), slice.xids.end());
+  return {.xids = {xids.begin(), xids.end()},
+          .remap_pending = BoardValue(observed, Signal::kRowRemapPending) > 0,
+          .clock_events = static_cast<int64_t>(BoardValue(observed, Signal::kClockEvents).value_or(0))};
+}
+
 }  // namespace
+
+void ForgetReadings(Gpu& gpu) {
+  gpu.symptoms = {.stale = true};
+  gpu.power_watts = gpu.temperature_c = gpu.utilization = gpu.memory_used_mib = std::nullopt;
+  for (Device* device : gpu.Devices()) {
+    device->utilization = device->memory_used_mib = std::nullopt;
+    device->utilization_metric.clear();
+    device->holders.clear();
+  }
+}
 
 Gpu GpuFromTelemetry(const ObservedGpu& observed) {
   Gpu gpu;
@@ -67,11 +87,13 @@ Gpu GpuFromTelemetry(const ObservedGpu& observed) {
   gpu.model = ModelName(observed.subject.model);
   gpu.mig = !observed.slices.empty() || observed.Value(Signal::kMigMode) == 1;
   gpu.power_watts = BoardValue(observed, Signal::kPowerWatts);
+  gpu.power_limit_watts = BoardValue(observed, Signal::kPowerLimitWatts);
+  gpu.symptoms = SymptomsOf(observed);
   gpu.temperature_c = BoardValue(observed, Signal::kTemperatureC);
   FillDevice(gpu, observed, false);
   for (const auto& [id, seen] : observed.slices) {
     Slice& slice = gpu.slices.emplace_back();
-    slice.id = id;
+    if (id >= 0) slice.id = id;
     slice.profile = ProfileName(seen.profile);
     FillDevice(slice, seen, true);
     gpu.fault = FirstOf(gpu.fault, slice.fault);
@@ -90,8 +112,13 @@ void SumSlices(Gpu& gpu) {
                                                       : std::nullopt;
     memory = memory && slice.memory_used_mib ? std::optional(*memory + *slice.memory_used_mib) : std::nullopt;
   }
-  gpu.utilization = activity ? std::optional(std::min(*activity, 1.0)) : std::nullopt;
-  gpu.utilization_metric = activity ? gpu.slices.front().utilization_metric : "";
+  // AMD measures only the board. Under MIG the board's figure can be a constant 0, which says nothing.
+  const bool board_counts =
+      gpu.utilization > 0 || (!gpu.slices.empty() && PartitionsPerGpu(gpu.model, gpu.slices.front().profile));
+  if (activity || !board_counts) {
+    gpu.utilization = activity ? std::optional(std::min(*activity, 1.0)) : std::nullopt;
+    gpu.utilization_metric = activity ? gpu.slices.front().utilization_metric : "";
+  }
   gpu.memory_used_mib = FirstOf(gpu.memory_used_mib, memory);
 }
 

@@ -8,6 +8,9 @@ namespace gpuplan {
 // A GPU with the identity, slices, readings, faults and holders that telemetry gives it.
 Gpu GpuFromTelemetry(const ObservedGpu& observed);
 
+// For a GPU whose exporter repeats old values.
+void ForgetReadings(Gpu& gpu);
+
 // Adds up a MIG GPU's activity and memory from its slices.
 void SumSlices(Gpu& gpu);
 

@@ -15,7 +15,7 @@ bool IsActive(const StateContext& context, const Device& device) {
 }
 
 Held HeldOf(const StateContext& context, const Device& device) {
-  if (!device.holders.empty()) return Held::kYes;
+  if (!device.holders.empty() || device.unnamed_units > 0 || device.has_process) return Held::kYes;
   if (device.fault && device.fault->kind == Fault::Kind::kLost) return Held::kNo;
   // A device that is not offered as a resource may be handed out in a way that Pods do not show.
   if (context.pods_listed) return device.resource.empty() ? Held::kUnknown : Held::kNo;
@@ -43,8 +43,10 @@ void DecideState(const StateContext& context, Gpu& gpu) {
   }
   if (!gpu.mig) return;
 
-  gpu.held = gpu.holders.empty() ? Held::kNo : Held::kYes;
-  bool active = false;
+  gpu.held = gpu.holders.empty() && !gpu.has_process ? Held::kNo : Held::kYes;
+  // Some inputs say that MIG is on, and nothing about its slices.
+  if (gpu.slices.empty() && !context.pods_listed && gpu.held == Held::kNo) gpu.held = Held::kUnknown;
+  bool active = IsActive(context, gpu);
   bool measured = !gpu.slices.empty();
   for (const Slice& slice : gpu.slices) {
     gpu.held = std::max(gpu.held, slice.held);
@@ -52,7 +54,7 @@ void DecideState(const StateContext& context, Gpu& gpu) {
     active |= IsActive(context, slice);
     measured &= slice.utilization.has_value();
   }
-  gpu.state = StateOf(gpu, gpu.fault.has_value(), active, measured, gpu.held);
+  gpu.state = StateOf(gpu, gpu.fault.has_value(), active, measured || gpu.utilization, gpu.held);
 }
 
 }  // namespace gpuplan

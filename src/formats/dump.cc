@@ -1,12 +1,15 @@
 #include "formats/dump.h"
 
 #include "base/text.h"
+#include "formats/capture/capture_file.h"
 #include "formats/json/reader.h"
 #include "formats/metrics/api_reply.h"
 #include "formats/metrics/exporters.h"
 #include "formats/metrics/exposition.h"
 #include "formats/objects/decode.h"
+#include "formats/objects/fields.h"
 #include "formats/skipped.h"
+#include "formats/smi/smi.h"
 #include "formats/text/sniff.h"
 #include "formats/text/text_source.h"
 
@@ -26,6 +29,12 @@ class DumpReader {
     if (format == Format::kMetrics) {
       return ReadExposition(text, skipped_, [&](RawSeries series) { TakeSeries(std::move(series)); });
     }
+    if (format == Format::kCapture) {
+      ASSIGN_OR_RETURN(dump_.capture, ReadCapture(text));
+      recognised_ = true;
+      return Ok();
+    }
+    if (format != Format::kJson && format != Format::kYaml) return ReadSmi(format, text);
     const DocumentSink sink{
         .item = [&](JsonView item, std::string_view kind) { TakeItem(item, ItemKind(kind)); },
         .document = [&](JsonView document) { return TakeDocument(document); },
@@ -49,12 +58,47 @@ class DumpReader {
   }
 
  private:
+  // These formats do not name their machine, so the file's name does: "dumps/node-7.xml.gz" is node-7.
+  [[nodiscard]] std::string Machine() const {
+    std::string_view stem = name_.substr(name_.rfind('/') + 1);
+    for (const std::string_view ending : {".gz", ".zst", ".xml", ".csv", ".txt", ".json"})
+      ConsumeSuffix(stem, ending);
+    return std::string(stem);
+  }
+
+  Status ReadSmi(Format format, ByteSource& source) {
+    ASSIGN_OR_RETURN(const std::string text, ReadAllText(source));
+    const auto read =
+        format == Format::kSmiXml ? ReadSmiXml : (format == Format::kSmiList ? ReadSmiList : ReadSmiTopology);
+    ASSIGN_OR_RETURN(std::vector<RawSeries> all,
+                     format == Format::kSmiCsv ? ReadSmiCsv(text, skipped_) : read(text));
+    recognised_ = saw_metrics_ = true;
+    for (RawSeries& series : all) {
+      series.labels.Add("instance", Machine() + ":");
+      TakeSeries(std::move(series));
+    }
+    notes_.Assume("note.smi-machine");
+    return Ok();
+  }
+
+  // A bare map of labels, as `kubectl get node -o jsonpath={.metadata.labels}` prints it.
+  void TakeLabelMap(JsonView map) {
+    Node node{.meta = {.name = map["kubernetes.io/hostname"].Text(), .labels = DecodeLabels(map)}};
+    if (node.meta.name.empty()) node.meta.name = Machine();
+    node.meta.resource_version = -1;  // A real Node of that name says more.
+    dump_.objects.nodes.push_back(std::move(node));
+    dump_.objects.MarkListed("Node");
+    recognised_ = true;
+  }
+
   void TakeSeries(RawSeries series) {
     recognised_ = saw_metrics_ = true;
     if (series.name.empty()) ++unnamed_series_;
     const auto counters = RequestCounters();
     const bool is_counter = std::ranges::find(counters, series.name, &RequestCounter::name) != counters.end();
-    if (!is_counter && FindGpuMetric(series.name) == nullptr) return;
+    const GpuMetric* metric = FindGpuMetric(series.name);
+    if (!is_counter && metric == nullptr) return;
+    if (metric != nullptr) series.name = metric->name;
     // A file of history has the points of a series on consecutive lines.
     RawSeries* last = dump_.series.empty() ? nullptr : &dump_.series.back();
     if (last != nullptr && last->name == series.name && last->labels == series.labels) {
@@ -130,6 +174,8 @@ class DumpReader {
       if (document["items"] && !document["items"].IsArray())
         return BadInput("`items` is not a list", "Create the file again.");
       TakeList(document, kind);
+    } else if (document["nvidia.com/gpu.product"] || document["kubernetes.io/hostname"]) {
+      TakeLabelMap(document);
     } else if (!document.IsArray()) {
       TakeItem(document, "");
     }

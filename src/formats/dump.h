@@ -5,6 +5,7 @@
 
 #include "formats/metrics/raw_series.h"
 #include "formats/text/byte_source.h"
+#include "model/capture.h"
 #include "model/message.h"
 #include "model/objects.h"
 
@@ -13,6 +14,7 @@ namespace gpuplan {
 // What one input holds.
 struct Dump {
   Objects objects;
+  std::optional<Capture> capture;
   std::vector<RawSeries> series;  // Only of the metrics that a signal is made from.
 };
 
@@ -21,8 +23,8 @@ struct DumpError {
   bool foreign = false;  // The input is some other kind of file, as opposed to a damaged one of ours.
 };
 
-// Reads Kubernetes objects, an exporter's scrape or Prometheus API replies, recognised by their content.
-// `name` is for the notes.
+// Reads Kubernetes objects, an exporter's scrape, Prometheus API replies, nvidia-smi's output or a capture,
+// recognised by their content. `name` is for the notes, and names the machine where the content does not.
 tl::expected<Dump, DumpError> ReadDump(ByteSource& bytes, std::string_view name, Notes& notes);
 
 }  // namespace gpuplan

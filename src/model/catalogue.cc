@@ -4,6 +4,9 @@
 #include <array>
 #include <cmath>
 
+#include <fmt/core.h>
+
+#include "base/collections.h"
 #include "base/text.h"
 
 namespace gpuplan {
@@ -54,6 +57,34 @@ constexpr auto kGkeAccelerators = std::to_array<GkeAccelerator>({
     {"nvidia-rtx-pro-6000", "RTX-PRO-6000-Blackwell-Server-Edition"},
 });
 
+struct Rating {
+  std::string_view model;
+  double watts;
+};
+
+// The first match counts.
+constexpr auto kRatings = std::to_array<Rating>({{"T4", 70},
+                                                 {"L4", 72},
+                                                 {"A10", 150},
+                                                 {"A30", 165},
+                                                 {"V100", 250},
+                                                 {"A100-SXM4", 400},
+                                                 {"A100", 250},
+                                                 {"A40", 300},
+                                                 {"L40S", 350},
+                                                 {"H100-PCIe", 350},
+                                                 {"H100-NVL", 400},
+                                                 {"H100", 700},
+                                                 {"H200-NVL", 600},
+                                                 {"H200", 700},
+                                                 {"B200", 1000},
+                                                 {"GB200", 1200}});
+
+// Sizes are rounded or less what is reserved, but an instance always has 1, 2, 4 or 8 memory slices.
+double MemorySlices(const MigModel& model, double gigabytes) {
+  return std::exp2(std::max(0.0, std::round(std::log2(gigabytes * model.memory_slices / model.gigabytes))));
+}
+
 struct ProfileSize {
   int64_t instance_slices = 0;
   int64_t compute_slices = 0;  // Fewer for "1c.3g.40gb", a compute instance inside a 3g.40gb.
@@ -90,16 +121,16 @@ std::optional<ProfileSize> ParseProfile(std::string_view profile) {
 std::string ModelName(std::string_view product) {
   std::string dashed;
   for (const char c : Trim(product)) {
-    if (IsLetter(c) || IsDigit(c) || c == '.' || c == '_') {
+    if (IsLetter(c) || IsDigit(c) || c == '.') {
       dashed += c;
-    } else if ((c == ' ' || c == '-') && !dashed.ends_with('-')) {
+    } else if ((c == ' ' || c == '-' || c == '_') && !dashed.ends_with('-')) {
       dashed += '-';
     }
   }
   std::string_view name = dashed;
   ConsumeSuffix(name, "-SHARED");
   name = name.substr(0, name.find("-MIG-"));
-  while (ConsumePrefix(name, "NVIDIA-") || ConsumePrefix(name, "Tesla-")) {
+  while (ConsumePrefix(name, "NVIDIA-") || ConsumePrefix(name, "Tesla-") || ConsumePrefix(name, "AMD-")) {
   }
   return std::string(name);
 }
@@ -113,7 +144,7 @@ std::string ModelOfGkeAccelerator(std::string_view accelerator) {
 }
 
 bool ModelMatches(std::string_view model, std::string_view wanted) {
-  const auto words = [](std::string_view name) { return "-" + ReplaceAll(Lower(name), "_", "-") + "-"; };
+  const auto words = [](std::string_view name) { return "-" + Lower(name) + "-"; };
   std::string wanted_words = words(ModelName(wanted));
   for (const std::string_view brand : {"-nvidia-", "-tesla-"})
     wanted_words = ReplaceAll(wanted_words, brand, "-");
@@ -129,7 +160,37 @@ std::optional<int64_t> ProfileGigabytes(std::string_view profile) {
   return size ? std::optional(size->gigabytes) : std::nullopt;
 }
 
+std::string ProfileOfInstance(std::string_view model, int64_t multiprocessors, double memory_mib) {
+  const MigModel* known = FindMigModel(model);
+  if (known == nullptr || memory_mib <= 0) return "";
+  const double memory_slices =
+      std::min<double>(MemorySlices(*known, memory_mib / 1024), known->memory_slices);
+  // Two pairs of profiles have the same memory, and differ only in their multiprocessors.
+  constexpr int64_t kFewestOf2g = 24;
+  constexpr std::array kCountsOf4g = {56, 62, 64, 72, 76};
+  auto compute = std::min(static_cast<int>(memory_slices), known->compute_slices);
+  if (known->compute_slices == 7 && compute == 2 && multiprocessors < kFewestOf2g) compute = 1;
+  if (known->compute_slices == 7 && compute == 4 && !Has(kCountsOf4g, multiprocessors)) compute = 3;
+  return fmt::format("{}g.{}gb", compute,
+                     std::lround(memory_slices * known->gigabytes / known->memory_slices));
+}
+
+std::optional<int> PartitionsPerGpu(std::string_view model, std::string_view mode) {
+  constexpr auto kModes = std::to_array<std::string_view>({"spx", "dpx", "tpx", "qpx", "cpx"});
+  const auto* found = std::ranges::find(kModes, Lower(mode.substr(0, mode.find('_'))));
+  if (found == kModes.end()) return std::nullopt;
+  if (*found == "cpx") return ModelMatches(model, "MI300A") ? 6 : 8;
+  return static_cast<int>(found - kModes.begin()) + 1;
+}
+
+std::optional<double> RatedWatts(std::string_view model) {
+  const auto* found =
+      std::ranges::find_if(kRatings, [&](const Rating& rating) { return ModelMatches(model, rating.model); });
+  return found == kRatings.end() ? std::nullopt : std::optional(found->watts);
+}
+
 std::optional<double> ComputeShare(std::string_view model, std::string_view profile) {
+  if (const std::optional<int> partitions = PartitionsPerGpu(model, profile)) return 1.0 / *partitions;
   const std::optional<ProfileSize> size = ParseProfile(profile);
   if (!size) return std::nullopt;
   const MigModel* known = FindMigModel(model);
@@ -137,13 +198,12 @@ std::optional<double> ComputeShare(std::string_view model, std::string_view prof
 }
 
 std::optional<int> InstancesPerGpu(std::string_view model, std::string_view profile) {
+  if (const std::optional<int> partitions = PartitionsPerGpu(model, profile)) return partitions;
   const MigModel* known = FindMigModel(model);
   const std::optional<ProfileSize> size = ParseProfile(profile);
   if (known == nullptr || !size) return std::nullopt;
   if (Contains(profile, ".me")) return 1;  // There is one set of media engines.
-  // Profile names round their memory, but an instance always has 1, 2, 4 or 8 memory slices.
-  const double slices = static_cast<double>(size->gigabytes) * known->memory_slices / known->gigabytes;
-  const double memory_slices = std::exp2(std::max(0.0, std::round(std::log2(slices))));
+  const double memory_slices = MemorySlices(*known, static_cast<double>(size->gigabytes));
   const int64_t instances = std::min(known->compute_slices / size->instance_slices,
                                      static_cast<int64_t>(known->memory_slices / memory_slices));
   if (instances == 0) return std::nullopt;

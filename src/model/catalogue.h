@@ -29,6 +29,15 @@ std::optional<int64_t> ProfileGigabytes(std::string_view profile);
 // The share of the GPU's compute slices that one instance has.
 std::optional<double> ComputeShare(std::string_view model, std::string_view profile);
 
+// The profile of an instance, for inputs that give only its size.
+std::string ProfileOfInstance(std::string_view model, int64_t multiprocessors, double memory_mib);
+
+// For an AMD partition mode such as "cpx_nps4". Empty for anything else.
+std::optional<int> PartitionsPerGpu(std::string_view model, std::string_view mode);
+
+// The board's usual power limit.
+std::optional<double> RatedWatts(std::string_view model);
+
 // How many instances of the profile fit on one GPU. Empty for a model that the catalogue lacks.
 std::optional<int> InstancesPerGpu(std::string_view model, std::string_view profile);
 

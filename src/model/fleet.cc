@@ -1,5 +1,8 @@
 #include "model/fleet.h"
 
+#include <algorithm>
+
+#include "base/numbers.h"
 #include "model/catalogue.h"
 
 namespace gpuplan {
@@ -17,9 +20,23 @@ std::vector<DevicePointer> DevicesOf(AnyGpu& gpu) {
 }  // namespace
 
 int64_t Device::HeldUnits() const {
-  int64_t units = 0;
+  int64_t units = unnamed_units;
   for (const Holder& holder : holders) units += holder.units;
   return units;
+}
+
+double Device::Allocation() const {
+  const bool in_parts = std::ranges::any_of(holders, &Holder::reserves_for_others);
+  return in_parts ? ReservedMemory().value_or(1) : static_cast<double>(HeldUnits());
+}
+
+std::optional<double> Device::ReservedMemory() const {
+  if (sharing == GpuType::kTimeSliced) return std::nullopt;
+  if (sharing != GpuType::kFraction || holders.empty())
+    return std::min(1.0, ShareOf(HeldUnits(), replicas.value_or(1)).value_or(0));
+  double reserved = 0;
+  for (const Holder& holder : holders) reserved += holder.reserves_for_others ? 0 : holder.share.value_or(1);
+  return std::min(reserved, 1.0);
 }
 
 GpuType Gpu::Type() const {

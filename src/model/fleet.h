@@ -9,6 +9,7 @@
 #include "base/time.h"
 #include "model/enum_names.h"
 #include "model/history.h"
+#include "model/objects.h"
 
 // What exists, who holds it and what it is doing: objects and telemetry, joined.
 namespace gpuplan {
@@ -35,8 +36,11 @@ struct Holder {
   PodName pod;
   std::vector<std::string> owners;  // Kind/name of each, nearest first. Empty if the Pod was not read.
   std::string team;
-  int64_t units = 1;      // Replicas of this device.
-  bool inferred = false;  // The pod is on this node, but no input names its device.
+  int64_t units = 1;                 // Replicas of this device.
+  bool inferred = false;             // The pod is on this node, but no input names its device.
+  bool assigned = false;             // A claim or an annotation names its device.
+  bool reserves_for_others = false;  // It only keeps the GPU for the pods that share it.
+  std::optional<double> share;       // Of a FRACTION GPU's memory.
 
   // Kind/name of the top owner.
   [[nodiscard]] std::string Workload() const { return owners.empty() ? "" : owners.back(); }
@@ -46,8 +50,8 @@ struct Fault {
   enum class Kind { kXid, kRowRemapFailure, kUnhealthy, kLost };
 
   Kind kind = Kind::kUnhealthy;
-  int64_t code = 0;       // The XID.
-  bool inferred = false;  // The node says how many are at fault, not which.
+  int64_t code = 0;          // The XID.
+  bool from_counts = false;  // The node says how many are at fault, not which.
 };
 constexpr auto NamesOf(Fault::Kind) { return std::array{"xid", "row-remap-failure", "unhealthy", "lost"}; }
 
@@ -56,6 +60,8 @@ struct Device {
   State state = State::kUnknown;
   Held held = Held::kUnknown;
   std::vector<Holder> holders;
+  int64_t unnamed_units = 0;  // Held, by the word of a platform that does not say by whom.
+  bool has_process = false;
   std::optional<Fault> fault;
 
   std::string pool;      // Empty for a MIG GPU: its slices are in pools.
@@ -70,11 +76,24 @@ struct Device {
   bool memory_total_is_short = false;  // Used plus free, without the 400 to 600 MiB that the driver reserves.
 
   [[nodiscard]] int64_t HeldUnits() const;
+  // The same, except where pods take parts of a GPU that is offered as one unit: then the sum of the parts.
+  [[nodiscard]] double Allocation() const;
+  // The share of its memory that holders have to themselves. Empty under time-slicing, which reserves none.
+  [[nodiscard]] std::optional<double> ReservedMemory() const;
 };
 
 struct Slice : Device {
   std::string profile;
-  std::optional<int> id;  // Empty when only the node's labels tell of it; its GPU is then a guess.
+  std::optional<int> id;
+  bool guessed = false;  // Only the node's labels tell of it, and they do not say on which GPU it is.
+};
+
+// Signs of trouble that fall short of a fault.
+struct Symptoms {
+  std::vector<int> xids;
+  bool remap_pending = false;
+  int64_t clock_events = 0;
+  bool stale = false;  // Its exporter repeats old values, so its readings were dropped.
 };
 
 struct Gpu : Device {
@@ -82,11 +101,14 @@ struct Gpu : Device {
   std::optional<int> index;
   std::string uuid;
   std::string model;
-  bool node_unavailable = false;  // Cordoned or not ready.
+  bool node_unavailable = false;  // Cordoned, not ready, or rejecting GPU pods.
   bool mig = false;
   std::vector<Slice> slices;
   std::optional<double> power_watts;
+  std::optional<double> power_limit_watts;
   std::optional<double> temperature_c;
+  Symptoms symptoms;
+  std::optional<GpuTotals> node_totals;
 
   [[nodiscard]] GpuType Type() const;
   // Its slices under MIG, else itself.
@@ -117,13 +139,22 @@ struct UnmatchedGpu {
   std::string model;
 };
 
+// A Ready node whose kubelet keeps refusing GPU pods.
+struct RejectingNode {
+  std::string name;
+  int64_t pods = 0;
+  std::optional<Time> since;
+};
+
 struct Cluster {
   std::string name;
   std::vector<Gpu> gpus;  // By node, then index.
   std::vector<Pool> pools;
   std::vector<PendingPod> pending;
   std::vector<UnmatchedGpu> unmatched;
+  std::vector<RejectingNode> rejecting;
   bool pods_listed = false;
+  bool holdings_listed = false;  // By Pods, ResourceClaims or a platform's totals.
 };
 
 }  // namespace gpuplan

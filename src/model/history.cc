@@ -2,7 +2,21 @@
 
 #include <algorithm>
 
+#include "base/numbers.h"
+
 namespace gpuplan {
+
+void StepBuilder::Add(Time time, double mean, double max) {
+  if (time <= range_.start || time > range_.end) return;
+  const Time end =
+      range_.start + range_.step * DivideRoundingUp((time - range_.start).count(), range_.step.count());
+  if (steps_.empty() || steps_.back().end != end) {
+    steps_.push_back({end});
+    count_ = 0;
+  }
+  steps_.back().mean += (mean - steps_.back().mean) / ++count_;
+  steps_.back().max = std::max(steps_.back().max, max);
+}
 
 Range Range::Covering(Duration window, Time now, int steps) {
   using namespace std::chrono_literals;

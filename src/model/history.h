@@ -22,15 +22,25 @@ enum class Signal {
   kMemoryTotalMiB,
   kPowerWatts,
   kTemperatureC,
+  kPowerLimitWatts,
+  kEnergyJoules,
+  kClockEvents,  // NVML's mask of the reasons for lowered clocks.
   kLastXid,
+  kRowRemapPending,
   kRowRemapFailure,
+  kHealthy,
+  kLost,
   kMigMode,
+  kComputeProcess,     // A series for each.
+  kPresent,            // Says only that the device exists, and perhaps who holds it.
   kRequestsPerSecond,  // One series for the whole cluster.
 };
 constexpr auto NamesOf(Signal) {
   return std::array{"utilization",       "engineActive",    "memoryUsedMiB", "memoryFreeMiB",
                     "memoryReservedMiB", "memoryTotalMiB",  "powerWatts",    "temperatureC",
-                    "lastXid",           "rowRemapFailure", "migMode",       "requestsPerSecond"};
+                    "powerLimitWatts",   "energyJoules",    "clockEvents",   "lastXid",
+                    "rowRemapPending",   "rowRemapFailure", "healthy",       "lost",
+                    "migMode",           "computeProcess",  "present",       "requestsPerSecond"};
 }
 
 struct PodName {
@@ -45,13 +55,14 @@ struct Subject {
   std::string uuid;  // Of the physical GPU.
   std::optional<int> index;
   std::string model;
-  std::optional<int> slice_id;
+  std::optional<int> slice_id;  // Negative if the input numbers slices in a way of its own.
   std::string slice_profile;
   std::vector<std::string> hosts;  // Names that may be its node's or its exporter pod's, best first.
-  std::string address;             // The IP or host name that was scraped.
+  std::string address;             // The IP or host that was scraped, or the file that was read.
   PodName pod;                     // Its holder, as far as the exporter knows.
   PodName exporter;                // The pod that was scraped, where the labels tell it from the holder.
   bool shared = false;             // The series is about one replica of the device.
+  bool fractional = false;         // It comes from a scheduler that hands out parts of GPUs.
   std::string metric;              // Where the figure came from.
 
   auto operator<=>(const Subject&) const = default;
@@ -86,6 +97,24 @@ struct Range {
   static Range Covering(Duration window, Time now, int steps);
 };
 
+// Reduces samples, or finer steps, to the steps of a range. They must come in order.
+class StepBuilder {
+ public:
+  explicit StepBuilder(const Range& range) : range_(range) {}
+
+  void Add(Time time, double mean, double max);
+  std::vector<Step> Take() && { return std::move(steps_); }
+
+ private:
+  Range range_;
+  std::vector<Step> steps_;
+  double count_ = 0;  // In the last step.
+};
+
+// A day in steps of 5 and of 30 minutes.
+constexpr int kFineSteps = 288;
+constexpr int kCoarseSteps = 48;
+
 // A sample older than this says nothing about the present. It is Prometheus's own default.
 constexpr std::chrono::minutes kLookBack{5};
 
@@ -100,5 +129,12 @@ class History {
 };
 
 using Readings = std::map<Signal, std::vector<Sample>>;
+
+// A signal over a range, as it was read.
+struct Stretch {
+  Signal signal = Signal::kUtilization;
+  Range range;
+  std::vector<Series> series;
+};
 
 }  // namespace gpuplan

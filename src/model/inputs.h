@@ -10,16 +10,39 @@
 
 namespace gpuplan {
 
+// A right that the API server was asked to honour.
+struct Right {
+  std::string group;
+  std::string resource;
+  std::string verb = "list";
+  bool granted = false;
+};
+
+// How far the cluster's sources could be reached.
+struct Access {
+  std::vector<Right> rights;
+  std::vector<std::string> stores;  // Those that answered.
+  std::optional<Error> store_error;
+};
+
 // All that was read about one cluster, from whichever source.
 struct ClusterInputs {
   std::string name;
   Objects objects;
   Readings latest;
-  std::map<Signal, std::vector<Series>> past;
+  std::vector<Stretch> past;
+  Access access;
+};
+
+struct UnreadCluster {
+  std::string name;
+  Error error;
+  Access access;
 };
 
 struct Inputs {
   std::vector<ClusterInputs> clusters;  // Those that could be read.
+  std::vector<UnreadCluster> unread;
   std::vector<Note> notes;
   std::optional<Time> clock;  // Empty when no input carries a time.
   bool is_demo = false;

@@ -1,5 +1,7 @@
 #include "model/message.h"
 
+#include "base/collections.h"
+
 namespace gpuplan {
 
 Arguments Notes::Explain(const Error& error) {
@@ -7,6 +9,8 @@ Arguments Notes::Explain(const Error& error) {
   if (cause.ends_with('.')) cause.remove_suffix(1);
   return {{"cause", cause}, {"remedy", error.remedy}};
 }
+
+void Notes::Adopt(Notes& other) { Append(notes_, other.Take()); }
 
 void Notes::Add(Note::Kind kind, std::string_view id, Arguments arguments) {
   notes_.push_back({kind, cluster_, {id, std::move(arguments)}});

@@ -86,6 +86,7 @@ class Notes {
     Add(Note::Kind::kAssumption, id, std::move(arguments));
   }
 
+  void Adopt(Notes& other);
   std::vector<Note> Take() { return std::exchange(notes_, {}); }
 
  private:

@@ -56,6 +56,8 @@ void Objects::Merge(Objects other) {
   MergeList(autoscalers, other.autoscalers);
   MergeList(quotas, other.quotas);
   MergeList(namespaces, other.namespaces);
+  MergeList(slices, other.slices);
+  MergeList(claims, other.claims);
   for (const std::string& kind : other.listed) MarkListed(kind);
   newest = std::max(newest, other.newest);
 }
@@ -67,6 +69,8 @@ void Objects::Normalize() {
   KeepNewestCopies(autoscalers);
   KeepNewestCopies(quotas);
   KeepNewestCopies(namespaces);
+  KeepNewestCopies(slices);
+  KeepNewestCopies(claims);
 }
 
 }  // namespace gpuplan

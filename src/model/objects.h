@@ -34,7 +34,7 @@ struct Metadata {
   std::string name;
   int64_t resource_version = 0;  // Decides between two copies of one object.
   Labels labels;
-  Labels annotations;             // Only those that GPU stacks write.
+
   std::optional<OwnerRef> owner;  // The controller, else the first owner.
 };
 
@@ -64,6 +64,43 @@ struct NodeConstraints {
   std::vector<Toleration> tolerations;
 };
 
+// A GPU that an annotation or a ResourceSlice names.
+struct DeclaredGpu {
+  std::string uuid;
+  std::optional<int> index;
+  std::string model;
+  std::optional<double> memory_mib;
+  int64_t replicas = 1;
+  bool healthy = true;
+  std::vector<std::string> slices;  // Their profiles.
+};
+
+// Totals for one mode of a node's GPUs, from a platform that does not show pods or single devices.
+struct GpuTotals {
+  std::string mode;  // GPU, MIG or VGPU.
+  std::optional<int64_t> gpus;
+  int64_t units = 0;
+  std::optional<int64_t> allocated;
+  std::optional<double> utilization;
+  std::optional<double> memory_used_ratio;
+  std::optional<double> memory_allocated_ratio;
+  std::optional<double> memory_total_mib;
+};
+
+// A device that a pod was given, by UUID or else by index.
+struct Grant {
+  std::string uuid;
+  std::optional<int> index;
+  std::string profile;  // For a MIG slice of it.
+  std::optional<double> memory_mib;
+};
+
+// The part of a GPU that a Run:ai or KAI pod asks for, in place of a resource.
+struct Fraction {
+  std::optional<double> share;
+  std::optional<double> memory_mib;
+};
+
 struct Node {
   Metadata meta;
   Resources capacity;
@@ -72,6 +109,8 @@ struct Node {
   std::string internal_ip;
   std::optional<bool> ready;  // Empty when the node reports no Ready condition.
   bool cordoned = false;
+  std::vector<DeclaredGpu> declared;
+  std::vector<GpuTotals> totals;
 };
 
 struct Pod {
@@ -82,6 +121,11 @@ struct Pod {
   NodeConstraints constraints;  // Kept only while the pod is unbound.
   bool finished = false;
   bool has_claims = false;
+  bool rejected = false;  // The kubelet refused to admit it.
+  std::optional<Time> started;
+  std::vector<Grant> grants;
+  std::optional<Fraction> fraction;
+  std::vector<std::string> gpu_groups;  // Tie fractions to the pod that reserves their GPU.
 
   [[nodiscard]] bool IsBound() const { return !finished && !node.empty(); }
   [[nodiscard]] bool IsPending() const { return !finished && node.empty(); }
@@ -91,6 +135,9 @@ struct Pod {
 struct Workload {
   Metadata meta;
   std::string kind;
+  // Set only by a source that shows workloads in place of pods.
+  int64_t replicas = 0;
+  Resources requests;
 };
 
 struct Autoscaler {
@@ -111,6 +158,35 @@ struct Namespace {
   Metadata meta;
 };
 
+// A GPU or MIG device of a DRA driver.
+struct DraDevice {
+  std::string name;
+  std::string uuid;  // Empty for a MIG placement that is only possible.
+  std::string parent_uuid;
+  std::string model;
+  std::string profile;
+  std::optional<double> memory_mib;
+};
+
+struct ResourceSlice {
+  Metadata meta;
+  std::string node;
+  std::string pool;
+  int64_t generation = 0;
+  std::vector<DraDevice> devices;
+};
+
+struct ClaimedDevice {
+  std::string pool;
+  std::string name;
+};
+
+struct ResourceClaim {
+  Metadata meta;
+  std::vector<ClaimedDevice> devices;  // Only GPUs.
+  std::vector<std::string> pods;
+};
+
 struct Objects {
   std::vector<Node> nodes;
   std::vector<Pod> pods;
@@ -118,6 +194,8 @@ struct Objects {
   std::vector<Autoscaler> autoscalers;
   std::vector<ResourceQuota> quotas;
   std::vector<Namespace> namespaces;
+  std::vector<ResourceSlice> slices;
+  std::vector<ResourceClaim> claims;
 
   // The kinds that were listed. An empty list says "none"; no list says nothing.
   std::vector<std::string> listed;

@@ -85,7 +85,13 @@ struct LineChart {
   std::string limit_label;
 };
 
-using Block = std::variant<Paragraph, Table, ItemList, BarChart, LineChart>;
+// Lines to copy as they are.
+struct Code {
+  std::string language;
+  std::string text;
+};
+
+using Block = std::variant<Paragraph, Table, ItemList, Code, BarChart, LineChart>;
 
 struct Section {
   std::string title;  // May be empty.

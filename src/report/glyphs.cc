@@ -37,7 +37,7 @@ bool IsPlainAscii(std::string_view text) {
 
 // How many bytes of the glyphs from `begin` fit in `width` columns.
 template <typename Iterator>
-size_t BytesThatFit(Iterator begin, Iterator end, size_t width) {
+size_t BytesThatFit(Iterator begin, const Iterator& end, size_t width) {
   size_t bytes = 0;
   for (; begin != end && begin->Width() <= width; ++begin) {
     width -= begin->Width();

@@ -97,6 +97,12 @@ std::string HtmlOf(const ItemList& list) {
   return fmt::format("<{0}>\n{1}</{0}>\n", list.numbered ? "ol" : "ul", out);
 }
 
+std::string HtmlOf(const Code& code) {
+  std::string lines;
+  for (const std::string_view line : Split(Trim(code.text), '\n')) lines += EscapeHtml(line) + '\n';
+  return fmt::format("<pre><code>{}</code></pre>\n", lines);
+}
+
 std::string HtmlOf(const BarChart& chart) {
   const auto percent = [&](double value) { return 100 * std::clamp(value / chart.most, 0.0, 1.0); };
   std::string out = R"(<div class="bars">)";

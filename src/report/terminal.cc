@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "report/glyphs.h"
 #include "report/render.h"
 
@@ -147,6 +148,10 @@ class TerminalWriter {
       pending_spaces += padding + kColumnGap;
     }
     out_ += '\n';
+  }
+
+  void WriteBlock(const Code& code) {
+    for (const std::string_view line : Split(Trim(code.text), '\n')) out_ += Printable(line) + '\n';
   }
 
   void WriteBlock(const BarChart& /*chart*/) {}

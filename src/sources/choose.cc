@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "formats/config/settings_file.h"
+#include "sources/dce/client.h"
 #include "sources/demo_source.h"
-#include "sources/files/dumps.h"
-#include "sources/files/recording.h"
+#include "sources/files/clusters.h"
 #include "sources/prometheus/connect.h"
 
 namespace gpuplan {
@@ -17,14 +17,17 @@ std::vector<std::string> NamesOfSources(const std::vector<ClusterSource>& source
   return names;
 }
 
+Result<ClusterSource*> AddNew(const std::string& name, std::vector<ClusterSource>& sources) {
+  if (!Has(NamesOfSources(sources), name)) return &sources.emplace_back(name);
+  return BadInput(fmt::format("two sources have a cluster named \"{}\"", name),
+                  "Read them in separate runs, or name the files with -f NAME=PATH.");
+}
+
 Status AddLiveClusters(const SourceOptions& options, std::vector<ClusterSource>& sources) {
   ASSIGN_OR_RETURN(std::vector<KubeTarget> targets, FindKubeTargets(options.kube));
   for (KubeTarget& target : targets) {
-    if (Has(NamesOfSources(sources), target.name)) {
-      return BadInput(fmt::format("the cluster \"{}\" is both a context and a set of files", target.name),
-                      "Give the files another name with -f NAME=PATH.");
-    }
-    sources.emplace_back(target.name).kube = std::move(target);
+    ASSIGN_OR_RETURN(ClusterSource* const source, AddNew(target.name, sources));
+    source->kube = std::move(target);
   }
   if (!sources.empty()) return Ok();
   // With no API server, a store alone still tells what the GPUs are doing.
@@ -37,13 +40,23 @@ Status AddLiveClusters(const SourceOptions& options, std::vector<ClusterSource>&
       "Name one with --kubeconfig, read saved files with -f, or try the sample fleet with --demo.");
 }
 
+Status AddDceClusters(const SourceOptions& options, std::vector<ClusterSource>& sources) {
+  ASSIGN_OR_RETURN(const DceLogin login, FindDceLogin(options.dce, options.request_timeout));
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, DceClient(login).GpuClusters());
+  for (const std::string& name : names) {
+    ASSIGN_OR_RETURN(ClusterSource* const source, AddNew(name, sources));
+    source->dce = login;
+  }
+  return Ok();
+}
+
 // Flags win over the configuration, and a cluster's own flags over the common ones.
 Result<PrometheusSettings> StoreSettingsFor(const ClusterSource& source, const SourceOptions& options,
                                             const Settings& settings) {
   const PrometheusSettings* configured = FindOrNull(settings.prometheus, source.inputs.name);
   PrometheusSettings merged = configured != nullptr ? *configured : PrometheusSettings();
   // With files, nothing is contacted unless a flag names it.
-  std::string url = source.kube ? merged.url : "";
+  std::string url = source.kube || source.dce ? merged.url : "";
   std::vector<const PrometheusSettings*> layers;
   for (const std::string& name : {std::string(), source.inputs.name}) {
     if (const PrometheusSettings* flags = FindOrNull(options.prometheus, name)) layers.push_back(flags);
@@ -65,20 +78,6 @@ Result<PrometheusSettings> StoreSettingsFor(const ClusterSource& source, const S
   return merged;
 }
 
-Status ReadFiles(ClusterSource& source, const std::vector<std::string>& paths, const SourceOptions& options) {
-  options.progress(source.inputs.name, "files");
-  ASSIGN_OR_RETURN(ClusterFiles files, ReadClusterFiles(paths, source.notes));
-  source.inputs.objects = std::move(files.objects);
-  source.newest = source.inputs.objects.newest;
-  if (source.inputs.objects.Listed("Pod")) source.notes.Assume("note.pods-from-files");
-  if (files.series.empty()) return Ok();
-  auto recording = std::make_unique<Recording>(std::move(files.series), options.at.has_value());
-  source.newest = std::max(source.newest, recording->LatestEnd());
-  source.oldest_file_end = recording->EarliestEnd();
-  source.stores.push_back(std::move(recording));
-  return Ok();
-}
-
 Status CheckClusterName(std::string_view name, const std::vector<std::string>& clusters) {
   if (name.empty() || Has(clusters, name)) return Ok();
   return BadInput(fmt::format("no cluster named \"{}\" is being read", name), Suggest(name, clusters));
@@ -90,12 +89,15 @@ Result<std::vector<ClusterSource>> ChooseSources(const SourceOptions& options, c
                                                  const Needs& needs) {
   std::vector<ClusterSource> sources;
   if (options.demo) {
-    if (!options.files.empty() || options.kube.NamesACluster()) {
+    if (!options.files.empty() || !options.dce.host.empty() || options.kube.NamesACluster()) {
       return BadInput("--demo cannot be mixed with real clusters or files", "Leave one of them out.");
     }
     ASSIGN_OR_RETURN(sources, OpenDemo());
   }
-  for (const auto& [cluster, paths] : options.files) sources.emplace_back(cluster);
+  RETURN_IF_ERROR(AddFileClusters(options, sources));
+  if (!options.dce.host.empty()) {
+    RETURN_IF_ERROR(AddDceClusters(options, sources));
+  }
   if (sources.empty() || options.kube.NamesACluster()) {
     RETURN_IF_ERROR(AddLiveClusters(options, sources));
   }
@@ -116,9 +118,6 @@ Result<std::vector<ClusterSource>> ChooseSources(const SourceOptions& options, c
     ASSIGN_OR_RETURN(source.prometheus, StoreSettingsFor(source, options, settings));
     if (options.demo && !source.prometheus.url.empty())
       return BadInput("--demo has its own metrics", "Leave out --prometheus.");
-    if (const auto* paths = FindOrNull(options.files, source.inputs.name)) {
-      RETURN_IF_ERROR(ReadFiles(source, *paths, options));
-    }
   }
   return sources;
 }

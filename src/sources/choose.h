@@ -6,7 +6,7 @@
 
 namespace gpuplan {
 
-// Decides which clusters there are and where each is read from. Files are read; nothing is contacted.
+// Decides which clusters there are and where each is read from. Files are read, and only DCE is contacted.
 Result<std::vector<ClusterSource>> ChooseSources(const SourceOptions& options, const Settings& settings,
                                                  const Needs& needs);
 

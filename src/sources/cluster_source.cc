@@ -2,20 +2,31 @@
 
 #include "base/text.h"
 #include "fleet/layout.h"
+#include "sources/dce/cluster.h"
 #include "sources/history/cluster_label.h"
 #include "sources/kubernetes/connect.h"
 #include "sources/kubernetes/objects.h"
+#include "sources/kubernetes/survey.h"
 #include "sources/prometheus/connect.h"
 #include "sources/prometheus/discovery.h"
 
 namespace gpuplan {
 namespace {
 
-constexpr int kStepsPerWindow = 48;
-
 bool MayHaveGpus(const Objects& objects) {
   return !objects.Listed("Node") ||
          std::ranges::any_of(objects.nodes, [](const Node& node) { return DescribeNode(node).has_value(); });
+}
+
+void StoreFailed(ClusterSource& source, const Error& error) {
+  source.obstacles.push_back(error);
+  source.inputs.access.store_error = error;
+}
+
+// DRA objects or pods can stand in for Nodes.
+bool TellsOfGpus(const Objects& objects) {
+  return objects.Listed("Node") || !objects.slices.empty() || !objects.claims.empty() ||
+         std::ranges::any_of(objects.pods, UsesGpus);
 }
 
 Status ReadApiServer(ClusterSource& source, const KubeTarget& target, const SourceOptions& options,
@@ -27,15 +38,18 @@ Status ReadApiServer(ClusterSource& source, const KubeTarget& target, const Sour
   source.inputs.objects = std::move(live.objects);
   if (live.nodes_forbidden) source.obstacles.push_back(*live.nodes_forbidden);
   if (options.at) source.notes.Assume("note.objects-are-current");
-  if (!source.prometheus.url.empty()) return Ok();
-
-  auto store = DiscoverPrometheus(client, target.in_cluster, source.prometheus, clock);
-  if (store) {
+  const bool discovers = source.prometheus.url.empty();
+  if (auto store =
+          discovers ? DiscoverPrometheus(client, target.in_cluster, source.prometheus, clock) : nullptr;
+      !store) {
+    if (MayHaveGpus(source.inputs.objects)) StoreFailed(source, store.error());
+  } else if (*store) {
     source.notes.Chose("note.discovered", {{"store", (*store)->Name()}});
     source.stores.push_back(*std::move(store));
-  } else if (MayHaveGpus(source.inputs.objects)) {
-    source.obstacles.push_back(store.error());
   }
+  if (needs.survey)
+    source.inputs.access.rights =
+        SurveyRights(client, discovers && !target.in_cluster, !source.stores.empty());
   return Ok();
 }
 
@@ -65,7 +79,7 @@ Result<bool> SelectCluster(ClusterSource& source, MetricStore& store, Time clock
   }
   const Result<std::vector<Labels>> series = store.GpuLabels(clock);
   if (!series) {
-    source.obstacles.push_back(series.error().In("Prometheus"));
+    StoreFailed(source, series.error().In(source.dce ? "Insight" : "Prometheus"));
     return false;
   }
   ASSIGN_OR_RETURN(ClusterMatch match, InContext(store.Name(), InferClusterLabel(*series, source.inputs.name,
@@ -105,11 +119,17 @@ Status ReadRequestRate(ClusterSource& source, MetricStore& store, Time clock) {
 }
 
 void ReadPast(ClusterSource& source, MetricStore& store, const Needs& needs, Time clock) {
-  for (const Signal signal : needs.past) {
-    Result<std::vector<Series>> series =
-        store.Read(signal, Range::Covering(needs.window, clock, kStepsPerWindow));
+  for (const PastNeed& need : needs.past) {
+    if (need.only_if != nullptr && !need.only_if(need.signal, source.inputs.latest)) continue;
+    const Range range = Range::Covering(need.window, clock, need.steps);
+    Result<std::vector<Series>> series = store.Read(need.signal, range);
     if (!series) return source.notes.Gap(series.error().In("reading history"));
-    Append(source.inputs.past[signal], *std::move(series));
+    std::vector<Stretch>& past = source.inputs.past;
+    auto same = std::ranges::find_if(past, [&](const Stretch& each) {
+      return each.signal == need.signal && each.range.start == range.start && each.range.step == range.step;
+    });
+    if (same == past.end()) same = past.insert(same, {need.signal, range});
+    Append(same->series, *std::move(series));
   }
 }
 
@@ -119,9 +139,13 @@ Status Connect(ClusterSource& source, const SourceOptions& options, const Needs&
   if (source.kube) {
     RETURN_IF_ERROR(ReadApiServer(source, *source.kube, options, needs, clock));
   }
+  if (source.dce) {
+    RETURN_IF_ERROR(ReadDceCluster(*source.dce, needs, clock, source));
+  }
   if (const PrometheusSettings& settings = source.prometheus; settings.NamesAStore()) {
     ASSIGN_OR_RETURN(PrometheusAddress address, AddressOfNamedStore(settings, options.request_timeout));
-    source.stores.push_back(std::make_unique<PrometheusStore>(std::move(address), settings.qps_query));
+    source.stores.push_back(std::make_unique<PrometheusStore>(
+        std::make_unique<PrometheusApi>(std::move(address)), settings.qps_query));
   }
   options.progress(source.inputs.name, "metrics");
   for (std::unique_ptr<MetricStore>& store : std::exchange(source.stores, {})) {
@@ -137,10 +161,11 @@ Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const 
   for (const std::unique_ptr<MetricStore>& store : source.stores) {
     Result<Readings> readings = ReadGpuSignals(*store, clock);
     if (!readings) {
-      source.obstacles.push_back(readings.error().In("Prometheus"));
+      StoreFailed(source, readings.error().In(source.dce ? "Insight" : "Prometheus"));
       continue;
     }
-    if (readings->empty() && MayHaveGpus(inputs.objects))
+    if (!Has(inputs.access.stores, store->Name())) inputs.access.stores.push_back(store->Name());
+    if (readings->empty() && !source.dce && !source.is_capture && MayHaveGpus(inputs.objects))
       source.notes.Warn("note.no-gpu-metrics", {{"store", store->Name()}, {"time", clock}});
     has_readings |= !readings->empty();
     for (auto& [signal, samples] : *readings) Append(inputs.latest[signal], std::move(samples));
@@ -157,8 +182,9 @@ Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const 
       !inputs.latest.contains(Signal::kRequestsPerSecond)) {
     source.notes.Warn("note.qps-query-empty");
   }
-  if (!has_readings && !inputs.objects.Listed("Node")) {
-    if (!source.obstacles.empty()) return Failure(source.obstacles.front());
+  if (!has_readings && !inputs.objects.Listed("Node") && !source.obstacles.empty())
+    return Failure(source.obstacles.front());
+  if (!has_readings && !TellsOfGpus(inputs.objects)) {
     return Unavailable("there are no Nodes and no current GPU metrics, so nothing says which GPUs exist",
                        "Add the output of `kubectl get nodes -o json`, or dcgm-exporter's metrics.");
   }

@@ -19,11 +19,14 @@ struct ClusterSource {
   ClusterInputs inputs;
   Notes notes;
   std::optional<KubeTarget> kube;
+  std::optional<DceLogin> dce;
   PrometheusSettings prometheus;
   std::vector<std::unique_ptr<MetricStore>> stores;
   std::optional<Time> oldest_file_end;
   std::optional<Time> newest;  // In its files.
 
+  bool is_demo = false;
+  bool is_capture = false;
   std::set<std::string> uuids;           // Of the GPUs that its stores have on its nodes.
   bool shares_unlabelled_store = false;  // Then the request rate in it cannot be told from another cluster's.
   std::vector<Error> obstacles;  // Each is a gap if something else can be read, and fatal if nothing can.

@@ -41,6 +41,7 @@ Result<std::vector<ClusterSource>> OpenDemo() {
     for (const char* kind : {"HorizontalPodAutoscaler", "ResourceQuota"})
       source.inputs.objects.MarkListed(kind);
     source.newest = demo::kNow;
+    source.is_demo = true;
     source.stores.push_back(std::move(store));
   }
   return sources;

@@ -62,7 +62,7 @@ std::optional<Time> ClockFor(const std::vector<ClusterSource>& sources, const So
   if (options.at) return options.at;
   std::optional<Time> newest;
   for (const ClusterSource& source : sources) {
-    if (source.kube || source.prometheus.NamesAStore()) return Now();
+    if (source.kube || source.dce || source.prometheus.NamesAStore()) return Now();
     newest = std::max(newest, source.newest);
   }
   return newest;
@@ -81,7 +81,8 @@ Error NoClusterRead(const std::vector<Error>& failures) {
 
 Result<Inputs> LoadInputs(const SourceOptions& options, const Settings& settings, const Needs& needs) {
   ASSIGN_OR_RETURN(std::vector<ClusterSource> sources, ChooseSources(options, settings, needs));
-  Inputs inputs{.clock = ClockFor(sources, options), .is_demo = options.demo};
+  Inputs inputs{.clock = ClockFor(sources, options),
+                .is_demo = std::ranges::any_of(sources, &ClusterSource::is_demo)};
   const Time clock = inputs.clock.value_or(Time());
   RunStage(Connect, sources, options, needs, clock);
   for (ClusterSource& source : sources) {
@@ -95,6 +96,7 @@ Result<Inputs> LoadInputs(const SourceOptions& options, const Settings& settings
   for (ClusterSource& source : sources) {
     if (source.failure) {
       failures.push_back(source.failure->In(fmt::format("cluster \"{}\"", source.inputs.name)));
+      inputs.unread.push_back({source.inputs.name, *source.failure, source.inputs.access});
       source.notes.Take();
       source.notes.Gap(source.failure->In("left out"));
     } else {
@@ -105,7 +107,7 @@ Result<Inputs> LoadInputs(const SourceOptions& options, const Settings& settings
     }
     Append(inputs.notes, source.notes.Take());
   }
-  if (inputs.clusters.empty()) return Failure(NoClusterRead(failures));
+  if (inputs.clusters.empty() && !needs.survey) return Failure(NoClusterRead(failures));
   return inputs;
 }
 

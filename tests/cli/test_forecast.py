@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 
 from support import fleet as f
+from support.results import rules
 
 LINEAR = ["forecast", "--method", "linear"]
 
@@ -23,10 +24,6 @@ def forecast(gpuplan):
 
 def actions(result):
     return [action["type"] for action in result["actions"]]
-
-
-def rules(result):
-    return [finding["rule"] for finding in result["findings"]]
 
 
 def test_the_worked_example(forecast):

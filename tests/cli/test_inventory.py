@@ -4,25 +4,9 @@ import pytest
 from pytest import approx
 
 from support import fleet as f
+from support.results import holders, rules, states
 
 AGENT = f.pod("agent", "n", gpus=0)  # So that Pods count as listed.
-
-
-@pytest.fixture
-def inventory(gpuplan):
-    return lambda *contents, flags=(): gpuplan.json("inventory", *gpuplan.files(*contents), *flags)
-
-
-def states(result):
-    return [gpu["state"] for gpu in result["gpus"]]
-
-
-def holders(result):
-    return [[pod["name"] for pod in gpu["pods"]] for gpu in result["gpus"]]
-
-
-def rules(result):
-    return [finding["rule"] for finding in result["findings"]]
 
 
 def test_each_gpu_has_the_first_state_that_applies(inventory):
@@ -38,7 +22,7 @@ def test_each_gpu_has_the_first_state_that_applies(inventory):
     result = inventory(objects, scrape)
     assert states(result) == ["error", "running", "idle", "unknown", "running", "error", "free"]
     assert result["summary"]["allocatedRatio"] == approx(4 / 7)
-    assert rules(result) == ["gpu-xid", "gpu-row-remap-failure", "unheld-activity"]
+    assert rules(result) == ["gpu-xid", "gpu-row-remap-failure", "unheld-activity", "application-xid"]
     assert result["gpus"][6]["utilization"] is None and result["complete"] is False
 
 
@@ -325,3 +309,20 @@ def test_sharers_that_no_label_names_are_spread_over_the_busy_gpus(inventory):
         objects, f.scrape(*(f.readings("n", i, model=f.T4, util=util) for i, util in enumerate([70, 0, 70])))
     )
     assert holders(result) == [["a"], [], ["b"]] and result["findings"] == []
+
+
+def test_activity_prefers_the_plain_metric_and_is_clamped(inventory):
+    result = inventory(
+        f.scrape(f.readings("n", 0, util=80, active=0), f.slice_readings("n", 1, 1, "7g.40gb", active=1.4))
+    )
+    assert [(gpu["utilization"], gpu["utilizationMetric"]) for gpu in result["gpus"]] == [
+        (0.8, f.METRICS["util"]),
+        (1, f.METRICS["active"]),
+    ]
+    assert any("more than 100%" in warning for warning in result["warnings"])
+
+
+def test_untidy_scrapes(inventory):
+    line = 'DCGM_FI_DEV_GPU_UTIL{gpu="0", UUID="a" , pod="",} 40\n'
+    (gpu,) = inventory("# HELP x y\n" * 2 + line * 2 + line[:30])["gpus"]
+    assert (gpu["utilization"], gpu["pods"]) == (0.4, [])

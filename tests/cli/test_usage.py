@@ -31,8 +31,8 @@ from support.program import ROOT
         ("inventory --demo -f x", ["mixed"]),
         ("inventory --demo --out no/such/folder", ["cannot write"]),
         ("inventory -f - -f -", ["only once"]),
-        ("inventory -f x --prometheus localhost:9090", ["http://"]),
-        ("inventory -f x --prometheus-user me", ["--prometheus-password-file"]),
+        ("inventory --demo --prometheus localhost:9090", ["http://"]),
+        ("inventory --demo --prometheus-user me", ["--prometheus-password-file"]),
     ],
 )
 def test_bad_usage(gpuplan, line, words):

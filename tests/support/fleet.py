@@ -103,6 +103,9 @@ METRICS = {
     "used": "DCGM_FI_DEV_FB_USED",
     "free": "DCGM_FI_DEV_FB_FREE",
     "power": "DCGM_FI_DEV_POWER_USAGE",
+    "energy": "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION",
+    "clock_events": "DCGM_FI_DEV_CLOCKS_EVENT_REASONS",
+    "remap_pending": "DCGM_FI_DEV_ROW_REMAP_PENDING",
     "xid": "DCGM_FI_DEV_XID_ERRORS",
     "remap_failure": "DCGM_FI_DEV_ROW_REMAP_FAILURE",
 }

@@ -16,7 +16,13 @@ from support.fleet import series_name
 from support.mock_server import fetch
 from support.program import ROOT
 
-TOKENS = {"admin": "system:masters", "reader": "readers", "viewer": "viewers", "nobody": "nobody"}
+TOKENS = {
+    "admin": "system:masters",
+    "reader": "readers",
+    "viewer": "viewers",
+    "nobody": "nobody",
+    "newcomer": "newcomers",
+}
 
 
 def program(name):

@@ -95,5 +95,5 @@ def history():
                 counts = [(t + lag, (t - recent[0] + 1000) * qps / 2) for t in recent]
                 series.append(("inference_requests_total", {**external, "pod": half}, counts))
     # A series that ended a moment ago, which an instant query still returns.
-    metric, labels, value = f.as_scraped(f.readings("east-2", 7, "ml/gone", util=99), cluster="use1")[0]
+    metric, labels, value = f.as_scraped(f.readings("east-2", 7, "ml/gone", util=15), cluster="use1")[0]
     return series + [(metric, labels, [(NOW - 90, value)])]

@@ -22,21 +22,22 @@ using GroupsByOwner = std::map<WorkloadKey, PodGroup>;
 
 // Every owner in the chain gets the pod, since an HPA may target any of them.
 void AddToOwners(const Holder& holder, GroupsByOwner& groups) {
+  if (holder.reserves_for_others) return;
   const std::vector<std::string> owners =
       holder.owners.empty() ? std::vector{"Pod/" + holder.pod.name} : holder.owners;
   for (const std::string& owner : std::set(owners.begin(), owners.end())) {
     PodGroup& group = groups[{holder.pod.ns, owner}];
     group.pods.insert(holder.pod.name);
-    group.units += holder.units;
+    group.units += std::max<int64_t>(holder.units, 1);
     group.top = {holder.pod.ns, owners.back()};
   }
 }
 
 void PlacePending(const Cluster& cluster, const std::vector<PoolCensus>& pools, ClusterDemand& demand,
                   NameMap<GroupsByOwner>& groups, Notes& notes) {
-  NameMap<int64_t> free;
+  NameMap<double> free;
   for (const PoolCensus& pool : pools)
-    free[pool.pool.name] = pool.units.value_or(0) - pool.held_units.value_or(0);
+    free[pool.pool.name] = static_cast<double>(pool.units.value_or(0)) - pool.held_units.value_or(0);
   // Pods with a choice go last, so that they take the room which the others leave.
   std::vector<const PendingPod*> order;
   order.reserve(cluster.pending.size());
@@ -53,13 +54,38 @@ void PlacePending(const Cluster& cluster, const std::vector<PoolCensus>& pools, 
     }
     const std::string& pool =
         *std::ranges::max_element(choices, {}, [&](const std::string& name) { return free[name]; });
-    free[pool] -= pod->holder.units;
+    free[pool] -= static_cast<double>(pod->holder.units);
     demand.pools[pool].pending_units += pod->holder.units;
     AddToOwners(pod->holder, groups[pool]);
   }
   if (!homeless.empty())
     notes.Warn("note.pending-without-pool", {{"count", homeless.size()}, {"names", JoinSome(homeless)}});
   if (!order.empty() && order.back()->pools.size() > 1) notes.Assume("note.pending-placed");
+}
+
+// A platform that shows workloads in place of pods tells only the mode that each asks for.
+void AddStatedWorkloads(const Objects& objects, const std::vector<PoolCensus>& pools,
+                        NameMap<GroupsByOwner>& groups) {
+  constexpr int64_t kMostReplicas = 100'000;
+  for (const Workload& workload : objects.workloads) {
+    for (const auto& [resource, units] : workload.requests) {
+      if (!IsGpuResource(resource) || pools.empty()) continue;
+      const Mode mode =
+          Contains(resource, "/mig-") ? Mode::kMig : (Contains(resource, "vgpu") ? Mode::kVgpu : Mode::kGpu);
+      const auto likeliest = std::ranges::max_element(pools, {}, [&](const PoolCensus& pool) {
+        return std::pair(pool.pool.mode == mode, pool.held_units);
+      });
+      const std::string name = workload.kind + "/" + workload.meta.name;
+      if (workload.replicas > 0)
+        std::erase_if(groups[likeliest->pool.name],
+                      [](const auto& entry) { return entry.first.second.starts_with("Pod/"); });
+      for (int64_t i = 0; i < std::min(workload.replicas, kMostReplicas); ++i) {
+        AddToOwners(
+            {.pod = {workload.meta.ns, fmt::format("{}#{}", name, i)}, .owners = {name}, .units = units},
+            groups[likeliest->pool.name]);
+      }
+    }
+  }
 }
 
 std::vector<PoolWorkload> WorkloadsOf(const GroupsByOwner& groups, const Objects& objects,
@@ -127,6 +153,7 @@ ClusterDemand CountDemand(const Cluster& cluster, const Objects& objects,
     }
   }
   PlacePending(cluster, pools, demand, groups, notes);
+  if (!cluster.pods_listed) AddStatedWorkloads(objects, pools, groups);
 
   std::set<WorkloadKey> workloads;
   std::set<PodName> pods;

@@ -24,8 +24,7 @@ struct ClusterWork {
 
   [[nodiscard]] double AllocatedGpus() const {
     double gpus = 0;
-    for (const PoolForecast& pool : pools)
-      gpus += static_cast<double>(pool.allocated.value_or(0)) * pool.GpusPerUnit();
+    for (const PoolForecast& pool : pools) gpus += pool.allocated.value_or(0) * pool.GpusPerUnit();
     return gpus;
   }
 };
@@ -33,10 +32,9 @@ struct ClusterWork {
 PoolForecast Measure(PoolCensus census, PoolDemand demand, const SuppliedFigures& supplied) {
   PoolForecast pool{.census = std::move(census), .demand = std::move(demand)};
   const PoolCensus& counted = pool.census;
-  if (counted.held_units) pool.allocated = *counted.held_units + pool.demand.pending_units;
-  if (counted.reserves_memory && counted.held_units) {
-    pool.vram_allocated = ShareOf(counted.reserving_units, counted.units.value_or(0));
-  }
+  if (counted.held_units)
+    pool.allocated = *counted.held_units + static_cast<double>(pool.demand.pending_units);
+  pool.vram_allocated = counted.memory_reserved_ratio;
   pool.utilization = FirstOf(supplied.utilization, counted.utilization);
   pool.vram_used = FirstOf(supplied.vram_used, counted.memory_used_ratio);
   if (supplied.utilization) pool.supplied.emplace_back("utilization");
@@ -47,9 +45,14 @@ PoolForecast Measure(PoolCensus census, PoolDemand demand, const SuppliedFigures
   return pool;
 }
 
+bool IsOffered(const Gpu& gpu) {
+  return std::ranges::any_of(gpu.Devices(), [](const Device* device) { return !device->resource.empty(); });
+}
+
 ClusterWork Survey(const ClusterInputs& inputs, const Cluster& cluster, const ForecastRequest& request) {
-  ClusterWork work{
-      .cluster = {.name = cluster.name}, .pods_listed = cluster.pods_listed, .notes = Notes(cluster.name)};
+  ClusterWork work{.cluster = {.name = cluster.name},
+                   .pods_listed = cluster.holdings_listed,
+                   .notes = Notes(cluster.name)};
   const auto supplied_for = [&](std::string_view name) {
     const SuppliedFigures* figures = FindOrNull(request.supplied, name);
     return figures != nullptr ? *figures : SuppliedFigures{};
@@ -64,7 +67,7 @@ ClusterWork Survey(const ClusterInputs& inputs, const Cluster& cluster, const Fo
   std::set<std::string> not_offering;
   for (const Gpu& gpu : cluster.gpus) {
     // Such as a node that has just joined: pods cannot get its GPUs, so they are no capacity.
-    if (cluster.pods_listed && gpu.held == Held::kUnknown) {
+    if (cluster.holdings_listed && gpu.held == Held::kUnknown && !IsOffered(gpu)) {
       not_offering.insert(gpu.node);
     } else {
       gpus.push_back(&gpu);
@@ -120,7 +123,7 @@ Confidence ConfidenceIn(const PoolForecast& pool, const ClusterWork& work) {
 
 void Judge(PoolForecast& pool, const ClusterWork& work, const Scenario& scenario) {
   const auto total = static_cast<double>(pool.census.units.value_or(0));
-  const auto allocated = static_cast<double>(pool.allocated.value_or(0));
+  const auto allocated = pool.allocated.value_or(0);
   pool.load = {.total = total,
                .allocated = allocated,
                .allocated_per_growth = allocated,
@@ -145,8 +148,7 @@ void JudgeCluster(ClusterWork& work, const Scenario& scenario) {
   for (PoolForecast& pool : work.pools) {
     if (work.supplied.qps) pool.supplied.emplace_back("qps");
     if (cluster.qps_per_gpu) pool.supplied.emplace_back("qpsPerGpu");
-    const auto share =
-        ShareOf(static_cast<double>(pool.allocated.value_or(0)) * pool.GpusPerUnit(), allocated_gpus);
+    const auto share = ShareOf(pool.allocated.value_or(0) * pool.GpusPerUnit(), allocated_gpus);
     if (cluster.qps && share) pool.qps = *cluster.qps * *share;
     pool.qps_per_gpu = work.supplied.qps_per_gpu;
     if (pool.Judged()) Judge(pool, work, scenario);

@@ -44,8 +44,8 @@ struct UtilizationStep {
 struct PoolForecast {
   PoolCensus census;
   PoolDemand demand;
-  std::optional<int64_t> allocated;  // Held and pending units.
-  std::optional<int64_t> pending;    // Empty if no Pods were listed.
+  std::optional<double> allocated;  // Held and pending units.
+  std::optional<int64_t> pending;   // Empty if no Pods were listed.
   std::optional<double> utilization;
   std::optional<double> vram_used;
   std::optional<double> vram_allocated;

@@ -6,14 +6,20 @@ namespace gpuplan {
 namespace {
 
 using DeviceKey = std::pair<std::string_view, std::optional<int>>;  // UUID and slice.
-using StepMeans = std::map<Time, double>;
+using StepMeans = std::map<Time, Mean>;
 
-// A change of holder starts a new series, so one device can have several in a step.
+// A change of holder starts a new series, so one device can have several in a step; each counts alike. A
+// series of one replica is less than the device's own, and counts only where there is none.
 std::map<DeviceKey, StepMeans> MergeByDevice(const std::vector<Series>& all) {
   std::map<DeviceKey, StepMeans> devices;
-  for (const Series& series : all) {
-    StepMeans& means = devices[{series.subject.uuid, series.subject.slice_id}];
-    for (const Step& step : series.steps) means[step.end] = std::clamp(step.mean, means[step.end], 1.0);
+  for (const bool of_replica : {false, true}) {
+    for (const Series& series : all) {
+      if (series.subject.shared != of_replica) continue;
+      StepMeans& means = devices[{series.subject.uuid, series.subject.slice_id}];
+      for (const Step& step : series.steps) {
+        if (!of_replica || !means.contains(step.end)) means[step.end].Add(std::min(step.mean, 1.0));
+      }
+    }
   }
   return devices;
 }
@@ -21,9 +27,11 @@ std::map<DeviceKey, StepMeans> MergeByDevice(const std::vector<Series>& all) {
 }  // namespace
 
 NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
-                                                      const std::map<Signal, std::vector<Series>>& past) {
+                                                      const std::vector<Stretch>& past) {
   std::map<Signal, std::map<DeviceKey, StepMeans>> signals;
-  for (const auto& [signal, series] : past) signals[signal] = MergeByDevice(series);
+  for (const Stretch& stretch : past) {
+    if (stretch.signal <= Signal::kEngineActive) signals[stretch.signal] = MergeByDevice(stretch.series);
+  }
 
   NameMap<std::map<Time, Mean>> pools;
   const auto add = [&](const Device& device, const DeviceKey& key) {
@@ -31,7 +39,7 @@ NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
     if (means == nullptr) means = FindOrNull(signals[Signal::kEngineActive], key);
     if (means == nullptr) return;
     for (const auto& [end, mean] : *means)
-      pools[device.pool][end].Add(mean, static_cast<double>(device.replicas.value_or(1)));
+      pools[device.pool][end].Add(mean.Value().value_or(0), static_cast<double>(device.replicas.value_or(1)));
   };
   for (const Gpu& gpu : cluster.gpus) {
     if (gpu.uuid.empty()) continue;

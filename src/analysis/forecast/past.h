@@ -9,6 +9,6 @@ namespace gpuplan {
 
 // For each pool, the mean utilization per step of the devices that are in it now.
 NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
-                                                      const std::map<Signal, std::vector<Series>>& past);
+                                                      const std::vector<Stretch>& past);
 
 }  // namespace gpuplan

@@ -34,13 +34,6 @@ Result<double> ParsePositiveRate(std::string_view text) {
   return InRange(ParseRate(text), 1e-6, 1e9, "Give more than 0.");
 }
 
-Result<Duration> ParseWindow(std::string_view text) {
-  ASSIGN_OR_RETURN(const Duration window, ParseDurationValue(text));
-  if (window < std::chrono::minutes(1) || window > std::chrono::days(400))
-    return BadInput("it is out of range", "Give from 1m to 400d.");
-  return window;
-}
-
 struct SuppliedFlag {
   const char* name;
   const char* value_name;
@@ -66,10 +59,7 @@ std::vector<Parameter> ScenarioParameters() {
           {.name = "temporary",
            .help = "The growth will pass, which favours throttling",
            .kind = Parameter::Kind::kSwitch},
-          {.name = "window",
-           .value_name = "DURATION",
-           .help = "How far back to look for each pool's peak",
-           .fallback = "24h"},
+          WindowParameter("How far back to look for each pool's peak", "24h"),
       });
   for (const SuppliedFlag& flag : kSuppliedFlags) {
     parameters.push_back({.name = flag.name,
@@ -133,10 +123,11 @@ std::vector<FollowUp> FollowUps(const Forecast& forecast, const Values& values) 
 
 Result<Answer> RunForecast(const Request& request) {
   ASSIGN_OR_RETURN(const ForecastRequest asked, ForecastRequestFrom(request));
-  Needs needs{.demand = true,
-              .past = {Signal::kUtilization, Signal::kEngineActive},
-              .clusters = Keys(asked.supplied)};
-  ASSIGN_OR_RETURN(needs.window, request.values.Parse("window", ParseWindow));
+  ASSIGN_OR_RETURN(const Duration window, WindowFrom(request.values));
+  const Needs needs{
+      .demand = true,
+      .past = {{Signal::kUtilization, window, kCoarseSteps}, {Signal::kEngineActive, window, kCoarseSteps}},
+      .clusters = Keys(asked.supplied)};
   ASSIGN_OR_RETURN(const auto fleet, request.load(needs));
 
   const auto forecast =

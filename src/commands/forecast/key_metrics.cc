@@ -81,15 +81,16 @@ Table Summary(const Forecast& forecast, const PoolForecast& pool) {
 
 Table Capacity(const Forecast& forecast) {
   const auto cells = [](const PoolForecast& pool) -> std::vector<Span> {
-    return {Say(TermOf("unit", UnitOf(pool.census.pool.mode))),
-            CountCell(pool.census.units),
-            CountCell(pool.allocated),
-            CountCell(pool.pending),
-            MarkedIf(Has(pool.supplied, "utilization"), PercentCell(pool.utilization)),
-            PercentCell(pool.peak ? std::optional(pool.peak->mean) : std::nullopt),
-            MemoryCell(pool.census.memory_total_mib),
-            pool.census.reserves_memory ? PercentCell(pool.vram_allocated) : Say("word.not-reserved"),
-            MarkedIf(Has(pool.supplied, "vramUsed"), PercentCell(pool.vram_used))};
+    return {
+        Say(TermOf("unit", UnitOf(pool.census.pool.mode))),
+        CountCell(pool.census.units),
+        NumberCell(pool.allocated),
+        CountCell(pool.pending),
+        MarkedIf(Has(pool.supplied, "utilization"), PercentCell(pool.utilization)),
+        PercentCell(pool.peak ? std::optional(pool.peak->mean) : std::nullopt),
+        MemoryCell(pool.census.memory_total_mib),
+        pool.vram_allocated || !pool.allocated ? PercentCell(pool.vram_allocated) : Say("word.not-reserved"),
+        MarkedIf(Has(pool.supplied, "vramUsed"), PercentCell(pool.vram_used))};
   };
   return PerPool(
       forecast,
@@ -165,7 +166,7 @@ LineChart PastChart(const Forecast& forecast) {
 
 Table PoolRanking(const Forecast& forecast, size_t most) {
   const auto cells = [](const PoolForecast& pool) -> std::vector<Span> {
-    return {fmt::format("{}/{}", CountCell(pool.allocated).text, CountCell(pool.census.units).text),
+    return {fmt::format("{}/{}", NumberCell(pool.allocated).text, CountCell(pool.census.units).text),
             PercentCell(pool.utilization),
             ScoreCell(pool),
             BreaksCell(pool),

@@ -8,8 +8,12 @@ namespace {
 
 Result<Answer> RunInventory(const Request& request) {
   ASSIGN_OR_RETURN(const GpuFilter filter, FilterFrom(request.values));
-  ASSIGN_OR_RETURN(const auto fleet, request.load({}));
-  const auto inventory = std::make_shared<const Inventory>(TakeInventory(fleet->clusters, filter));
+  ASSIGN_OR_RETURN(const Duration window, WindowFrom(request.values));
+  Needs needs;
+  for (const Signal signal : kDatedSignals) needs.past.push_back({signal, window, kFineSteps, NeedsDating});
+  ASSIGN_OR_RETURN(const auto fleet, request.load(needs));
+  const auto inventory =
+      std::make_shared<const Inventory>(TakeInventory(fleet->inputs, fleet->clusters, filter));
   return Answer{
       .fleet = fleet,
       .notes = inventory->notes,
@@ -22,14 +26,18 @@ Result<Answer> RunInventory(const Request& request) {
 }  // namespace
 
 Command InventoryCommand() {
-  return {
-      .name = "inventory",
-      .kind = "Inventory",
-      .summary = "Which GPUs exist, their state, and who holds them",
-      .examples = {"gpuplan inventory --demo --state idle",
-                   "gpuplan inventory -f cluster.json -f dcgm.prom -o csv"},
-      .parameters = FilterParameters({"cluster", "node", "namespace", "team", "gpu-model", "state", "type"}),
-      .run = RunInventory};
+  std::vector<Parameter> parameters =
+      FilterParameters({"cluster", "node", "namespace", "team", "gpu-model", "state", "type"});
+  Append(
+      parameters,
+      InGroup("Health", {WindowParameter("How far back to look for the start of a fault or hang", "24h")}));
+  return {.name = "inventory",
+          .kind = "Inventory",
+          .summary = "Which GPUs exist, who holds them, and which are sick",
+          .examples = {"gpuplan inventory --demo --state idle",
+                       "gpuplan inventory -f cluster.json -f dcgm.prom -o csv"},
+          .parameters = std::move(parameters),
+          .run = RunInventory};
 }
 
 }  // namespace gpuplan

@@ -39,7 +39,7 @@ Table PoolCensusTable(const std::vector<PoolCensus>& pools) {
   for (const PoolCensus& census : pools) {
     table.rows.push_back(
         {{census.cluster, census.pool.name, Say(TermOf("unit", UnitOf(census.pool.mode))),
-          CountCell(census.units), CountCell(census.held_units), PercentCell(census.utilization)}});
+          CountCell(census.units), NumberCell(census.held_units), PercentCell(census.utilization)}});
   }
   return table;
 }
@@ -111,6 +111,35 @@ Paragraph Hint(std::string_view id, size_t count = 0) {
   return {.body = {Say(id, {{"count", count}}), Tone::kMuted}};
 }
 
+Item IncidentItem(const Incident& incident) {
+  std::vector<std::string> troubles;
+  if (incident.faulty_gpus > 0) troubles.push_back(Say("incident.faulty", {{"count", incident.faulty_gpus}}));
+  if (incident.hung_gpus > 0) troubles.push_back(Say("incident.hung", {{"count", incident.hung_gpus}}));
+  std::vector<std::string> sentences = {
+      Say("incident.where", {{"troubles", Join(troubles, ", ")}, {"nodes", JoinSome(incident.nodes)}})};
+  if (const std::optional<Onset>& onset = incident.first_seen)
+    sentences.push_back(
+        Say(onset->or_earlier ? "incident.since-or-earlier" : "incident.since", {{"time", onset->time}}));
+  if (incident.gpu_hours_lost)
+    sentences.push_back(Say("incident.lost", {{"hours", *incident.gpu_hours_lost}}));
+  if (!incident.odd_node.empty()) sentences.push_back(Say("incident.odd", {{"node", incident.odd_node}}));
+  const std::string whose =
+      incident.workload.empty() ? Say("incident.unheld") : incident.ns + "/" + incident.workload;
+  return {{fmt::format("{}, {}:", incident.cluster, whose), Join(sentences, " ")}};
+}
+
+ItemList IncidentList(const std::vector<Incident>& incidents, const View& view) {
+  ItemList list;
+  for (const Incident& incident : incidents) {
+    if (view.brief && list.items.size() == kMostFindingsInBrief) {
+      list.items.push_back({Hint("incident.more", incidents.size() - kMostFindingsInBrief)});
+      break;
+    }
+    list.items.push_back(IncidentItem(incident));
+  }
+  return list;
+}
+
 Section FindingsSection(const View& view) {
   const size_t shown =
       view.brief ? std::min(view.findings.size(), kMostFindingsInBrief) : view.findings.size();
@@ -136,6 +165,8 @@ Document InventoryDocument(const Inventory& inventory, bool filtered, const View
   sections.push_back({.blocks = {Headline(inventory.summary)}});
   if (!inventory.pools.empty())
     sections.push_back({Say("inventory.pools"), {PoolCensusTable(inventory.pools)}});
+  if (!inventory.incidents.empty())
+    sections.push_back({Say("inventory.incidents"), {IncidentList(inventory.incidents, view)}});
   if (!view.findings.empty()) sections.push_back(FindingsSection(view));
   if (view.brief && !filtered && inventory.summary.gpus > kMostGpusInBrief) {
     sections.push_back({.blocks = {Hint("inventory.tree-hidden")}});

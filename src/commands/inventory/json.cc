@@ -8,16 +8,20 @@ namespace {
 Json HeldJson(Held held) { return held == Held::kUnknown ? Json() : Json(held == Held::kYes); }
 
 Json HolderJson(const Holder& holder) {
-  return Json::Object{
-      {"namespace", holder.pod.ns}, {"name", holder.pod.name}, {"workload", Json::OrNull(holder.Workload())},
-      {"team", holder.team},        {"units", holder.units},   {"holderInferred", holder.inferred}};
+  return Json::Object{{"namespace", holder.pod.ns},
+                      {"name", holder.pod.name},
+                      {"workload", Json::OrNull(holder.Workload())},
+                      {"team", holder.team},
+                      {"units", holder.units},
+                      {"share", holder.share},
+                      {"holderInferred", holder.inferred}};
 }
 
 Json FaultJson(const std::optional<Fault>& fault) {
   if (!fault) return nullptr;
   return Json::Object{{"kind", NameOf(fault->kind)},
                       {"xid", fault->code > 0 ? Json(fault->code) : Json()},
-                      {"inferred", fault->inferred}};
+                      {"inferred", fault->from_counts}};
 }
 
 Json::Object DeviceJson(const Device& device) {
@@ -32,7 +36,8 @@ Json::Object DeviceJson(const Device& device) {
 }
 
 Json SliceJson(const Slice& slice) {
-  Json::Object json = {{"profile", Json::OrNull(slice.profile)}, {"id", slice.id}};
+  Json::Object json = {
+      {"profile", Json::OrNull(slice.profile)}, {"id", slice.id}, {"placementInferred", slice.guessed}};
   Append(json, DeviceJson(slice));
   json.emplace_back("holderInferred", std::ranges::any_of(slice.holders, &Holder::inferred));
   json.emplace_back("pods", Json::ArrayOf(slice.holders, HolderJson));
@@ -85,6 +90,21 @@ Json::Object SummaryJson(const InventorySummary& summary) {
   return json;
 }
 
+Json IncidentJson(const Incident& incident) {
+  const std::optional<Onset>& onset = incident.first_seen;
+  return Json::Object{{"cluster", incident.cluster},
+                      {"namespace", Json::OrNull(incident.ns)},
+                      {"workload", Json::OrNull(incident.workload)},
+                      {"team", Json::OrNull(incident.team)},
+                      {"faultyGpus", incident.faulty_gpus},
+                      {"hungGpus", incident.hung_gpus},
+                      {"nodes", Json::ArrayOf(incident.nodes)},
+                      {"firstSeen", onset ? Json(FormatTime(onset->time)) : Json()},
+                      {"firstSeenOrEarlier", onset && onset->or_earlier},
+                      {"gpuHoursLost", incident.gpu_hours_lost},
+                      {"oddNode", Json::OrNull(incident.odd_node)}};
+}
+
 Json PoolCensusJson(const PoolCensus& census) {
   Json::Object devices;
   AddStates(census.states, devices);
@@ -119,6 +139,7 @@ Json::Object InventoryJson(const Inventory& inventory) {
   Json::Object json = {{"summary", SummaryJson(inventory.summary)},
                        {"clusters", clusters},
                        {"pools", Json::ArrayOf(inventory.pools, PoolCensusJson)}};
+  json.emplace_back("incidents", Json::ArrayOf(inventory.incidents, IncidentJson));
   json.emplace_back("gpus", std::move(gpus));
   json.emplace_back("unmatched", std::move(unmatched));
   return json;

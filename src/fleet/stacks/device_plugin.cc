@@ -15,6 +15,17 @@ PluginResource PluginResource::Of(const Node& node, std::string_view name) {
   return {std::string(name), std::max(capacity, allocatable), allocatable};
 }
 
+std::vector<PluginResource> PluginResource::AllUnder(const Node& node, std::string_view prefix) {
+  std::vector<PluginResource> all;
+  for (const auto& [name, amount] : node.capacity.empty() ? node.allocatable : node.capacity) {
+    if (amount > 0 && name.starts_with(prefix) && IsGpuResource(name)) all.push_back(Of(node, name));
+  }
+  // After a change of mode, the old resource stays behind with nothing allocatable.
+  const auto is_live = [](const PluginResource& resource) { return resource.allocatable > 0; };
+  if (std::ranges::any_of(all, is_live)) std::erase_if(all, std::not_fn(is_live));
+  return all;
+}
+
 Offer PluginResource::AsOffer(GpuType sharing, int64_t replicas) const {
   return {.resource = name,
           .sharing = replicas > 1 ? sharing : GpuType::kFull,

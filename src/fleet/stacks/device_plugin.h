@@ -16,6 +16,9 @@ struct PluginResource {
 
   static PluginResource Of(const Node& node, std::string_view name);
 
+  // The GPU resources of one vendor that the node has any of.
+  static std::vector<PluginResource> AllUnder(const Node& node, std::string_view prefix);
+
   // Capacity that is not allocatable is taken to be unhealthy.
   [[nodiscard]] Offer AsOffer(GpuType sharing, int64_t replicas) const;
 };

@@ -82,6 +82,15 @@ std::vector<Offer> MixedSliceOffers(const Node& node) {
     }
     Append(all, std::move(offers));
   }
+  if (!bases.empty()) return all;
+  // With no capacity to go by, the labels still say which slices there are.
+  for (const auto& [key, value] : node.meta.labels.Entries()) {
+    std::string_view profile = key;
+    if (!ConsumePrefix(profile, kMigPrefix) || !ConsumeSuffix(profile, ".count")) continue;
+    all.push_back({.profile = std::string(profile),
+                   .devices = CountLabel(node, key).value_or(0),
+                   .memory_mib = MemoryLabel(node, fmt::format("{}{}.memory", kMigPrefix, profile))});
+  }
   return all;
 }
 
@@ -131,7 +140,7 @@ void DescribeWholeAndMixed(const Node& node, NodeLayout& layout) {
 std::optional<NodeLayout> DescribeNvidiaNode(const Node& node) {
   const Labels& labels = node.meta.labels;
   std::string_view product = labels["nvidia.com/gpu.product"];
-  if (product.empty() && !RequestsGpus(node.capacity) && !RequestsGpus(node.allocatable)) return std::nullopt;
+  if (product.empty() && PluginResource::AllUnder(node, "nvidia.com/").empty()) return std::nullopt;
 
   NodeLayout layout{.model = ModelName(product)};
   if (layout.model.empty()) layout.model = ModelName(Upper(labels["karpenter.k8s.aws/instance-gpu-name"]));

@@ -9,7 +9,7 @@
 #include <vector>
 
 namespace boost::json {
-class value;
+class value;  // NOLINT(readability-identifier-naming)
 }
 
 namespace gpuplan {

@@ -4,31 +4,94 @@
 #include <array>
 #include <cmath>
 
-#include "base/collections.h"
-#include "base/text.h"
-
 namespace gpuplan {
 namespace {
 
+using enum Exporter;
+using enum Signal;
+constexpr double kPercent = 0.01;
+constexpr double kBytes = 1.0 / (1 << 20);
+
 constexpr auto kGpuMetrics = std::to_array<GpuMetric>({
-    {"DCGM_FI_DEV_GPU_UTIL", Signal::kUtilization, 0.01},
-    {"DCGM_FI_PROF_GR_ENGINE_ACTIVE", Signal::kEngineActive},
-    {"DCGM_FI_DEV_FB_USED", Signal::kMemoryUsedMiB},
-    {"DCGM_FI_DEV_FB_FREE", Signal::kMemoryFreeMiB},
-    {"DCGM_FI_DEV_FB_RESERVED", Signal::kMemoryReservedMiB},
-    {"DCGM_FI_DEV_FB_TOTAL", Signal::kMemoryTotalMiB},
-    {"DCGM_FI_DEV_POWER_USAGE", Signal::kPowerWatts},
-    {"DCGM_FI_DEV_GPU_TEMP", Signal::kTemperatureC},
-    {"DCGM_FI_DEV_XID_ERRORS", Signal::kLastXid},
-    {"DCGM_FI_DEV_ROW_REMAP_FAILURE", Signal::kRowRemapFailure},
-    {"DCGM_FI_DEV_MIG_MODE", Signal::kMigMode},
+    {"DCGM_FI_DEV_GPU_UTIL", kUtilization, kDcgm, kPercent},
+    {"DCGM_FI_PROF_GR_ENGINE_ACTIVE", kEngineActive},
+    {"DCGM_FI_DEV_FB_USED", kMemoryUsedMiB},
+    {"DCGM_FI_DEV_FB_FREE", kMemoryFreeMiB},
+    {"DCGM_FI_DEV_FB_RESERVED", kMemoryReservedMiB},
+    {"DCGM_FI_DEV_FB_TOTAL", kMemoryTotalMiB},
+    {"DCGM_FI_DEV_POWER_USAGE", kPowerWatts},
+    {"DCGM_FI_DEV_POWER_MGMT_LIMIT", kPowerLimitWatts},
+    {"DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", kEnergyJoules, kDcgm, 0.001},
+    {"DCGM_FI_DEV_GPU_TEMP", kTemperatureC},
+    {"DCGM_FI_DEV_CLOCKS_EVENT_REASONS", kClockEvents},
+    {"DCGM_FI_DEV_CLOCK_THROTTLE_REASONS", kClockEvents},
+    {"DCGM_FI_DEV_XID_ERRORS", kLastXid},
+    {"DCGM_FI_DEV_ROW_REMAP_PENDING", kRowRemapPending},
+    {"DCGM_FI_DEV_ROW_REMAP_FAILURE", kRowRemapFailure},
+    {"DCGM_FI_DEV_MIG_MODE", kMigMode},
+    {"DCGM_FI_DEV_SM_CLOCK", kPresent, kDcgm, 0},
     // dcgm-exporter's 1.x names.
-    {"dcgm_gpu_utilization", Signal::kUtilization, 0.01},
-    {"dcgm_fb_used", Signal::kMemoryUsedMiB},
-    {"dcgm_fb_free", Signal::kMemoryFreeMiB},
-    {"dcgm_power_usage", Signal::kPowerWatts},
-    {"dcgm_gpu_temp", Signal::kTemperatureC},
-    {"dcgm_xid_errors", Signal::kLastXid},
+    {"dcgm_gpu_utilization", kUtilization, kDcgm, kPercent},
+    {"dcgm_fb_used", kMemoryUsedMiB},
+    {"dcgm_fb_free", kMemoryFreeMiB},
+    {"dcgm_power_usage", kPowerWatts},
+    {"dcgm_gpu_temp", kTemperatureC},
+    {"dcgm_xid_errors", kLastXid},
+    // nvidia_gpu_exporter. The readers of nvidia-smi's own output use these names too.
+    {"nvidia_smi_gpu_info", kPresent, kNvidiaSmi, 0},
+    {"nvidia_smi_utilization_gpu_ratio", kUtilization, kNvidiaSmi},
+    {"nvidia_smi_memory_used_bytes", kMemoryUsedMiB, kNvidiaSmi, kBytes},
+    {"nvidia_smi_memory_total_bytes", kMemoryTotalMiB, kNvidiaSmi, kBytes},
+    {"nvidia_smi_power_draw_watts", kPowerWatts, kNvidiaSmi},
+    {"nvidia_smi_power_limit_watts", kPowerLimitWatts, kNvidiaSmi},
+    {"nvidia_smi_temperature_gpu", kTemperatureC, kNvidiaSmi},
+    {"nvidia_smi_clocks_event_reasons_active", kClockEvents, kNvidiaSmi},
+    {"nvidia_smi_remapped_rows_pending", kRowRemapPending, kNvidiaSmi},
+    {"nvidia_smi_remapped_rows_failure", kRowRemapFailure, kNvidiaSmi},
+    {"nvidia_smi_mig_mode_current", kMigMode, kNvidiaSmi},
+    {"nvidia_smi_compute_app_used_memory_bytes", kComputeProcess, kNvidiaSmi, 0},
+    {"nvidia_smi_gpu_lost", kLost, kNvidiaSmi},
+    // AMD, with no prefix and with the one of its example configuration.
+    {"gpu_gfx_activity", kUtilization, kAmd, kPercent},
+    {"gpu_used_vram", kMemoryUsedMiB, kAmd},
+    {"gpu_total_vram", kMemoryTotalMiB, kAmd},
+    {"gpu_power_usage", kPowerWatts, kAmd},
+    {"gpu_package_power", kPowerWatts, kAmd},
+    {"gpu_junction_temperature", kTemperatureC, kAmd},
+    {"gpu_edge_temperature", kTemperatureC, kAmd},
+    {"gpu_health", kHealthy, kAmd},
+    {"amd_gpu_gfx_activity", kUtilization, kAmd, kPercent},
+    {"amd_gpu_used_vram", kMemoryUsedMiB, kAmd},
+    {"amd_gpu_total_vram", kMemoryTotalMiB, kAmd},
+    {"amd_gpu_power_usage", kPowerWatts, kAmd},
+    {"amd_gpu_package_power", kPowerWatts, kAmd},
+    {"amd_gpu_junction_temperature", kTemperatureC, kAmd},
+    {"amd_gpu_edge_temperature", kTemperatureC, kAmd},
+    {"amd_gpu_health", kHealthy, kAmd},
+    // HAMi, from 2.9 and before. Its ratios run to 100.
+    {"hami_host_gpu_utilization_ratio", kUtilization, kHamiHost, kPercent},
+    {"hami_host_gpu_memory_used_bytes", kMemoryUsedMiB, kHamiHost, kBytes},
+    {"hami_gpu_memory_limit_bytes", kPresent, kHamiHost, 0},
+    {"hami_vgpu_memory_allocated_bytes", kPresent, kHami, 0},
+    {"hami_vgpu_memory_used_bytes", kPresent, kHami, 0},
+    {"HostCoreUtilization", kUtilization, kHamiHost, kPercent},
+    {"HostGPUMemoryUsage", kMemoryUsedMiB, kHamiHost, kBytes},
+    {"GPUDeviceMemoryLimit", kPresent, kHamiHost, 0},
+    {"vGPU_device_memory_usage_in_bytes", kPresent, kHami, 0},
+    // GKE's device plugin, for a container and for the node.
+    {"duty_cycle", kUtilization, kGke, kPercent},
+    {"memory_used", kMemoryUsedMiB, kGke, kBytes},
+    {"memory_total", kMemoryTotalMiB, kGke, kBytes},
+    {"duty_cycle_gpu_node", kUtilization, kGke, kPercent},
+    {"memory_used_gpu_node", kMemoryUsedMiB, kGke, kBytes},
+    {"memory_total_gpu_node", kMemoryTotalMiB, kGke, kBytes},
+    // Ascend's npu-exporter.
+    {"npu_chip_info_utilization", kUtilization, kAscend, kPercent},
+    {"npu_chip_info_hbm_used_memory", kMemoryUsedMiB, kAscend},
+    {"npu_chip_info_hbm_total_memory", kMemoryTotalMiB, kAscend},
+    {"npu_chip_info_power", kPowerWatts, kAscend},
+    {"npu_chip_info_temperature", kTemperatureC, kAscend},
+    {"npu_chip_info_health_status", kHealthy, kAscend},
 });
 
 constexpr auto kRequestCounters = std::to_array<RequestCounter>({
@@ -37,41 +100,6 @@ constexpr auto kRequestCounters = std::to_array<RequestCounter>({
     {"request_count", "destination_workload", "gpu"},
     {"istio_requests_total", "destination_service", "infer"},
 });
-
-constexpr auto kSubjectLabels = std::to_array<std::string_view>(
-    {"UUID", "uuid", "gpu", "modelName", "GPU_I_ID", "GPU_I_PROFILE", "vgpu", "node", "kubernetes_node",
-     "Hostname", "hostname", "instance", "pod", "namespace", "container", "exported_pod",
-     "exported_namespace", "pod_name", "pod_namespace"});
-
-constexpr auto kReplicaLabels =
-    std::to_array<std::string_view>({"prometheus_replica", "replica", "__replica__", "receive_replica"});
-
-std::optional<int> SmallNumber(std::string_view text) {
-  constexpr int64_t kMost = 1 << 20;
-  const std::optional<int64_t> number = ParseInteger(text);
-  return number && *number >= 0 && *number < kMost ? std::optional(static_cast<int>(*number)) : std::nullopt;
-}
-
-std::string WithoutPort(std::string_view instance) {
-  if (ConsumePrefix(instance, "[")) return std::string(instance.substr(0, instance.find(']')));
-  return std::string(instance.substr(0, instance.rfind(':')));
-}
-
-// Prometheus gives each series the exporter's own pod label, and renames the holder's if they clash.
-void DecodePods(const Labels& labels, Subject& subject) {
-  const PodName plain{std::string(labels["namespace"]), std::string(labels["pod"])};
-  const std::string_view renamed = labels.FirstOf({"exported_pod", "pod_name"});
-  if (!renamed.empty()) {
-    subject.pod = {std::string(labels.FirstOf({"exported_namespace", "pod_namespace", "namespace"})),
-                   std::string(renamed)};
-    subject.exporter = plain;
-  } else if (Contains(labels["container"], "dcgm-exporter")) {
-    subject.exporter = plain;
-  } else if (!plain.name.empty()) {
-    subject.pod = plain;
-  }
-  if (Contains(subject.pod.name, "dcgm-exporter")) subject.exporter = std::exchange(subject.pod, {});
-}
 
 }  // namespace
 
@@ -85,45 +113,13 @@ std::optional<double> GpuMetric::Convert(double raw) const {
 
 std::span<const GpuMetric> GpuMetrics() { return kGpuMetrics; }
 std::span<const RequestCounter> RequestCounters() { return kRequestCounters; }
-std::span<const std::string_view> SubjectLabels() { return kSubjectLabels; }
-std::span<const std::string_view> ReplicaLabels() { return kReplicaLabels; }
 
 const GpuMetric* FindGpuMetric(std::string_view name) {
-  const auto* found = std::ranges::find(kGpuMetrics, name, &GpuMetric::name);
+  const auto* found = std::ranges::find_if(kGpuMetrics, [&](const GpuMetric& metric) {
+    return metric.exporter == kAmd ? name.ends_with(metric.name) && !name.starts_with("dcgm_")
+                                   : name == metric.name;
+  });
   return found == kGpuMetrics.end() ? nullptr : found;
-}
-
-bool IsExporterLabel(std::string_view label) {
-  constexpr auto kUnread =
-      std::to_array<std::string_view>({"device", "pci_bus_id", "endpoint", "service", "pod_uid"});
-  return Has(kSubjectLabels, label) || Has(kUnread, label) || label.starts_with("DCGM_") ||
-         label.starts_with("exported_") || label.starts_with("err_");
-}
-
-Labels WithoutReplicaLabels(const Labels& labels) {
-  Labels kept;
-  for (const auto& [key, value] : labels.Entries()) {
-    if (!Has(kReplicaLabels, key)) kept.Add(key, value);
-  }
-  return kept;
-}
-
-std::optional<Subject> DecodeSubject(std::string_view metric, const Labels& labels) {
-  Subject subject{.uuid = std::string(labels.FirstOf({"UUID", "uuid"})),
-                  .index = SmallNumber(labels["gpu"]),
-                  .model = std::string(labels["modelName"]),
-                  .slice_id = SmallNumber(labels["GPU_I_ID"]),
-                  .slice_profile = std::string(labels["GPU_I_PROFILE"]),
-                  .address = WithoutPort(labels["instance"]),
-                  .shared = !labels["vgpu"].empty(),
-                  .metric = std::string(metric)};
-  if (subject.uuid.empty() && !subject.index) return std::nullopt;
-  DecodePods(labels, subject);
-  for (const std::string_view host : {labels["node"], labels["kubernetes_node"], labels["Hostname"],
-                                      labels["hostname"], std::string_view(subject.exporter.name)}) {
-    if (!host.empty() && host != "localhost" && !Has(subject.hosts, host)) subject.hosts.emplace_back(host);
-  }
-  return subject;
 }
 
 }  // namespace gpuplan

@@ -4,7 +4,9 @@
 #include <array>
 
 #include "base/text.h"
+#include "formats/objects/dra.h"
 #include "formats/objects/fields.h"
+#include "formats/objects/sharing.h"
 
 namespace gpuplan {
 namespace {
@@ -30,6 +32,7 @@ Status DecodeNode(JsonView json, Objects& objects) {
     if (address["type"].Text() == "InternalIP" && node.internal_ip.empty())
       node.internal_ip = address["address"].Text();
   }
+  ASSIGN_OR_RETURN(node.declared, DecodeRegisteredGpus(json["metadata"]["annotations"]));
   objects.nodes.push_back(std::move(node));
   return Ok();
 }
@@ -40,11 +43,16 @@ Status DecodePod(JsonView json, Objects& objects) {
   Pod pod{.node = spec["nodeName"].Text(),
           .ip = json["status"]["podIP"].Text(),
           .finished = phase == "Succeeded" || phase == "Failed",
-          .has_claims = spec["resourceClaims"].At(0).IsObject()};
+          .has_claims = spec["resourceClaims"].At(0).IsObject(),
+          .started = ParseTime(json["status"]["startTime"].String())};
+  const std::string_view reason = json["status"]["reason"].String();
+  pod.rejected = phase == "Failed" && (reason == "UnexpectedAdmissionError" ||
+                                       (reason.starts_with("OutOf") && Contains(reason, "/")));
   ASSIGN_OR_RETURN(pod.meta, DecodeMetadata(json["metadata"], true));
   if (!spec["containers"].IsArray()) return BadInput("it has no list of spec.containers");
   ASSIGN_OR_RETURN(pod.requests, EffectiveRequests(spec));
   if (pod.IsPending()) pod.constraints = DecodeConstraints(spec);
+  DecodeSharing(json["metadata"]["annotations"], pod);
   objects.pods.push_back(std::move(pod));
   return Ok();
 }
@@ -98,6 +106,8 @@ constexpr auto kDecoders = std::to_array<KindDecoder>({
     {"Namespace", DecodeNamespace},
     {"HorizontalPodAutoscaler", DecodeAutoscaler},
     {"ResourceQuota", DecodeQuota},
+    {"ResourceSlice", DecodeResourceSlice},
+    {"ResourceClaim", DecodeResourceClaim},
 });
 
 }  // namespace

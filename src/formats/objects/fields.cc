@@ -1,7 +1,6 @@
 #include "formats/objects/fields.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/limits.h"
 #include "base/quantity.h"
@@ -9,13 +8,6 @@
 
 namespace gpuplan {
 namespace {
-
-// Other annotations can be large, and can hold secrets.
-bool IsGpuAnnotation(std::string_view key) {
-  constexpr auto kPrefixes =
-      std::to_array<std::string_view>({"hami.io/", "volcano.sh/", "gpu-", "runai-", "run.ai/"});
-  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return key.starts_with(prefix); });
-}
 
 void AddResources(Resources& sum, const Resources& more) {
   for (const auto& [name, amount] : more) sum[name] = std::min(sum[name] + amount, limits::kResourceAmount);
@@ -44,9 +36,7 @@ Result<Metadata> DecodeMetadata(JsonView metadata, bool namespaced) {
   if (meta.name.empty()) return BadInput("it has no metadata.name");
   if (namespaced) meta.ns = metadata["namespace"].Text();
   if (namespaced && meta.ns.empty()) meta.ns = "default";
-  for (const auto& [key, value] : metadata["annotations"].Members()) {
-    if (IsGpuAnnotation(key)) meta.annotations.Add(key, value.Text());
-  }
+
   for (const JsonView owner : metadata["ownerReferences"].Elements()) {
     if (meta.owner && owner["controller"].Boolean() != true) continue;
     meta.owner = {owner["apiVersion"].Text(), owner["kind"].Text(), owner["name"].Text()};

@@ -7,13 +7,14 @@
 #include "base/collections.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "formats/smi/smi.h"
 
 namespace gpuplan {
 namespace {
 
 constexpr std::string_view kAccepted =
-    "Give the output of `kubectl get -o json` or `-o yaml`, an exporter's /metrics, or a Prometheus API "
-    "reply.";
+    "Give `kubectl get -o json` or `-o yaml`, an exporter's /metrics, a Prometheus API reply, `nvidia-smi -q "
+    "-x` or a capture.";
 
 bool IsNameCharacter(char c) { return IsLetter(c) || IsDigit(c) || c == '_' || c == ':'; }
 
@@ -36,6 +37,11 @@ bool LooksLikeYaml(std::string_view line) {
 
 // `rest` runs from the start of the line to the end of the head.
 std::optional<Format> FormatStartingAt(std::string_view line, std::string_view rest) {
+  if (line.starts_with('{') && Contains(rest.substr(0, 64), "\"gpuplan-capture\"")) return Format::kCapture;
+  if (line.starts_with('<') && Contains(rest.substr(0, 512), "<nvidia_smi_log")) return Format::kSmiXml;
+  if (IsSmiListLine(line)) return Format::kSmiList;
+  if (IsSmiTopologyHeader(line) && !line.starts_with('{')) return Format::kSmiTopology;
+  if (line.find_first_of("{=:") == std::string_view::npos && IsSmiCsvHeader(line)) return Format::kSmiCsv;
   if (line.starts_with("# HELP ") || line.starts_with("# TYPE ") || LooksLikeSample(line))
     return Format::kMetrics;
   if (line.starts_with('{') || line.starts_with('[')) {
@@ -56,6 +62,8 @@ Failure Unrecognised(std::string_view first_line, size_t number) {
     return refuse("this is an HTML page",
                   "A login or error page was probably saved in place of the data. Fetch it again.");
   }
+  if (Contains(first_line, ", GPU-") || Contains(first_line, " MiB, "))
+    return refuse("this is nvidia-smi's CSV without its header", "Run it again without noheader.");
   if (first_line.starts_with("NAME"))
     return refuse("this is a kubectl table", "Run kubectl again with -o json.");
   return refuse("the format is not recognised", kAccepted);

@@ -6,7 +6,7 @@
 
 namespace gpuplan {
 
-enum class Format { kJson, kYaml, kMetrics };
+enum class Format { kJson, kYaml, kMetrics, kSmiXml, kSmiCsv, kSmiList, kSmiTopology, kCapture };
 
 struct Sniffed {
   Format format = Format::kJson;

@@ -36,6 +36,8 @@ tl::expected<void, DumpError> AddFile(const std::string& path, ClusterFiles& fil
   if (!file) return tl::unexpected(DumpError{file.error().In(name)});
   tl::expected<Dump, DumpError> dump = ReadDump(*file, name, notes);
   if (!dump) return tl::unexpected(DumpError{dump.error().error.In(name), dump.error().foreign});
+  if (dump->capture) files.captures.push_back(*std::move(dump->capture));
+  files.has_own |= !dump->capture;
   files.objects.Merge(std::move(dump->objects));
   if (!dump->series.empty()) files.series.push_back(std::move(dump->series));
   return {};
@@ -69,7 +71,7 @@ Result<ClusterFiles> ReadClusterFiles(const std::vector<std::string>& paths, Not
       return Failure(added.error().error);
     }
   }
-  files.objects.Normalize();
+
   return files;
 }
 

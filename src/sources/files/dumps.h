@@ -12,6 +12,8 @@ namespace gpuplan {
 struct ClusterFiles {
   Objects objects;
   std::vector<std::vector<RawSeries>> series;
+  std::vector<Capture> captures;
+  bool has_own = false;  // Something besides captures, which name their own clusters.
 };
 Result<ClusterFiles> ReadClusterFiles(const std::vector<std::string>& paths, Notes& notes);
 

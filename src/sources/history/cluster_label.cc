@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "fleet/node_finder.h"
-#include "formats/metrics/exporters.h"
+#include "formats/metrics/subject.h"
 
 namespace gpuplan {
 namespace {
@@ -125,7 +125,7 @@ Result<ClusterMatch> InferClusterLabel(const std::vector<Labels>& gpu_series, st
   const NodeFinder finder(objects);
   std::vector<GpuSeries> decoded;
   for (const Labels& labels : gpu_series) {
-    if (const auto subject = DecodeSubject("", labels))
+    if (const auto subject = DecodeSubject(labels["__name__"], labels))
       decoded.push_back({&labels, *subject, finder.ByName(*subject)});
   }
   SeriesList all;

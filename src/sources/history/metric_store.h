@@ -27,7 +27,7 @@ class MetricStore : public History {
   // For messages. It holds no credential.
   [[nodiscard]] virtual std::string Name() const = 0;
 
-  // The labels of at least one series of every GPU that is current at `at`.
+  // The labels, with __name__, of at least one series of every GPU that is current at `at`.
   virtual Result<std::vector<Labels>> GpuLabels(Time at) = 0;
 
   // What the store said about the answers so far, which may mean that data is missing.

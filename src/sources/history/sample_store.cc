@@ -4,11 +4,11 @@
 #include <cmath>
 #include <map>
 #include <ranges>
-#include <set>
 
 #include "base/numbers.h"
 #include "base/text.h"
 #include "formats/metrics/exporters.h"
+#include "formats/metrics/subject.h"
 
 namespace gpuplan {
 namespace {
@@ -38,21 +38,12 @@ std::optional<double> CounterRate(const RawSeries& series, Time from, Time to) {
 }
 
 std::vector<Step> ReduceToSteps(const RawSeries& series, const GpuMetric& metric, const Range& range) {
-  std::vector<Step> steps;
-  double count = 0;
+  StepBuilder steps(range);
   for (const RawPoint& point : series.points) {
     const std::optional<double> value = metric.Convert(point.value);
-    if (!value || !point.time || *point.time <= range.start || *point.time > range.end) continue;
-    const Time end =
-        range.start + range.step * DivideRoundingUp((*point.time - range.start).count(), range.step.count());
-    if (steps.empty() || steps.back().end != end) {
-      steps.push_back({end});
-      count = 0;
-    }
-    steps.back().mean += (*value - steps.back().mean) / ++count;
-    steps.back().max = std::max(steps.back().max, *value);
+    if (value && point.time) steps.Add(*point.time, *value, *value);
   }
-  return steps;
+  return std::move(steps).Take();
 }
 
 }  // namespace
@@ -97,6 +88,13 @@ Result<std::vector<Sample>> SampleStore::Latest(Signal signal, Time at) {
 
 Result<std::vector<Series>> SampleStore::Read(Signal signal, const Range& range) {
   std::vector<Series> all;
+  for (Time end = range.start + range.step; signal == Signal::kRequestsPerSecond && end <= range.end;
+       end += range.step) {
+    for (const Sample& rate : RequestRate(end)) {
+      if (all.empty()) all.push_back({rate.subject});
+      all[0].steps.push_back({end, rate.value, rate.value});
+    }
+  }
   for (const GpuMetric& metric : GpuMetrics()) {
     if (metric.signal != signal) continue;
     ForEachSelected(metric.name, range.start, range.end,
@@ -110,13 +108,17 @@ Result<std::vector<Series>> SampleStore::Read(Signal signal, const Range& range)
 }
 
 Result<std::vector<Labels>> SampleStore::GpuLabels(Time at) {
-  std::set<Labels> distinct;
+  std::map<Labels, std::string_view> distinct;
   for (const GpuMetric& metric : GpuMetrics()) {
     ForEachSelected(metric.name, at - kLookBack, at, [&](const RawSeries& series, Time current_after) {
-      if (CurrentPoint(series, current_after, at) != nullptr) distinct.insert(series.labels);
+      if (CurrentPoint(series, current_after, at) != nullptr)
+        distinct.try_emplace(series.labels, metric.name);
     });
   }
-  return std::vector(distinct.begin(), distinct.end());
+  std::vector<Labels> named;
+  named.reserve(distinct.size());
+  for (const auto& [labels, name] : distinct) named.emplace_back(labels).Add("__name__", name);
+  return named;
 }
 
 }  // namespace gpuplan

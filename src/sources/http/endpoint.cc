@@ -134,4 +134,14 @@ Status ReadJsonReply(const HttpReply& reply, std::string_view expected_server, c
                      "Try again. If it persists, check any proxy or load balancer in between.");
 }
 
+Result<JsonDocument> ParseJsonReply(const HttpReply& reply, std::string_view expected_server) {
+  JsonDocument parsed;
+  const DocumentSink sink{.document = [&](JsonView document) {
+    parsed = JsonDocument(document);
+    return Ok();
+  }};
+  RETURN_IF_ERROR(ReadJsonReply(reply, expected_server, sink));
+  return parsed;
+}
+
 }  // namespace gpuplan

@@ -45,4 +45,7 @@ Failure UnexpectedReply(const HttpReply& reply, std::string_view expected_server
 // Streams the body of a 200 reply, which a login page or a broken proxy may have replaced.
 Status ReadJsonReply(const HttpReply& reply, std::string_view expected_server, const DocumentSink& sink);
 
+// The same, for a reply that is small enough to hold whole.
+Result<JsonDocument> ParseJsonReply(const HttpReply& reply, std::string_view expected_server);
+
 }  // namespace gpuplan

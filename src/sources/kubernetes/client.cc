@@ -92,6 +92,7 @@ tl::expected<void, ListError> KubeClient::List(const Resource& resource, const L
     progress_(items == 0 ? resource.plural : fmt::format("{} {}", items, resource.plural));
     const Result<HttpReply> reply = endpoint_->Send(PageRequest(resource, token));
     if (!reply) return fail({reply.error()});
+    NoteRight(resource, *reply);
     if (reply->status == 410 && restarts++ < kMostRestarts) {
       // The reply offers a token to go on with, but the list would then mix two moments.
       sink.restart();
@@ -113,16 +114,26 @@ tl::expected<void, ListError> KubeClient::List(const Resource& resource, const L
   }
 }
 
+void KubeClient::Probe(const Resource& resource) {
+  const Result<HttpReply> reply = endpoint_->Send(
+      {.path = fmt::format("{}/{}?limit=1", VersionPath(resource.api_version), resource.plural)});
+  if (reply) NoteRight(resource, *reply);
+}
+
+void KubeClient::NoteRight(const Resource& resource, const HttpReply& reply) {
+  const auto is_same = [&](const Right& right) {
+    return right.group == resource.Group() && right.resource == resource.plural;
+  };
+  if ((reply.status != 200 && reply.status != 403) || std::ranges::any_of(rights_, is_same)) return;
+  rights_.push_back({resource.Group(), resource.plural, "list", reply.status == 200});
+}
+
 Result<JsonDocument> KubeClient::Get(const std::string& path) {
   if (const JsonDocument* known = FindOrNull(discovery_, path)) return *known;
   ASSIGN_OR_RETURN(const HttpReply reply,
                    endpoint_->Send({.path = path, .headers = {"Accept: application/json"}}));
   if (reply.status != 200) return ApiFailure(reply);
-  JsonDocument parsed;
-  RETURN_IF_ERROR(ReadJsonReply(reply, kApiServer, {.document = [&](JsonView document) {
-                                  parsed = JsonDocument(document);
-                                  return Ok();
-                                }}));
+  ASSIGN_OR_RETURN(const JsonDocument parsed, ParseJsonReply(reply, kApiServer));
   return discovery_[path] = parsed;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/collections.h"
+#include "model/inputs.h"
 #include "sources/http/endpoint.h"
 
 namespace gpuplan {
@@ -43,13 +44,20 @@ class KubeClient {
   // How the server serves a kind of an API group. Empty if it does not.
   Result<std::optional<Resource>> Discover(std::string_view group, std::string_view kind);
 
+  // Asks for one item, only to learn whether that is allowed.
+  void Probe(const Resource& resource);
+
+  // Those that were tried so far.
+  [[nodiscard]] const std::vector<Right>& Rights() const { return rights_; }
   [[nodiscard]] const std::shared_ptr<Endpoint>& Server() const { return endpoint_; }
 
  private:
   Result<JsonDocument> Get(const std::string& path);
+  void NoteRight(const Resource& resource, const HttpReply& reply);
 
   std::shared_ptr<Endpoint> endpoint_;
   std::function<void(std::string)> progress_;
+  std::vector<Right> rights_;
   NameMap<JsonDocument> discovery_;  // By path.
 };
 

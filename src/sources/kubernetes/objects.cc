@@ -14,7 +14,7 @@ using GroupAndKind = std::pair<std::string, std::string>;
 
 class Lister {
  public:
-  Lister(KubeClient& client, Notes& notes) : client_(client), notes_(notes) {}
+  Lister(KubeClient& client, Notes& notes) : client_(client), notes_(&notes) {}
 
   Result<LiveObjects> Read(bool demand) && {
     if (const auto nodes = Add({"Node", "nodes"}); !nodes) {
@@ -24,8 +24,9 @@ class Lister {
     // Finished pods are listed too: they disprove a telemetry label that still names them.
     if (const auto pods = Add({"Pod", "pods"}); !pods) {
       if (pods.error().cause != ListError::Cause::kForbidden) return Failure(pods.error().error);
-      notes_.Gap(pods.error().error);
+      notes_->Gap(pods.error().error);
     }
+    AddDra();
     AddOwners();
     AddOptional({.kind = "Namespace", .plural = "namespaces", .metadata_only = true});
     if (demand) {
@@ -54,7 +55,7 @@ class Lister {
     if (auto read = client_.List(resource, sink); !read) return read;
     listed.MarkListed(resource.kind);
     live_.objects.Merge(std::move(listed));
-    skipped.Report(resource.plural, notes_);
+    skipped.Report(resource.plural, *notes_);
     return {};
   }
 
@@ -63,7 +64,7 @@ class Lister {
     if (server_failed_) return;
     const auto read = Add(resource);
     if (read || read.error().cause == ListError::Cause::kAbsent) return;
-    notes_.Gap(read.error().error);
+    notes_->Gap(read.error().error);
     server_failed_ = read.error().cause == ListError::Cause::kOther;
   }
 
@@ -71,13 +72,31 @@ class Lister {
     if (server_failed_) return;
     Result<std::optional<Resource>> found = client_.Discover(kind.first, kind.second);
     if (!found) {
-      if (!std::exchange(discovery_failed_, true)) notes_.Gap(found.error());
+      if (!std::exchange(discovery_failed_, true)) notes_->Gap(found.error());
     } else if (std::optional<Resource>& resource = *found) {
       resource->metadata_only = metadata_only;
       AddOptional(*resource);
     } else {
       live_.objects.MarkListed(kind.second);  // Not installed, so there are none.
     }
+  }
+
+  // Every recent server serves DRA, and most clusters do not use it. So failing to read it is a gap only if
+  // some
+  // pod has a claim, or some GPU node offers no resource.
+  void AddDra() {
+    const Objects& objects = live_.objects;
+    const bool in_use = std::ranges::any_of(objects.pods, &Pod::has_claims) ||
+                        std::ranges::any_of(objects.nodes, [](const Node& node) {
+                          const std::optional<NodeLayout> layout = DescribeNode(node);
+                          return layout && layout->offers.empty();
+                        });
+    Notes unheard;
+    Notes* const notes = std::exchange(notes_, in_use ? notes_ : &unheard);
+    for (const char* kind : {"ResourceSlice", "ResourceClaim"})
+      AddDiscovered({"resource.k8s.io", kind}, false);
+    notes_ = notes;
+    if (!in_use) server_failed_ = discovery_failed_ = false;
   }
 
   // Follows owner references up a level at a time, so only kinds that own GPU pods are listed. Core kinds are
@@ -88,7 +107,7 @@ class Lister {
       live_.objects.Normalize();
       std::set<GroupAndKind> kinds;
       for (const Pod& pod : live_.objects.pods) {
-        if (pod.finished || !(RequestsGpus(pod.requests) || pod.has_claims)) continue;
+        if (pod.finished || !UsesGpus(pod)) continue;
         for (const OwnerRef& owner : OwnerChain(live_.objects, pod)) {
           const std::string group = Resource{.api_version = owner.api_version}.Group();
           if (!group.empty() && asked.insert({group, owner.kind}).second) kinds.insert({group, owner.kind});
@@ -100,7 +119,7 @@ class Lister {
   }
 
   KubeClient& client_;
-  Notes& notes_;
+  Notes* notes_;
   LiveObjects live_;
   bool server_failed_ = false;
   bool discovery_failed_ = false;

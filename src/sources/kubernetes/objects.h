@@ -13,8 +13,9 @@ struct LiveObjects {
   std::optional<Error> nodes_forbidden;  // Fatal unless telemetry can stand in for them.
 };
 
-// Lists Nodes, Pods, the owners of GPU pods and Namespaces, and with `demand` also HPAs and ResourceQuotas.
-// It fails if Nodes or Pods cannot be read for any reason but a missing right; all else becomes a note.
+// Lists Nodes, Pods, DRA objects, the owners of GPU pods and Namespaces, and with `demand` also HPAs and
+// ResourceQuotas. It fails if Nodes or Pods cannot be read for any reason but a missing right; all else
+// becomes a note.
 Result<LiveObjects> ListObjects(KubeClient& client, bool demand, Notes& notes);
 
 }  // namespace gpuplan

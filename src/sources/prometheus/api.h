@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/metrics/raw_series.h"
-#include "model/history.h"
 #include "sources/http/endpoint.h"
+#include "sources/prometheus/query_engine.h"
 
 namespace gpuplan {
 
@@ -20,24 +19,15 @@ struct PrometheusAddress {
   bool signed_requests = false;
 };
 
-struct QueryError {
-  Error error;
-  bool too_large = false;  // A shorter range may work.
-  bool rejected = false;   // The store works, and would not run this query.
-};
-
-class PrometheusApi {
+class PrometheusApi : public QueryEngine {
  public:
-  using Answer = tl::expected<std::vector<RawSeries>, QueryError>;
-
   explicit PrometheusApi(PrometheusAddress address) : address_(std::move(address)) {}
 
-  Answer Query(const std::string& query, Time at);
-  // One point at the end of each step of the range.
-  Answer QueryRange(const std::string& query, const Range& range);
+  Answer Query(const std::string& query, Time at) override;
+  Answer QueryRange(const std::string& query, const Range& range) override;
 
-  [[nodiscard]] const std::string& Name() const { return address_.name; }
-  std::vector<std::string> TakeWarnings() { return std::exchange(warnings_, {}); }
+  [[nodiscard]] std::string Name() const override { return address_.name; }
+  std::vector<std::string> TakeWarnings() override { return std::exchange(warnings_, {}); }
 
  private:
   Answer Call(std::string_view method, std::string parameters);

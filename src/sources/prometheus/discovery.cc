@@ -131,7 +131,8 @@ Result<std::unique_ptr<PrometheusStore>> DiscoverPrometheus(KubeClient& client, 
     if (timeout > Duration::zero() && Now() > give_up) break;
     PrometheusAddress address = AddressOf(service, client, in_cluster);
     address.headers = TenantHeaders(settings);
-    auto store = std::make_unique<PrometheusStore>(std::move(address), settings.qps_query);
+    auto store = std::make_unique<PrometheusStore>(std::make_unique<PrometheusApi>(std::move(address)),
+                                                   settings.qps_query);
     const auto metrics = store->PresentMetrics(at);
     if (metrics && !metrics->empty()) return store;
     if (!metrics && !first_error) first_error = metrics.error().In("Prometheus " + store->Name());

@@ -5,6 +5,8 @@
 
 #include "base/collections.h"
 #include "base/text.h"
+#include "formats/metrics/subject.h"
+#include "sources/prometheus/api.h"
 
 namespace gpuplan {
 namespace {
@@ -32,11 +34,6 @@ PointIndex IndexPoints(const std::vector<RawSeries>& all) {
   return index;
 }
 
-std::vector<Sample> RateSample(const std::string& query, Time at, double rate) {
-  if (!std::isfinite(rate) || rate < 0) return {};
-  return {{.subject = {.metric = query}, .time = at, .value = rate}};
-}
-
 }  // namespace
 
 std::string PrometheusStore::Selecting(std::string_view metric, const std::string& matcher) const {
@@ -53,19 +50,24 @@ std::string PrometheusStore::Selecting(std::string_view metric, const std::strin
 }
 
 Result<std::vector<RawSeries>> PrometheusStore::Ask(const std::string& query, Time at) {
-  PrometheusApi::Answer answer = api_.Query(query, at);
+  QueryEngine::Answer answer = api_->Query(query, at);
   if (!answer) return Failure(answer.error().error);
   return *std::move(answer);
 }
 
 Result<std::vector<const GpuMetric*>> PrometheusStore::PresentMetrics(Time at) {
   if (present_) return *present_;
-  // Not a pattern on __name__, which Google's store refuses.
+  // Not a pattern on __name__, which Google's store refuses; and in parts, since proxies limit a URL's
+  // length.
+  constexpr size_t kProbesPerQuery = 24;
+  std::vector<RawSeries> counts;
   std::vector<std::string> probes;
-  for (const GpuMetric& metric : GpuMetrics()) {
-    probes.push_back(fmt::format(R"(label_replace(count({}),"m","{}","m",""))", metric.name, probes.size()));
+  for (size_t i = 0; i < GpuMetrics().size(); ++i) {
+    probes.push_back(fmt::format(R"(label_replace(count({}),"m","{}","m",""))", GpuMetrics()[i].name, i));
+    if (probes.size() < kProbesPerQuery && i + 1 < GpuMetrics().size()) continue;
+    ASSIGN_OR_RETURN(std::vector<RawSeries> found, Ask(Join(std::exchange(probes, {}), " or "), at));
+    Append(counts, std::move(found));
   }
-  ASSIGN_OR_RETURN(const std::vector<RawSeries> counts, Ask(Join(probes, " or "), at));
   std::vector<const GpuMetric*> present;
   for (size_t i = 0; i < GpuMetrics().size(); ++i) {
     const auto is_its_count = [&](const RawSeries& count) { return count.labels["m"] == std::to_string(i); };
@@ -85,7 +87,7 @@ Result<std::vector<Labels>> PrometheusStore::GpuLabels(Time at) {
   std::vector<Labels> labels;
   if (selectors.empty()) return labels;
   ASSIGN_OR_RETURN(std::vector<RawSeries> all, Ask(Join(selectors, " or "), at));
-  for (RawSeries& series : all) labels.push_back(std::move(series.labels));
+  for (RawSeries& series : all) labels.emplace_back(std::move(series.labels)).Add("__name__", series.name);
   return labels;
 }
 
@@ -107,8 +109,7 @@ Status PrometheusStore::AddLatest(const GpuMetric& metric, Time at, std::vector<
 }
 
 Result<std::vector<Sample>> PrometheusStore::Latest(Signal signal, Time at) {
-  if (signal == Signal::kRequestsPerSecond)
-    return qps_query_.empty() ? RequestRate(at) : CustomRequestRate(at);
+  if (signal == Signal::kRequestsPerSecond) return RequestRate(at);
   ASSIGN_OR_RETURN(const std::vector<const GpuMetric*> present, PresentMetrics(at));
   std::vector<Sample> samples;
   for (const GpuMetric* metric : present) {
@@ -118,39 +119,61 @@ Result<std::vector<Sample>> PrometheusStore::Latest(Signal signal, Time at) {
   return samples;
 }
 
+std::map<std::optional<Time>, double> PrometheusStore::TotalRates(const std::vector<RawSeries>& all) const {
+  const std::optional<Selector>& selector = Selected();
+  PointIndex highest;
+  for (const RawSeries& series : all) {
+    // The user's query may have chosen the cluster itself, and dropped the label.
+    if (selector && !series.labels[selector->label].empty() && !selector->Matches(series.labels)) continue;
+    auto& rates = highest[WithoutReplicaLabels(series.labels)];
+    for (const RawPoint& point : series.points) {
+      if (std::isfinite(point.value)) rates[point.time] = std::max(rates[point.time], point.value);
+    }
+  }
+  std::map<std::optional<Time>, double> totals;
+  for (const auto& [labels, rates] : highest) {
+    for (const auto& [time, rate] : rates) totals[time] += rate;
+  }
+  return totals;
+}
+
 Result<std::vector<Sample>> PrometheusStore::RequestRate(Time at) {
+  std::vector<std::pair<std::string, std::string>> candidates;  // A name and its query.
   for (const RequestCounter& counter : RequestCounters()) {
     const std::string matcher =
         counter.label.empty() ? "" : fmt::format(R"({}=~".*{}.*")", counter.label, counter.part);
-    const std::string query = fmt::format("sum(max without({})(rate({}[5m])))", LabelList(ReplicaLabels()),
-                                          Selecting(counter.name, matcher));
-    ASSIGN_OR_RETURN(const std::vector<RawSeries> total, Ask(query, at));
-    if (!total.empty() && !total[0].points.empty())
-      return RateSample(std::string(counter.name), at, total[0].points[0].value);
+    candidates.emplace_back(counter.name,
+                            fmt::format("sum(max without({})(rate({}[5m])))", LabelList(ReplicaLabels()),
+                                        Selecting(counter.name, matcher)));
+  }
+  if (!qps_query_.empty()) candidates = {{qps_query_, qps_query_}};
+  for (const auto& [name, query] : candidates) {
+    const QueryEngine::Answer answer = api_->Query(query, at);
+    if (!answer && answer.error().rejected && !qps_query_.empty())
+      return BadInput("--qps-query: " + answer.error().error.message, answer.error().error.remedy);
+    if (!answer) return Failure(answer.error().error);
+    const auto totals = TotalRates(*answer);
+    if (totals.size() > 1) return BadInput("--qps-query gives a range of samples", "Wrap it in rate().");
+    if (totals.empty()) continue;
+    rate_source_ = {name, query};
+    return std::vector<Sample>{{.subject = {.metric = name}, .time = at, .value = totals.begin()->second}};
   }
   return std::vector<Sample>();
 }
 
-Result<std::vector<Sample>> PrometheusStore::CustomRequestRate(Time at) {
-  const PrometheusApi::Answer answer = api_.Query(qps_query_, at);
-  if (!answer && answer.error().rejected)
-    return BadInput("--qps-query: " + answer.error().error.message, answer.error().error.remedy);
-  if (!answer) return Failure(answer.error().error);
-  const std::optional<Selector>& selector = Selected();
-  std::map<Labels, double> rates;
-  for (const RawSeries& series : *answer) {
-    if (series.points.size() > 1)
-      return BadInput("--qps-query gives a range of samples", "Wrap it in rate().");
-    // The user's query may have chosen the cluster itself, and dropped the label.
-    const bool is_foreign =
-        selector && !series.labels[selector->label].empty() && !selector->Matches(series.labels);
-    if (is_foreign || series.points.empty() || !std::isfinite(series.points[0].value)) continue;
-    double& highest = rates[WithoutReplicaLabels(series.labels)];
-    highest = std::max(highest, series.points[0].value);
+// The rate at the end of each step stands for its mean and its maximum.
+Result<std::vector<Series>> PrometheusStore::PastRequestRate(const Range& range) {
+  if (rate_source_.second.empty()) return std::vector<Series>();
+  Series series{.subject = {.metric = rate_source_.first}};
+  const Duration part = std::max<int64_t>(1, kLongestQuery / range.step) * range.step;
+  for (Time start = range.start; start < range.end; start += part) {
+    const QueryEngine::Answer answer =
+        api_->QueryRange(rate_source_.second, {start, std::min(start + part, range.end), range.step});
+    if (!answer) return Failure(answer.error().error);
+    for (const auto& [time, rate] : TotalRates(*answer))
+      series.steps.push_back({time.value_or(start), rate, rate});
   }
-  double total = 0;
-  for (const auto& [labels, rate] : rates) total += rate;
-  return rates.empty() ? std::vector<Sample>() : RateSample(qps_query_, at, total);
+  return std::vector{std::move(series)};
 }
 
 Status PrometheusStore::AddSteps(const GpuMetric& metric, const Range& range,
@@ -166,10 +189,10 @@ Status PrometheusStore::AddSteps(const GpuMetric& metric, const Range& range,
   // In Prometheus 2 a range includes both its ends, which would count a sample in two steps.
   const auto over_steps = [&](std::string_view function) {
     const std::string samples = fmt::format("{}[{}ms]", Selecting(metric.name), range.step.count() - 1);
-    return api_.QueryRange(WithoutCopies(fmt::format("{}_over_time({})", function, samples)), range);
+    return api_->QueryRange(WithoutCopies(fmt::format("{}_over_time({})", function, samples)), range);
   };
-  const PrometheusApi::Answer means = over_steps("avg");
-  const PrometheusApi::Answer maxima = means ? over_steps("max") : means;
+  const QueryEngine::Answer means = over_steps("avg");
+  const QueryEngine::Answer maxima = means ? over_steps("max") : means;
   if (!maxima)
     return maxima.error().too_large && count > 1 ? split_after(count / 2) : Failure(maxima.error().error);
 
@@ -187,6 +210,7 @@ Status PrometheusStore::AddSteps(const GpuMetric& metric, const Range& range,
 }
 
 Result<std::vector<Series>> PrometheusStore::Read(Signal signal, const Range& range) {
+  if (signal == Signal::kRequestsPerSecond) return PastRequestRate(range);
   ASSIGN_OR_RETURN(const std::vector<const GpuMetric*> present, PresentMetrics(range.end));
   std::vector<Series> all;
   for (const GpuMetric* metric : present) {

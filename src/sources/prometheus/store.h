@@ -1,26 +1,27 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "formats/metrics/exporters.h"
 #include "sources/history/metric_store.h"
-#include "sources/prometheus/api.h"
+#include "sources/prometheus/query_engine.h"
 
 namespace gpuplan {
 
 // History from PromQL. Queries only drop copies and reduce samples to steps, and none is per GPU or per pod.
 class PrometheusStore : public MetricStore {
  public:
-  PrometheusStore(PrometheusAddress address, std::string qps_query)
-      : api_(std::move(address)), qps_query_(std::move(qps_query)) {}
+  PrometheusStore(std::unique_ptr<QueryEngine> engine, std::string qps_query)
+      : api_(std::move(engine)), qps_query_(std::move(qps_query)) {}
 
-  [[nodiscard]] std::string Name() const override { return api_.Name(); }
+  [[nodiscard]] std::string Name() const override { return api_->Name(); }
   Result<std::vector<Sample>> Latest(Signal signal, Time at) override;
   Result<std::vector<Series>> Read(Signal signal, const Range& range) override;
   Result<std::vector<Labels>> GpuLabels(Time at) override;
-  std::vector<std::string> TakeWarnings() override { return api_.TakeWarnings(); }
+  std::vector<std::string> TakeWarnings() override { return api_->TakeWarnings(); }
 
   // The GPU metrics that have a series at `at`. Asked once, so that absent ones cost no query.
   Result<std::vector<const GpuMetric*>> PresentMetrics(Time at);
@@ -31,10 +32,13 @@ class PrometheusStore : public MetricStore {
   Status AddLatest(const GpuMetric& metric, Time at, std::vector<Sample>& samples);
   Status AddSteps(const GpuMetric& metric, const Range& range, std::map<Labels, std::vector<Step>>& steps);
   Result<std::vector<Sample>> RequestRate(Time at);
-  Result<std::vector<Sample>> CustomRequestRate(Time at);
+  Result<std::vector<Series>> PastRequestRate(const Range& range);
+  // Adds up a query's series at each time, less copies and other clusters'.
+  [[nodiscard]] std::map<std::optional<Time>, double> TotalRates(const std::vector<RawSeries>& all) const;
 
-  PrometheusApi api_;
+  std::unique_ptr<QueryEngine> api_;
   std::string qps_query_;
+  std::pair<std::string, std::string> rate_source_;  // The name and query that gave the latest request rate.
   std::optional<std::vector<const GpuMetric*>> present_;
 };
 

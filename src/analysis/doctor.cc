@@ -1,0 +1,184 @@
+#include "analysis/doctor.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "fleet/observed.h"
+
+namespace gpuplan {
+namespace {
+
+using CheckStatus = Check::Status;
+
+struct SignalCheck {
+  std::string_view name;
+  std::vector<Signal> signals;  // Any one will do.
+  Severity severity;
+  bool per_gpu = true;  // Otherwise the metric is absent from healthy or partitioned GPUs.
+};
+
+const std::vector<SignalCheck>& SignalChecks() {
+  static const std::vector<SignalCheck> kChecks = {
+      {"utilization", {Signal::kUtilization, Signal::kEngineActive}, Severity::kRisk},
+      {"memory", {Signal::kMemoryUsedMiB}, Severity::kWatch},
+      {"power", {Signal::kPowerWatts}, Severity::kWatch},
+      {"energy", {Signal::kEnergyJoules}, Severity::kNormal, false},
+      {"clock-events", {Signal::kClockEvents}, Severity::kNormal, false},
+      {"row-remaps", {Signal::kRowRemapFailure}, Severity::kNormal, false},
+  };
+  return kChecks;
+}
+
+CheckStatus Coverage(int64_t seen, int64_t of) {
+  if (seen >= of) return CheckStatus::kOk;
+  return seen > 0 ? CheckStatus::kPartial : CheckStatus::kMissing;
+}
+
+class Doctor {
+ public:
+  Doctor(std::string cluster, Diagnosis& diagnosis) : cluster_(std::move(cluster)), diagnosis_(diagnosis) {}
+
+  void CheckUnread(const UnreadCluster& unread) {
+    Record("cluster", CheckStatus::kMissing, {"doctor.unread"});
+    Find("cluster-unread", Severity::kCritical,
+         {{"cause", unread.error.message}, {"remedy", unread.error.remedy}});
+    CheckRights(unread.access);
+  }
+
+  void CheckRead(const ClusterInputs& inputs, const Cluster& cluster) {
+    CheckRights(inputs.access);
+    CheckObjects(inputs, cluster);
+    if (const std::optional<Error>& error = inputs.access.store_error) {
+      Record("metrics", CheckStatus::kMissing, {"doctor.unread"});
+      Find("metrics-unread", Severity::kRisk, {{"cause", error->message}, {"remedy", error->remedy}});
+    } else if (!inputs.access.stores.empty()) {
+      Record("metrics", CheckStatus::kOk, {"doctor.text", {{"text", Join(inputs.access.stores, ", ")}}});
+    }
+    if (cluster.gpus.empty()) return;
+    CheckSignals(inputs, cluster);
+    CheckJoin(cluster);
+    const bool has_qps = inputs.latest.contains(Signal::kRequestsPerSecond);
+    Record("qps", has_qps ? CheckStatus::kOk : CheckStatus::kMissing,
+           {has_qps ? "doctor.seen" : "doctor.not-seen"});
+    if (!has_qps) Find("no-qps", Severity::kNormal);
+  }
+
+ private:
+  void Record(std::string_view name, CheckStatus status, Message detail) {
+    diagnosis_.checks.push_back({cluster_, name, status, std::move(detail)});
+  }
+
+  void Find(std::string_view rule, Severity severity, Arguments arguments = {}) {
+    diagnosis_.findings.push_back({rule, severity, cluster_, std::move(arguments)});
+  }
+
+  // Returns whether anything is lacking.
+  bool RecordShare(std::string_view name, int64_t seen, int64_t of, std::string_view detail) {
+    Record(name, Coverage(seen, of), {detail, {{"seen", seen}, {"count", of}}});
+    return seen < of;
+  }
+
+  void CheckRights(const Access& access) {
+    if (access.rights.empty()) return;
+    RecordShare("rights", std::ranges::count_if(access.rights, &Right::granted), std::ssize(access.rights),
+                "doctor.rights");
+    for (const Right& right : access.rights) {
+      if (right.granted) continue;
+      constexpr auto kNamed = std::to_array<std::string_view>(
+          {"nodes", "pods", "namespaces", "resourcequotas", "horizontalpodautoscalers"});
+      std::string purpose = Has(kNamed, right.resource) ? right.resource : "owners";
+      if (right.resource.starts_with("services")) purpose = "services";
+      if (right.group == "resource.k8s.io") purpose = "dra";
+      diagnosis_.missing_rights[cluster_].push_back(right);
+      Find("missing-right", purpose == "nodes" || purpose == "pods" ? Severity::kRisk : Severity::kWatch,
+           {{"verb", right.verb},
+            {"resource", right.group.empty() ? right.resource : right.resource + "." + right.group},
+            {"weakens", Term{"weakens." + purpose}}});
+    }
+  }
+
+  void CheckObjects(const ClusterInputs& inputs, const Cluster& cluster) {
+    const Objects& objects = inputs.objects;
+    const auto check = [&](std::string_view name, bool listed, size_t count) {
+      Record(name, listed ? CheckStatus::kOk : CheckStatus::kMissing,
+             {listed ? "doctor.count" : "doctor.not-seen", {{"count", count}}});
+      // With an API server, the missing right already says so.
+      if (listed || !inputs.access.rights.empty()) return;
+      Find("objects-missing", Severity::kRisk,
+           {{"resource", name}, {"weakens", Term{fmt::format("weakens.{}", name)}}});
+    };
+    check("nodes", objects.Listed("Node"), objects.nodes.size());
+    if (cluster.pods_listed || !cluster.holdings_listed)
+      check("pods", cluster.pods_listed, objects.pods.size());
+    Record("gpus", CheckStatus::kOk, {"doctor.count", {{"count", cluster.gpus.size()}}});
+  }
+
+  void CheckSignals(const ClusterInputs& inputs, const Cluster& cluster) {
+    std::set<std::string> unmatched;
+    for (const UnmatchedGpu& gpu : cluster.unmatched) unmatched.insert(gpu.uuid);
+    const std::vector<ObservedGpu> observed = Observe(inputs.latest);
+    // A faulty GPU is expected to be silent.
+    const int64_t healthy = std::ranges::count_if(cluster.gpus, [](const Gpu& gpu) { return !gpu.fault; });
+    for (const SignalCheck& check : SignalChecks()) {
+      const auto has = [&](const Observation& seen) {
+        return std::ranges::any_of(check.signals,
+                                   [&](Signal signal) { return seen.readings.contains(signal); });
+      };
+      const int64_t seen = std::ranges::count_if(observed, [&](const ObservedGpu& gpu) {
+        return !unmatched.contains(gpu.subject.uuid) &&
+               (has(gpu) ||
+                std::ranges::any_of(gpu.slices, [&](const auto& entry) { return has(entry.second); }));
+      });
+      const int64_t expected = check.per_gpu || seen == 0 ? std::max(healthy, seen) : seen;
+      if (!RecordShare(check.name, seen, expected, "doctor.gpus")) continue;
+      // With no telemetry at all, one finding is enough.
+      if (observed.empty() && check.name != "utilization") continue;
+      Find("signal-missing", check.severity,
+           {{"signal", Term{fmt::format("check.{}", check.name)}},
+            {"missing", expected - seen},
+            {"count", expected},
+            {"weakens", Term{fmt::format("weakens.{}", check.name)}},
+            {"metric", Term{fmt::format("metric-of.{}", check.name)}}});
+    }
+  }
+
+  void CheckJoin(const Cluster& cluster) {
+    if (!cluster.unmatched.empty()) {
+      Record("node-names", CheckStatus::kPartial,
+             {"doctor.unmatched", {{"count", cluster.unmatched.size()}}});
+      Find("telemetry-unmatched", Severity::kWatch,
+           {{"count", cluster.unmatched.size()}, {"host", cluster.unmatched.front().host}});
+    }
+    int64_t held = 0;
+    int64_t named = 0;
+    for (const Gpu& gpu : cluster.gpus) {
+      const std::vector<const Holder*> holders = gpu.AllHolders();
+      held += holders.empty() ? 0 : 1;
+      named += std::ranges::all_of(holders, &Holder::inferred) ? 0 : 1;
+    }
+    if (held > 0 && RecordShare("holders", named, held, "doctor.gpus"))
+      Find("holders-unnamed", Severity::kWatch, {{"count", held - named}});
+    const int64_t known =
+        std::ranges::count_if(cluster.gpus, [](const Gpu& gpu) { return !gpu.model.empty(); });
+    if (RecordShare("models", known, std::ssize(cluster.gpus), "doctor.gpus")) {
+      Find("models-unknown", Severity::kWatch, {{"count", std::ssize(cluster.gpus) - known}});
+    }
+  }
+
+  std::string cluster_;
+  Diagnosis& diagnosis_;
+};
+
+}  // namespace
+
+Diagnosis Diagnose(const Inputs& inputs, const std::vector<Cluster>& clusters) {
+  Diagnosis diagnosis;
+  for (const UnreadCluster& unread : inputs.unread) Doctor(unread.name, diagnosis).CheckUnread(unread);
+  for (size_t i = 0; i < clusters.size(); ++i)
+    Doctor(clusters[i].name, diagnosis).CheckRead(inputs.clusters[i], clusters[i]);
+  std::ranges::stable_sort(diagnosis.findings, std::greater(), &Finding::severity);
+  return diagnosis;
+}
+
+}  // namespace gpuplan

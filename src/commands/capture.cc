@@ -1,0 +1,107 @@
+#include "commands/capture.h"
+
+#include "commands/common_parameters.h"
+#include "fleet/node_finder.h"
+#include "fleet/node_health.h"
+#include "fleet/owners.h"
+#include "formats/capture/capture_file.h"
+#include "formats/capture/redact.h"
+#include "report/words.h"
+#include "sources/load.h"
+
+namespace gpuplan {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Older data has coarser steps. The steps that commands ask for by default are among them, so that a capture
+// gives exactly the live figures.
+std::vector<PastNeed> EverySignalOver(Duration window) {
+  const Duration day = std::min<Duration>(window, 24h);
+  std::vector<PastNeed> needs = {{Signal::kEnergyJoules, kStaleWindow, kStaleSteps}};
+  for (const Signal signal : AllOf<Signal>()) {
+    needs.push_back({signal, day, kFineSteps});
+    if (window > day) needs.push_back({signal, window, 336});
+  }
+  for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive})
+    needs.push_back({signal, day, kCoarseSteps});
+  for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive, Signal::kPowerWatts}) {
+    if (window > 3h) needs.push_back({signal, 3h, 180});
+  }
+  return needs;
+}
+
+// The join reads some things out of the spelling of names, which aliases lose. So they are written down
+// first.
+void SpellOutWhatNamesImply(ClusterInputs& cluster) {
+  Objects& objects = cluster.objects;
+  const NodeFinder finder(objects);
+  const auto name_node = [&](Subject& subject) {
+    if (const std::string_view node = finder.ByNameOrAddress(subject); !node.empty())
+      subject.hosts.emplace(subject.hosts.begin(), node);
+  };
+  for (auto& [signal, samples] : cluster.latest) {
+    for (Sample& sample : samples) name_node(sample.subject);
+  }
+  for (Stretch& stretch : cluster.past) {
+    for (Series& series : stretch.series) name_node(series.subject);
+  }
+  std::vector<Workload> implied;
+  for (const Pod& pod : objects.pods) {
+    const std::vector<OwnerRef> chain = OwnerChain(objects, pod);
+    if (chain.size() < 2 || chain[0].kind != "ReplicaSet") continue;
+    implied.push_back({{.ns = pod.meta.ns, .name = chain[0].name, .resource_version = -1, .owner = chain[1]},
+                       chain[0].kind});
+  }
+  Append(objects.workloads, std::move(implied));
+  objects.Normalize();
+}
+
+}  // namespace
+
+std::vector<Parameter> CaptureParameters() {
+  std::vector<Parameter> parameters = InGroup(
+      "Capture",
+      {
+          {.name = "out", .value_name = "PATH", .help = "The file to write, or - for standard output"},
+          {.name = "redact",
+           .help = "Replace names, so that it can be shared",
+           .kind = Parameter::Kind::kSwitch},
+          WindowParameter("How much history to keep", "14d"),
+          StrictParameter(),
+      });
+  Append(parameters, FilterParameters({"cluster"}));
+  return parameters;
+}
+
+Result<CaptureFile> MakeCapture(const Values& values, const SourceOptions& options,
+                                const Settings& settings) {
+  ASSIGN_OR_RETURN(const Duration window, WindowFrom(values));
+  ASSIGN_OR_RETURN(Inputs inputs,
+                   LoadInputs(options, settings, {.demand = true, .past = EverySignalOver(window)}));
+  Capture capture{.clock = inputs.clock, .is_demo = inputs.is_demo, .clusters = std::move(inputs.clusters)};
+  CaptureFile file;
+  for (const Note& note : inputs.notes) {
+    if (note.kind != Note::Kind::kGap && note.kind != Note::Kind::kWarning) continue;
+    const CapturedNote& kept = capture.notes.emplace_back(
+        CapturedNote{note.cluster, note.kind == Note::Kind::kGap, Say(note.message)});
+    file.warnings.push_back(Say("report.in-clusters",
+                                {{"count", 1}, {"names", "\"" + note.cluster + "\""}, {"text", kept.text}}));
+    file.complete &= !kept.is_gap;
+  }
+  size_t nodes = 0;
+  size_t pods = 0;
+  for (ClusterInputs& cluster : capture.clusters) {
+    nodes += cluster.objects.nodes.size();
+    pods += cluster.objects.pods.size();
+    if (values.Given("redact")) SpellOutWhatNamesImply(cluster);
+  }
+  if (values.Given("redact")) Redact(capture, settings.team_label);
+  file.summary =
+      Say(capture.redacted ? "capture.redacted" : "capture.done",
+          {{"clusters", capture.clusters.size()}, {"nodes", nodes}, {"pods", pods}, {"window", window}});
+  file.bytes = WriteCapture(std::move(capture));
+  return file;
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,151 @@
+#include "fleet/grants.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "base/text.h"
+#include "fleet/layout.h"
+#include "model/catalogue.h"
+
+namespace gpuplan {
+namespace {
+
+// By UUID; else the GPU at that index, or any GPU, that has none and so can take it.
+Gpu* FindGpu(const std::string& uuid, std::optional<int> index, bool any_unnamed, std::vector<Gpu>& gpus) {
+  auto found = std::ranges::find_if(gpus, [&](const Gpu& gpu) { return !uuid.empty() && gpu.uuid == uuid; });
+  if (found == gpus.end()) {
+    found = std::ranges::find_if(gpus, [&](const Gpu& gpu) {
+      return (uuid.empty() || gpu.uuid.empty()) &&
+             (index ? gpu.index == index : any_unnamed && !uuid.empty());
+    });
+  }
+  if (found == gpus.end()) return nullptr;
+  if (found->uuid.empty()) found->uuid = uuid;
+  return &*found;
+}
+
+Slice& AddSlice(Gpu& gpu, const std::string& profile) {
+  gpu.mig = true;
+  gpu.slices.emplace_back().profile = profile;
+  return gpu.slices.back();
+}
+
+Device* FindDevice(const Assignment& assignment, bool may_add, std::vector<Gpu>& gpus) {
+  const Grant& grant = assignment.grant;
+  Gpu* gpu = FindGpu(grant.uuid, grant.index, true, gpus);
+  if (gpu == nullptr && may_add) {
+    gpu = &gpus.emplace_back();
+    gpu->uuid = grant.uuid;
+    gpu->index = grant.index;
+  }
+  if (gpu == nullptr || grant.profile.empty()) return gpu;
+  // A slice is known only by its profile: the one that already names the pod, the one that another pod of the
+  // same claim just took, or else a vacant one.
+  Slice* best = nullptr;
+  for (Slice& slice : gpu->slices) {
+    if (slice.profile != grant.profile) continue;
+    if (std::ranges::find(slice.holders, assignment.pod, &Holder::pod) != slice.holders.end()) return &slice;
+    if (assignment.units == 0 ? !slice.holders.empty() : best == nullptr && slice.holders.empty())
+      best = &slice;
+  }
+  return best == nullptr && may_add ? &AddSlice(*gpu, grant.profile) : best;
+}
+
+bool IsReservation(const Holder& holder) {
+  return holder.pod.ns == "runai-reservation" || holder.pod.ns == "kai-resource-reservation";
+}
+
+// HAMi's and Volcano's requests are for each GPU. A pod that asks for no amount gets all of it.
+std::optional<double> ShareRequestedBy(const Pod& pod, const Gpu& gpu) {
+  double mib = pod.fraction.value_or(Fraction()).memory_mib.value_or(0);
+  if (pod.fraction && pod.fraction->share) return pod.fraction->share;
+  for (const auto& [name, amount] : pod.requests) {
+    if (name.ends_with("/gpumem-percentage") || name.ends_with("/vgpu-memory-percentage"))
+      return static_cast<double>(amount) / 100;
+    if (name.ends_with("/gpumem") || (Contains(name, "/") && name.ends_with("-memory")))
+      mib = static_cast<double>(amount);
+  }
+  double granted = 0;
+  for (const Grant& grant : pod.grants) granted += grant.uuid == gpu.uuid ? grant.memory_mib.value_or(0) : 0;
+  if (granted > 0) mib = granted;
+  return mib > 0 ? ShareOf(mib, gpu.memory_total_mib.value_or(0)) : 1;
+}
+
+void AddSharer(const Objects& objects, const Pod& pod, std::vector<Gpu>& gpus) {
+  for (Gpu& gpu : gpus) {
+    const auto reservation = std::ranges::find_if(gpu.holders, IsReservation);
+    if (reservation == gpu.holders.end()) continue;
+    const Pod* keeper = FindObject(objects.pods, reservation->pod.ns, reservation->pod.name);
+    const bool can_match = keeper != nullptr && !keeper->gpu_groups.empty() && !pod.gpu_groups.empty();
+    if (can_match && !Has(pod.gpu_groups, keeper->gpu_groups.front())) continue;
+    reservation->reserves_for_others = true;
+    const bool inferred = !can_match || reservation->inferred;
+    std::erase_if(gpu.holders,
+                  [&](const Holder& holder) { return holder.pod == PodName{pod.meta.ns, pod.meta.name}; });
+    gpu.holders.push_back({.pod = {pod.meta.ns, pod.meta.name}, .units = 0, .inferred = inferred});
+    if (!can_match) return;
+  }
+}
+
+}  // namespace
+
+void AddDeclared(const std::vector<DeclaredGpu>& declared, std::vector<Gpu>& gpus) {
+  for (const DeclaredGpu& each : declared) {
+    Gpu* known = FindGpu(each.uuid, each.index, false, gpus);
+    Gpu& gpu = known != nullptr ? *known : gpus.emplace_back();
+    if (known == nullptr) gpu.uuid = each.uuid;
+    if (gpu.model.empty()) gpu.model = ModelName(each.model);
+    gpu.index = FirstOf(gpu.index, each.index);
+    if (!gpu.memory_total_mib || gpu.memory_total_is_short)
+      gpu.memory_total_mib = FirstOf(each.memory_mib, gpu.memory_total_mib);
+    if (!each.healthy && !gpu.fault) gpu.fault = Fault{.kind = Fault::Kind::kUnhealthy};
+    if (!gpu.slices.empty()) continue;
+    for (const std::string& profile : each.slices) AddSlice(gpu, profile);
+  }
+}
+
+void ApplyAssignments(const std::vector<Assignment>& assignments, bool may_add, std::vector<Gpu>& gpus) {
+  for (const Assignment& assignment : assignments) {
+    Device* device = FindDevice(assignment, may_add, gpus);
+    if (device == nullptr) continue;
+    auto holder = std::ranges::find(device->holders, assignment.pod, &Holder::pod);
+    if (holder == device->holders.end()) holder = device->holders.insert(holder, {.pod = assignment.pod});
+    holder->units = (holder->assigned ? holder->units : 0) + assignment.units;
+    holder->assigned = true;
+    if (!assignment.owner.empty()) holder->owners = {assignment.owner};
+    if (may_add && assignment.grant.memory_mib) device->sharing = GpuType::kFraction;
+  }
+}
+
+void AddRequested(const std::vector<const Pod*>& pods, std::vector<Gpu>& gpus) {
+  for (const Pod* pod : pods) {
+    if (!pod->grants.empty()) continue;
+    for (const auto& [name, amount] : pod->requests) {
+      std::string_view profile = name;
+      const bool is_slice = ConsumePrefix(profile, "nvidia.com/mig-");
+      for (int64_t i = 0; IsGpuResource(name) && i < std::min<int64_t>(amount, limits::kGpusPerNode); ++i) {
+        const auto mig = std::ranges::find_if(gpus, &Gpu::mig);
+        Gpu& gpu = is_slice && mig != gpus.end() ? *mig : gpus.emplace_back();
+        Device& device = is_slice ? static_cast<Device&>(AddSlice(gpu, std::string(profile))) : gpu;
+        device.holders.push_back({.pod = {pod->meta.ns, pod->meta.name}});
+      }
+    }
+  }
+}
+
+void ShareFractions(const Objects& objects, const std::vector<const Pod*>& pods, std::vector<Gpu>& gpus) {
+  for (const Pod* pod : pods) {
+    if (pod->fraction) AddSharer(objects, *pod, gpus);
+  }
+  for (Gpu& gpu : gpus) {
+    if (std::ranges::any_of(gpu.holders, IsReservation)) gpu.sharing = GpuType::kFraction;
+    if (gpu.sharing != GpuType::kFraction) continue;
+    for (Holder& holder : gpu.holders) {
+      const Pod* pod = FindObject(objects.pods, holder.pod.ns, holder.pod.name);
+      if (pod != nullptr && !IsReservation(holder)) holder.share = ShareRequestedBy(*pod, gpu);
+    }
+  }
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,219 @@
+#pragma once
+
+#include "model/capture.h"
+
+// The fields of each value in a capture, stated once for writing, reading and redacting. A visitor has
+//   operator()(key, value)   for what says nothing about its owner,
+//   Name(key, value)         for text that a redacted capture replaces, and
+//   Label(key, values)       for a label's key with its values, when they are not in a Labels.
+// Keys are part of the format: add new ones, and never rename or retype one.
+namespace gpuplan {
+
+void Fields(auto& v, OwnerRef& x) {
+  v("kind", x.kind);
+  v.Name("name", x.name);
+}
+
+void Fields(auto& v, Metadata& x) {
+  v.Name("namespace", x.ns);
+  v.Name("name", x.name);
+  v("resourceVersion", x.resource_version);
+  v("labels", x.labels);
+  v("owner", x.owner);
+}
+
+void Fields(auto& v, Taint& x) {
+  v.Label(x.key, x.value);
+  v("effect", x.effect);
+}
+
+void Fields(auto& v, Toleration& x) {
+  v.Label(x.key, x.value);
+  v("effect", x.effect);
+  v("anyValue", x.any_value);
+}
+
+void Fields(auto& v, NodeRequirement& x) {
+  v.Label(x.key, x.values);
+  v("operator", x.op);
+}
+
+void Fields(auto& v, DeclaredGpu& x) {
+  v.Name("uuid", x.uuid);
+  v("index", x.index);
+  v("model", x.model);
+  v("memoryMiB", x.memory_mib);
+  v("replicas", x.replicas);
+  v("healthy", x.healthy);
+  v("slices", x.slices);
+}
+
+void Fields(auto& v, GpuTotals& x) {
+  v("mode", x.mode);
+  v("gpus", x.gpus);
+  v("units", x.units);
+  v("allocated", x.allocated);
+  v("utilization", x.utilization);
+  v("memoryUsedRatio", x.memory_used_ratio);
+  v("memoryAllocatedRatio", x.memory_allocated_ratio);
+  v("memoryTotalMiB", x.memory_total_mib);
+}
+
+void Fields(auto& v, Node& x) {
+  v("metadata", x.meta);
+  v("capacity", x.capacity);
+  v("allocatable", x.allocatable);
+  v("taints", x.taints);
+  v.Name("internalIp", x.internal_ip);
+  v("ready", x.ready);
+  v("cordoned", x.cordoned);
+  v("declared", x.declared);
+  v("totals", x.totals);
+}
+
+void Fields(auto& v, Grant& x) {
+  v.Name("uuid", x.uuid);
+  v("index", x.index);
+  v("profile", x.profile);
+  v("memoryMiB", x.memory_mib);
+}
+
+void Fields(auto& v, Fraction& x) {
+  v("share", x.share);
+  v("memoryMiB", x.memory_mib);
+}
+
+void Fields(auto& v, Pod& x) {
+  v("metadata", x.meta);
+  v.Name("node", x.node);
+  v.Name("ip", x.ip);
+  v("requests", x.requests);
+  v("nodeSelector", x.constraints.selector);
+  v("affinity", x.constraints.affinity);
+  v("tolerations", x.constraints.tolerations);
+  v("finished", x.finished);
+  v("hasClaims", x.has_claims);
+  v("rejected", x.rejected);
+  v("started", x.started);
+  v("grants", x.grants);
+  v("fraction", x.fraction);
+  v.Name("gpuGroups", x.gpu_groups);
+}
+
+void Fields(auto& v, Workload& x) {
+  v("metadata", x.meta);
+  v("kind", x.kind);
+  v("replicas", x.replicas);
+  v("requests", x.requests);
+}
+
+void Fields(auto& v, Autoscaler& x) {
+  v("metadata", x.meta);
+  v("target", x.target);
+  v("minReplicas", x.min_replicas);
+  v("maxReplicas", x.max_replicas);
+  v("currentReplicas", x.current_replicas);
+}
+
+void Fields(auto& v, ResourceQuota& x) {
+  v("metadata", x.meta);
+  v("hard", x.hard);
+  v("used", x.used);
+}
+
+void Fields(auto& v, Namespace& x) { v("metadata", x.meta); }
+
+void Fields(auto& v, DraDevice& x) {
+  v("name", x.name);
+  v.Name("uuid", x.uuid);
+  v.Name("parentUuid", x.parent_uuid);
+  v("model", x.model);
+  v("profile", x.profile);
+  v("memoryMiB", x.memory_mib);
+}
+
+void Fields(auto& v, ResourceSlice& x) {
+  v("metadata", x.meta);
+  v.Name("node", x.node);
+  v.Name("pool", x.pool);
+  v("generation", x.generation);
+  v("devices", x.devices);
+}
+
+void Fields(auto& v, ClaimedDevice& x) {
+  v.Name("pool", x.pool);
+  v("name", x.name);
+}
+
+void Fields(auto& v, ResourceClaim& x) {
+  v("metadata", x.meta);
+  v("devices", x.devices);
+  v.Name("pods", x.pods);
+}
+
+void Fields(auto& v, PodName& x) {
+  v.Name("namespace", x.ns);
+  v.Name("name", x.name);
+}
+
+void Fields(auto& v, Subject& x) {
+  v.Name("uuid", x.uuid);
+  v("index", x.index);
+  v("model", x.model);
+  v("sliceId", x.slice_id);
+  v("sliceProfile", x.slice_profile);
+  v.Name("hosts", x.hosts);
+  v.Name("address", x.address);
+  v("pod", x.pod);
+  v("exporter", x.exporter);
+  v("shared", x.shared);
+  v("fractional", x.fractional);
+  v("metric", x.metric);
+}
+
+void Fields(auto& v, Sample& x) {
+  v("subject", x.subject);
+  v("time", x.time);
+  v("value", x.value);
+}
+
+void Fields(auto& v, Series& x) {
+  v("subject", x.subject);
+  v("steps", x.steps);
+}
+
+void Fields(auto& v, Range& x) {
+  v("start", x.start);
+  v("end", x.end);
+  v("step", x.step);
+}
+
+void Fields(auto& v, CapturedNote& x) {
+  v.Name("cluster", x.cluster);
+  v("isGap", x.is_gap);
+  v("text", x.text);
+}
+
+// Calls `visit(section, list)` for each list of objects.
+void ForEachList(Objects& objects, auto visit) {
+  visit("nodes", objects.nodes);
+  visit("pods", objects.pods);
+  visit("workloads", objects.workloads);
+  visit("autoscalers", objects.autoscalers);
+  visit("resourceQuotas", objects.quotas);
+  visit("namespaces", objects.namespaces);
+  visit("resourceSlices", objects.slices);
+  visit("resourceClaims", objects.claims);
+}
+
+template <typename T>
+constexpr bool kIsOptional = false;
+template <typename T>
+constexpr bool kIsOptional<std::optional<T>> = true;
+
+template <typename T>
+constexpr bool kIsVector = false;
+template <typename T>
+constexpr bool kIsVector<std::vector<T>> = true;
+
+}  // namespace gpuplan

@@ -1,0 +1,104 @@
+#include <algorithm>
+
+#include "base/collections.h"
+#include "base/text.h"
+#include "formats/smi/device.h"
+#include "formats/smi/smi.h"
+#include "formats/text/text_source.h"
+
+namespace gpuplan {
+namespace {
+
+// nvidia-smi writes commas, and a spreadsheet may have saved it with something else.
+char SeparatorOf(std::string_view header) {
+  return std::ranges::max(std::string_view(",;\t|"), {},
+                          [&](char c) { return std::ranges::count(header, c); });
+}
+
+std::vector<std::string> SplitCsvRow(std::string_view line, char separator) {
+  std::vector<std::string> cells(1);
+  bool quoted = false;
+  for (const char c : line) {
+    if (c == '"') {
+      quoted = !quoted;
+    } else if (c == separator && !quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += c;
+    }
+  }
+  for (std::string& cell : cells) cell = std::string(Trim(cell));
+  return cells;
+}
+
+// "memory.used [MiB]" is the field memory.used.
+std::vector<std::string> FieldsOf(std::string_view header) {
+  std::vector<std::string> fields = SplitCsvRow(header, SeparatorOf(header));
+  for (std::string& field : fields) {
+    field = Lower(Trim(field.substr(0, field.find('['))));
+    if (field == "gpu_uuid" || field == "gpu_name") field.erase(0, 4);
+  }
+  return fields;
+}
+
+class CsvReader {
+ public:
+  explicit CsvReader(SkippedRecords& skipped) : skipped_(skipped) {}
+
+  void Take(std::string_view line, size_t number) {
+    if (line.find_first_not_of(" \t,;|\"") == std::string_view::npos || line.starts_with('#')) return;
+    if (IsSmiCsvHeader(line)) {
+      separator_ = SeparatorOf(line);
+      fields_ = FieldsOf(line);
+      position_ = 0;
+      return;
+    }
+    const std::vector<std::string> cells = SplitCsvRow(line, separator_);
+    if (cells.size() >= fields_.size()) return TakeRow(cells);
+    if (SaysLost(line)) return SmiDevice(series, "", std::to_string(position_++), "").Set("name", line);
+    skipped_.Add(
+        {.message = fmt::format("line {}: it has {} of {} columns", number, cells.size(), fields_.size())});
+  }
+
+  std::vector<RawSeries> series;
+
+ private:
+  void TakeRow(const std::vector<std::string>& cells) {
+    const auto cell = [&](std::string_view field) {
+      const auto found = std::ranges::find(fields_, field);
+      return found == fields_.end() ? "" : cells[static_cast<size_t>(found - fields_.begin())];
+    };
+    // Rows repeat when nvidia-smi loops, so a GPU keeps the position at which it was first seen.
+    const std::string identity = cell("uuid") + cell("pci.bus_id");
+    const size_t position =
+        identity.empty() ? position_++ : positions_.try_emplace(identity, positions_.size()).first->second;
+    const SmiDevice device(series, cell("uuid"),
+                           Has(fields_, "index") ? cell("index") : std::to_string(position), cell("name"));
+    device.Announce();
+    for (size_t i = 0; i < fields_.size(); ++i) device.Set(fields_[i], cells[i]);
+  }
+
+  SkippedRecords& skipped_;
+  std::vector<std::string> fields_;
+  char separator_ = ',';
+  size_t position_ = 0;
+  NameMap<size_t> positions_;
+};
+
+}  // namespace
+
+bool IsSmiCsvHeader(std::string_view line) {
+  const std::vector<std::string> fields = FieldsOf(line);
+  return std::ranges::any_of(fields, SmiDevice::IsField) ||
+         (Has(fields, "uuid") && (Has(fields, "name") || Has(fields, "index")));
+}
+
+SmiSeries ReadSmiCsv(std::string_view text, SkippedRecords& skipped) {
+  CsvReader reader(skipped);
+  StringSource source(text);
+  RETURN_IF_ERROR(
+      ForEachLine(source, [&](std::string_view line, size_t number) { reader.Take(line, number); }));
+  return std::move(reader.series);
+}
+
+}  // namespace gpuplan
