@@ -226,7 +226,7 @@ def test_csv_as_a_spreadsheet_saves_it(inventory):
 
 @pytest.mark.parametrize(
     "text, words",
-    [(s.SMI_XML.replace("</uuid>", "", 1), "line 18"), (s.SMI_CSV.split("\n", 1)[1], "noheader")],
+    [(s.SMI_XML.replace("</uuid>", "", 1), "line 17"), (s.SMI_CSV.split("\n", 1)[1], "noheader")],
 )
 def test_nvidia_smi_output_that_cannot_be_read(gpuplan, text, words):
     assert words in gpuplan.error("inventory", *gpuplan.files(text), code=2)
