@@ -46,14 +46,37 @@ class SignalsHeld {
   sigset_t before_{};
 };
 
+int WriteAndSync(int descriptor, std::string_view text, mode_t mode) {
+  const int error = WriteAll(descriptor, text);
+  return error == 0 && (fchmod(descriptor, mode) != 0 || fsync(descriptor) != 0) ? errno : error;
+}
+
+// On Linux a file can be written before it has a name, so that not even SIGKILL leaves a part of it.
+bool WriteThenName([[maybe_unused]] const std::filesystem::path& path, [[maybe_unused]] std::string_view text,
+                   [[maybe_unused]] mode_t mode) {
+#ifdef O_TMPFILE
+  const int descriptor = open((path.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+  if (descriptor < 0) return false;
+  const bool named = WriteAndSync(descriptor, text, mode) == 0 &&
+                     linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor).c_str(), AT_FDCWD,
+                            path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  close(descriptor);
+  return named;
+#else
+  return false;
+#endif
+}
+
 int WriteAndRename(const std::filesystem::path& path, std::string_view text, mode_t mode) {
   const SignalsHeld held;
-  std::string temporary = (path.parent_path() / ".gpuplan-XXXXXX").string();
-  const int descriptor = mkstemp(temporary.data());
-  if (descriptor < 0) return errno;
-  int error = WriteAll(descriptor, text);
-  if (error == 0 && (fchmod(descriptor, mode) != 0 || fsync(descriptor) != 0)) error = errno;
-  close(descriptor);
+  std::string temporary = (path.parent_path() / fmt::format(".gpuplan-{}", getpid())).string();
+  int error = 0;
+  if (!WriteThenName(temporary, text, mode)) {
+    const int descriptor = mkstemp(temporary.append("-XXXXXX").data());
+    if (descriptor < 0) return errno;
+    error = WriteAndSync(descriptor, text, mode);
+    close(descriptor);
+  }
   if (error == 0 && rename(temporary.c_str(), path.c_str()) != 0) error = errno;
   if (error != 0) unlink(temporary.c_str());
   return error;

@@ -18,6 +18,12 @@ void MergeIdentity(Subject& known, const Subject& seen) {
   }
 }
 
+void MergeTopology(Topology& known, const Topology& seen) {
+  const std::string clique = std::max(known.clique, seen.clique);
+  if (!seen.gpu_links.empty()) known = seen;
+  known.clique = clique;
+}
+
 // Some inputs know a GPU only by its index. It is the one with a UUID at that index on the same host, or on
 // the only machine that any input describes, if that has as many GPUs.
 class KeyResolver {
@@ -78,6 +84,8 @@ void Observation::Add(Signal signal, const Sample& sample, bool names_pod) {
   }
   if (signal == Signal::kLastXid && sample.value > 0 && sample.value < 1000)
     xids.insert(static_cast<int>(sample.value));
+  if (signal == Signal::kUtilization && sample.subject.shared && names_pod)
+    replica_utilization[sample.subject.pod] = sample.value;
   if (sample.time > newest) pods.clear();
   newest = std::max(newest, sample.time);
   if (names_pod && sample.time == newest) pods.insert(sample.subject.pod);
@@ -119,6 +127,7 @@ std::vector<ObservedGpu> Observe(const Readings& readings) {
       const bool names_pod = !subject.pod.name.empty() && !names_exporter;
       ObservedGpu& gpu = gpus[keys.Of(subject)];
       MergeIdentity(gpu.subject, subject);
+      for (const Topology& topology : subject.topology) MergeTopology(gpu.topology, topology);
       if (const std::optional<int> id = subject.slice_id) {
         ObservedSlice& slice = gpu.slices[*id];
         if (sample.time >= slice.newest && !subject.slice_profile.empty())

@@ -22,7 +22,8 @@ struct Observation {
   std::map<Signal, Reading> readings;
   std::set<PodName> pods;             // Named by the newest scrape.
   std::set<PodName> registered_pods;  // Named by a scheduler, whose scrapes have their own times.
-  std::set<int> xids;                 // Each code has its own series.
+  std::map<PodName, double> replica_utilization;
+  std::set<int> xids;  // Each code has its own series.
   bool shared = false;
   bool fractional = false;
   Time newest;
@@ -37,6 +38,7 @@ struct ObservedSlice : Observation {
 
 struct ObservedGpu : Observation {
   Subject subject;  // Its identity, filled in from all its series.
+  Topology topology;
   std::map<int, ObservedSlice> slices;
 };
 

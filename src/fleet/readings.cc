@@ -46,7 +46,14 @@ void FillDevice(Device& device, const Observation& seen, bool is_slice) {
   device.has_process = seen.Value(Signal::kComputeProcess).has_value();
   std::set<PodName> pods = seen.pods;
   pods.insert(seen.registered_pods.begin(), seen.registered_pods.end());
-  for (const PodName& pod : pods) device.holders.push_back({.pod = pod});
+  // Only beside a series of the whole device are the pods' figures their own, and not copies of it.
+  const Observation::Reading* whole = FindOrNull(seen.readings, Signal::kUtilization);
+  for (const PodName& pod : pods) {
+    const double* own =
+        whole != nullptr && !whole->names_pod ? FindOrNull(seen.replica_utilization, pod) : nullptr;
+    device.holders.push_back(
+        {.pod = pod, .utilization = own != nullptr ? std::optional(*own) : std::nullopt});
+  }
   if (seen.shared || seen.fractional || pods.size() > 1) {
     device.sharing = seen.fractional ? GpuType::kFraction : GpuType::kTimeSliced;
     device.replicas = std::nullopt;
@@ -89,6 +96,7 @@ Gpu GpuFromTelemetry(const ObservedGpu& observed) {
   gpu.power_watts = BoardValue(observed, Signal::kPowerWatts);
   gpu.power_limit_watts = BoardValue(observed, Signal::kPowerLimitWatts);
   gpu.symptoms = SymptomsOf(observed);
+  gpu.topology = observed.topology;
   gpu.temperature_c = BoardValue(observed, Signal::kTemperatureC);
   FillDevice(gpu, observed, false);
   for (const auto& [id, seen] : observed.slices) {

@@ -36,11 +36,12 @@ struct Holder {
   PodName pod;
   std::vector<std::string> owners;  // Kind/name of each, nearest first. Empty if the Pod was not read.
   std::string team;
-  int64_t units = 1;                 // Replicas of this device.
-  bool inferred = false;             // The pod is on this node, but no input names its device.
-  bool assigned = false;             // A claim or an annotation names its device.
-  bool reserves_for_others = false;  // It only keeps the GPU for the pods that share it.
-  std::optional<double> share;       // Of a FRACTION GPU's memory.
+  int64_t units = 1;                  // Replicas of this device.
+  bool inferred = false;              // The pod is on this node, but no input names its device.
+  bool assigned = false;              // A claim or an annotation names its device.
+  bool reserves_for_others = false;   // It only keeps the GPU for the pods that share it.
+  std::optional<double> utilization;  // Its own, where the exporter tells sharers apart.
+  std::optional<double> share;        // Of a FRACTION GPU's memory.
 
   // Kind/name of the top owner.
   [[nodiscard]] std::string Workload() const { return owners.empty() ? "" : owners.back(); }
@@ -107,6 +108,7 @@ struct Gpu : Device {
   std::optional<double> power_watts;
   std::optional<double> power_limit_watts;
   std::optional<double> temperature_c;
+  Topology topology;
   Symptoms symptoms;
   std::optional<GpuTotals> node_totals;
 

@@ -50,6 +50,17 @@ struct PodName {
   auto operator<=>(const PodName&) const = default;
 };
 
+// Where a GPU sits in its machine, as far as nvidia-smi told.
+struct Topology {
+  std::optional<int> numa_node;
+  std::string cpu_affinity;
+  std::vector<std::string> gpu_links;  // To each GPU by index: X for itself, NV18, PIX, SYS and so on.
+  std::vector<std::string> nic_links;
+  std::string clique;  // GPUs with the same one form an NVLink domain.
+
+  auto operator<=>(const Topology&) const = default;
+};
+
 // What a series is about, whichever exporter and relabelling it came through.
 struct Subject {
   std::string uuid;  // Of the physical GPU.
@@ -64,8 +75,7 @@ struct Subject {
   bool shared = false;             // The series is about one replica of the device.
   bool fractional = false;         // It comes from a scheduler that hands out parts of GPUs.
   std::string metric;              // Where the figure came from.
-
-  auto operator<=>(const Subject&) const = default;
+  std::vector<Topology> topology;  // None or one: a vector, so that the usual series does not pay for it.
 };
 
 struct Sample {

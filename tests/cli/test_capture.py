@@ -10,11 +10,11 @@ from support import incidents
 from support import stacks as s
 from support.captures import numbers, text_of
 from support.mock_server import HANG
-from support.program import BINARY
+from support.program import BINARY, ROOT
 
 
 def private_cluster():
-    """Every name has "acme" in it, and every secret "hunter2". Several joins depend on how names are spelled."""
+    """Every name has "acme" in it, and every secret "hunter2". Some joins go by spelling."""
     secrets = {
         "env": [{"name": "KEY", "value": "hunter2"}],
         "args": ["--key=hunter2"],
@@ -142,3 +142,14 @@ def test_a_kill_leaves_no_partial_file(gpuplan, serve):
         assert asked.wait(30)
         child.send_signal(signal.SIGKILL)
     assert set(gpuplan.folder.iterdir()) == before
+
+
+def test_a_capture_of_format_1_still_opens(gpuplan):
+    """It was made of support/incidents.py, and must never be made again."""
+    result = gpuplan.json("inventory", "-f", ROOT / "tests/data/incidents-v1.capture")
+    assert (result["summary"]["gpus"], result["summary"]["running"]) == (10, 4)
+    assert [(each["workload"], each["oddNode"], each["gpuHoursLost"]) for each in result["incidents"]][0] == (
+        "Job/train",
+        "c",
+        6,
+    )

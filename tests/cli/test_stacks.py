@@ -44,7 +44,9 @@ NODES = {
         s.plain_node(
             {"volcano.sh/vgpu-number": 20, "volcano.sh/vgpu-memory": 30720},
             **{
-                "volcano.sh/node-vgpu-register": "GPU-a,10,15360,NVIDIA-Tesla T4,true,hami-core:GPU-b,10,15360,NVIDIA-Tesla T4,true,hami-core:"
+                "volcano.sh/node-vgpu-register": "".join(
+                    f"GPU-{i},10,15360,NVIDIA-Tesla T4,true,hami-core:" for i in "ab"
+                )
             },
         ),
         *(2, "T4/VGPU", 20),
@@ -203,6 +205,8 @@ def test_nvidia_smi_outputs_of_one_machine_merge(inventory, outputs):
         )
     if {0, 2} & set(outputs):
         assert sorted(piece["profile"] for piece in mig["slices"]) == ["3g.40gb", "4g.40gb"]
+    if 3 in outputs:
+        assert (mig["topology"]["numaNode"], mig["topology"]["gpuLinks"]) == (1, ["NV18", "X"])
     if 0 in outputs:
         assert (whole["state"], rules(result)) == ("idle", ["gpu-thermal-throttling"])
 
@@ -234,6 +238,7 @@ def test_nvidia_smi_output_that_cannot_be_read(gpuplan, text, words):
 
 def test_a_gpu_that_nvidia_smi_has_lost(inventory):
     result = inventory(
-        "GPU 0: Tesla T4 (UUID: GPU-a)\nUnable to determine the device handle for gpu 0000:3B:00.0: Unknown Error\n"
+        "GPU 0: Tesla T4 (UUID: GPU-a)\n"
+        "Unable to determine the device handle for gpu 0000:3B:00.0: Unknown Error\n"
     )
     assert (states(result), rules(result)) == (["unknown", "error"], ["gpu-lost"])

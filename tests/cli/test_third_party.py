@@ -163,3 +163,24 @@ def test_any_mix_and_order_adds_up_and_repeats_change_nothing(inventory, seed):
     summary = inventory(*names)["summary"]
     assert sum(summary[state] for state in STATES) == summary["gpus"]
     assert inventory(*draw.sample(names * 2, len(names) * 2))["summary"] == summary
+
+
+def test_topology_limits_and_the_sharers_own_figures(inventory):
+    gb200 = inventory("smi-gb200x4.xml")["gpus"]
+    assert {(gpu["topology"]["clique"], gpu["powerLimitWatts"]) for gpu in gb200} == {
+        ("00000001-0000-0000-0000-000000000001.2", 1200)
+    }
+    h200 = inventory("topo-h200x1-ansi.txt")["gpus"][0]["topology"]
+    assert (h200["cpuAffinity"], h200["numaNode"]) == ("0-23", 0)
+    pcie = [gpu["topology"] for gpu in inventory("topo-pcie-x4.txt")["gpus"]]
+    assert [each["numaNode"] for each in pcie] == [0, 0, 1, 1]
+    assert (pcie[0]["gpuLinks"], len(pcie[0]["nicLinks"])) == (["X", "NODE", "SYS", "SYS"], 4)
+    shared = inventory("synthetic-dcgm-timesliced.prom")["gpus"]
+    assert [pod["utilization"] for pod in shared[0]["pods"]] == [0.5, 0.22, 0]
+    assert sum(gpu["powerWatts"] for gpu in shared) == 75.5
+    active = [
+        piece["id"]
+        for piece in inventory("dcgm-a100-mig-4.prom")["gpus"][0]["slices"]
+        if piece["state"] == "running"
+    ]
+    assert active == [8]

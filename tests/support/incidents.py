@@ -1,7 +1,8 @@
 """Three hours of a cluster in trouble.
 
-Job train holds both GPUs of nodes a, b and c. For the last 90 minutes a and b have been at 100% and 70 W, while
-c has been at 0%. Job solo's GPU on node d has had XID 48 for the last 2 hours. Node e's exporter is stuck.
+Job train holds both GPUs of nodes a, b and c. For the last 90 minutes a and b have been at 100% and 70 W,
+while c has been at 0%. Job solo's GPU on node d has had XID 48 for the last 2 hours.
+Node e's exporter is stuck.
 """
 
 from support import fleet as f

@@ -71,7 +71,8 @@ SMI_XML = """<?xml version="1.0" ?>
     "INSTANCES",
     "".join(
         f"<mig_device><gpu_instance_id>{instance}</gpu_instance_id>"
-        f"<device_attributes><shared><multiprocessor_count>{sms}</multiprocessor_count></shared></device_attributes>"
+        f"<device_attributes><shared><multiprocessor_count>{sms}</multiprocessor_count></shared>"
+        "</device_attributes>"
         "<fb_memory_usage><total>40320 MiB</total></fb_memory_usage></mig_device>\n"
         for instance, sms in ((1, 64), (2, 60))
     ),

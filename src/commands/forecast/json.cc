@@ -1,4 +1,5 @@
 #include "commands/forecast/views.h"
+#include "commands/pool_json.h"
 #include "report/words.h"
 
 namespace gpuplan {
@@ -21,31 +22,27 @@ Json PoolJson(const PoolForecast& pool) {
   const PoolCensus& census = pool.census;
   const Projection& projection = pool.projection;
   const auto if_judged = [&](Json value) { return pool.Judged() ? std::move(value) : Json(); };
-  return Json::Object{{"cluster", census.cluster},
-                      {"name", census.pool.name},
-                      {"model", Json::OrNull(census.pool.model)},
-                      {"mode", NameOf(census.pool.mode)},
-                      {"unit", NameOf(UnitOf(census.pool.mode))},
-                      {"total", census.units},
-                      {"allocated", pool.allocated},
-                      {"pending", pool.pending},
-                      {"unusable", census.unusable_units},
-                      {"utilization", pool.utilization},
-                      {"peakUtilization", pool.peak ? Json(pool.peak->mean) : Json()},
-                      {"vramTotalMiB", census.memory_total_mib},
-                      {"vramAllocatedRatio", pool.vram_allocated},
-                      {"vramUsedRatio", pool.vram_used},
-                      {"projected", Json::Object{{"utilization", if_judged(projection.utilization)},
-                                                 {"allocatedRatio", if_judged(projection.allocated_ratio)},
-                                                 {"vramRatio", projection.vram_ratio}}},
-                      {"score", if_judged(projection.score)},
-                      {"breaksAtGrowth", projection.breaks_at},
-                      {"constraint", NameOrNull(projection.constraint)},
-                      {"risk", if_judged(NameOf(projection.risk))},
-                      {"confidence", if_judged(NameOf(pool.confidence))},
-                      {"supplied", Json::ArrayOf(pool.supplied)},
-                      {"missing", Json::ArrayOf(pool.missing, NameOf<Figure>)},
-                      {"workloads", Json::ArrayOf(pool.demand.workloads, WorkloadJson)}};
+  Json::Object json = PoolFields(census);
+  Append(json, {{"allocated", pool.allocated},
+                {"pending", pool.pending},
+                {"unusable", census.unusable_units},
+                {"utilization", pool.utilization},
+                {"peakUtilization", pool.peak ? Json(pool.peak->mean) : Json()},
+                {"vramTotalMiB", census.memory_total_mib},
+                {"vramAllocatedRatio", pool.vram_allocated},
+                {"vramUsedRatio", pool.vram_used},
+                {"projected", Json::Object{{"utilization", if_judged(projection.utilization)},
+                                           {"allocatedRatio", if_judged(projection.allocated_ratio)},
+                                           {"vramRatio", projection.vram_ratio}}},
+                {"score", if_judged(projection.score)},
+                {"breaksAtGrowth", projection.breaks_at},
+                {"constraint", NameOrNull(projection.constraint)},
+                {"risk", if_judged(NameOf(projection.risk))},
+                {"confidence", if_judged(NameOf(pool.confidence))},
+                {"supplied", Json::ArrayOf(pool.supplied)},
+                {"missing", Json::ArrayOf(pool.missing, NameOf<Figure>)},
+                {"workloads", Json::ArrayOf(pool.demand.workloads, WorkloadJson)}});
+  return json;
 }
 
 Json QuotaJson(const GpuQuota& quota) {

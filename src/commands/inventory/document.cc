@@ -67,7 +67,9 @@ void AddHolderRows(const Device& device, int depth, Table& tree) {
     const std::string detail =
         holder.inferred ? Say("inventory.inferred", {{"workload", workload}}) : workload;
     tree.rows.push_back(
-        {{holder.pod.ns + "/" + holder.pod.name, "", "", "", "", "", detail, holder.team}, depth});
+        {{holder.pod.ns + "/" + holder.pod.name, "",
+          holder.utilization ? PercentCell(holder.utilization) : "", "", "", "", detail, holder.team},
+         depth});
   }
 }
 

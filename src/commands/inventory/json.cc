@@ -1,6 +1,7 @@
 #include <set>
 
 #include "commands/inventory/views.h"
+#include "commands/pool_json.h"
 
 namespace gpuplan {
 namespace {
@@ -14,6 +15,7 @@ Json HolderJson(const Holder& holder) {
                       {"team", holder.team},
                       {"units", holder.units},
                       {"share", holder.share},
+                      {"utilization", holder.utilization},
                       {"holderInferred", holder.inferred}};
 }
 
@@ -22,6 +24,15 @@ Json FaultJson(const std::optional<Fault>& fault) {
   return Json::Object{{"kind", NameOf(fault->kind)},
                       {"xid", fault->code > 0 ? Json(fault->code) : Json()},
                       {"inferred", fault->from_counts}};
+}
+
+Json TopologyJson(const Topology& topology) {
+  if (topology == Topology()) return nullptr;
+  return Json::Object{{"numaNode", topology.numa_node},
+                      {"cpuAffinity", Json::OrNull(topology.cpu_affinity)},
+                      {"gpuLinks", Json::ArrayOf(topology.gpu_links)},
+                      {"nicLinks", Json::ArrayOf(topology.nic_links)},
+                      {"clique", Json::OrNull(topology.clique)}};
 }
 
 Json::Object DeviceJson(const Device& device) {
@@ -62,9 +73,10 @@ Json::Object GpuFields(const Cluster& cluster, const Gpu& gpu) {
   Json::Object json = {
       {"cluster", cluster.name},        {"node", Json::OrNull(gpu.node)},   {"index", gpu.index},
       {"uuid", Json::OrNull(gpu.uuid)}, {"model", Json::OrNull(gpu.model)}, {"type", NameOf(gpu.Type())}};
-  json.reserve(20);  // There may be tens of thousands of these.
+  json.reserve(22);  // There may be tens of thousands of these.
   Append(json, DeviceJson(gpu));
   Append(json, {{"powerWatts", gpu.power_watts},
+                {"powerLimitWatts", gpu.power_limit_watts},
                 {"temperatureC", gpu.temperature_c},
                 {"fault", FaultJson(gpu.fault)},
                 {"holderInferred", std::ranges::any_of(gpu.AllHolders(), &Holder::inferred)}});
@@ -73,6 +85,7 @@ Json::Object GpuFields(const Cluster& cluster, const Gpu& gpu) {
 
 Json GpuJson(const Cluster& cluster, const Gpu& gpu) {
   Json::Object json = GpuFields(cluster, gpu);
+  json.emplace_back("topology", TopologyJson(gpu.topology));
   json.emplace_back("slices", Json::ArrayOf(gpu.slices, SliceJson));
   json.emplace_back("pods", Json::ArrayOf(DistinctHolders(gpu), HolderJson));
 
@@ -108,15 +121,9 @@ Json IncidentJson(const Incident& incident) {
 Json PoolCensusJson(const PoolCensus& census) {
   Json::Object devices;
   AddStates(census.states, devices);
-  return Json::Object{{"cluster", census.cluster},
-                      {"name", census.pool.name},
-                      {"model", Json::OrNull(census.pool.model)},
-                      {"mode", NameOf(census.pool.mode)},
-                      {"unit", NameOf(UnitOf(census.pool.mode))},
-                      {"total", census.units},
-                      {"held", census.held_units},
-                      {"utilization", census.utilization},
-                      {"devices", devices}};
+  Json::Object json = PoolFields(census);
+  Append(json, {{"held", census.held_units}, {"utilization", census.utilization}, {"devices", devices}});
+  return json;
 }
 
 }  // namespace

@@ -156,6 +156,14 @@ void Fields(auto& v, PodName& x) {
   v.Name("name", x.name);
 }
 
+void Fields(auto& v, Topology& x) {
+  v("numaNode", x.numa_node);
+  v("cpuAffinity", x.cpu_affinity);
+  v("gpuLinks", x.gpu_links);
+  v("nicLinks", x.nic_links);
+  v.Name("clique", x.clique);
+}
+
 void Fields(auto& v, Subject& x) {
   v.Name("uuid", x.uuid);
   v("index", x.index);
@@ -169,6 +177,7 @@ void Fields(auto& v, Subject& x) {
   v("shared", x.shared);
   v("fractional", x.fractional);
   v("metric", x.metric);
+  v("topology", x.topology);
 }
 
 void Fields(auto& v, Sample& x) {

@@ -109,6 +109,17 @@ std::optional<Subject> DeviceOf(const GpuMetric& metric, const Labels& labels) {
   return std::nullopt;
 }
 
+// Labels that the readers of nvidia-smi's output add.
+void DecodeTopology(const Labels& labels, Subject& subject) {
+  const auto links = [&](std::string_view label) {
+    const std::vector<std::string_view> parts = Split(labels[label], ' ');
+    return std::vector<std::string>(parts.begin(), parts.end());
+  };
+  Topology topology{ParseIndex(labels["numa_node"]), std::string(labels["cpu_affinity"]), links("gpu_links"),
+                    links("nic_links"), std::string(labels["clique"])};
+  if (topology != Topology()) subject.topology.push_back(std::move(topology));
+}
+
 bool NamesAnExporter(std::string_view name) {
   constexpr auto kExporters =
       std::to_array<std::string_view>({"dcgm-exporter", "amdgpu-metrics-exporter", "device-metrics-exporter",
@@ -167,6 +178,7 @@ std::optional<Subject> DecodeSubject(std::string_view metric, const Labels& labe
   subject->shared = !labels["vgpu"].empty();
   subject->fractional = known->exporter == Exporter::kHami || known->exporter == Exporter::kHamiHost;
   subject->metric = metric;
+  if (known->signal == Signal::kPresent) DecodeTopology(labels, *subject);
   DecodePods(known->exporter, labels, *subject);
   for (const std::string_view host :
        {labels.FirstOf({"exported_node", "nodeid", "node"}), labels["kubernetes_node"], labels["Hostname"],

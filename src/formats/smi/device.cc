@@ -47,7 +47,10 @@ SmiDevice SmiDevice::Slice(int id, std::string_view profile) const {
   return slice;
 }
 
-void SmiDevice::Announce() const { Add("nvidia_smi_gpu_info", 1); }
+void SmiDevice::Announce(const Labels& topology) const {
+  Add("nvidia_smi_gpu_info", 1);
+  for (const auto& [key, value] : topology.Entries()) series_->back().labels.Add(key, value);
+}
 
 void SmiDevice::Set(std::string_view field, std::string_view text) const {
   if (SaysLost(text)) Add("nvidia_smi_gpu_lost", 1);

@@ -17,8 +17,8 @@ class SmiDevice {
 
   [[nodiscard]] SmiDevice Slice(int id, std::string_view profile) const;
 
-  // Says that it exists, for inputs that have no reading of it.
-  void Announce() const;
+  // Says that it exists, for inputs that have no reading of it, and what is known of its place.
+  void Announce(const Labels& topology = {}) const;
   // `text` may carry a unit, or say that there is no value. A field that is no signal is ignored.
   void Set(std::string_view field, std::string_view text) const;
   void Add(std::string_view metric, double value) const;

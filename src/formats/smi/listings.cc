@@ -1,4 +1,7 @@
-// The two outputs that only say which devices there are: -L and topo -m.
+// The two outputs that have no readings: -L and topo -m.
+
+#include <algorithm>
+#include <span>
 
 #include "base/text.h"
 #include "formats/smi/device.h"
@@ -13,6 +16,16 @@ std::string_view Between(std::string_view text, std::string_view before, std::st
   if (start == std::string_view::npos) return "";
   text.remove_prefix(start + before.size());
   return Trim(text.substr(0, text.find(after)));
+}
+
+// Tabs become spaces once pasted, and some are doubled.
+std::vector<std::string> WordsOf(std::string_view line) {
+  const std::string spaced = ReplaceAll(line, "\t", " ");
+  std::vector<std::string> words;
+  for (const std::string_view word : Split(spaced, ' ')) {
+    if (!word.empty()) words.emplace_back(word);
+  }
+  return words;
 }
 
 // "1c.3g.71gb" and "2c.3g.71gb" are compute instances, which together are one slice.
@@ -79,12 +92,30 @@ SmiSeries ReadSmiList(std::string_view text) {
 
 SmiSeries ReadSmiTopology(std::string_view text) {
   std::vector<RawSeries> series;
+  size_t gpus = 0;
+  size_t nics = 0;
   StringSource source(text);
   RETURN_IF_ERROR(ForEachLine(source, [&](std::string_view line, size_t /*number*/) {
-    std::string_view row = Trim(line);
-    if (IsSmiTopologyHeader(row) || !ConsumePrefix(row, "GPU")) return;
-    const std::string_view index = row.substr(0, row.find_first_of(" \t"));
-    if (ParseIndex(index)) SmiDevice(series, "", index, "").Announce();
+    if (IsSmiTopologyHeader(line)) {
+      const std::vector<std::string> columns =
+          WordsOf(line.substr(line.find("GPU0"), line.find("CPU Affinity") - line.find("GPU0")));
+      gpus = static_cast<size_t>(
+          std::ranges::count_if(columns, [](const std::string& name) { return name.starts_with("GPU"); }));
+      nics = columns.size() - gpus;
+      return;
+    }
+    std::vector<std::string> cells = WordsOf(line);
+    if (cells.empty() || !cells[0].starts_with("GPU") || !ParseIndex(cells[0].substr(3))) return;
+    cells.resize(1 + gpus + nics + 2);
+    const auto joined = [&](size_t first, size_t count) {
+      const auto part = std::span(cells).subspan(first, count);
+      return Join({part.begin(), part.end()}, " ");
+    };
+    SmiDevice(series, "", cells[0].substr(3), "")
+        .Announce({{"gpu_links", joined(1, gpus)},
+                   {"nic_links", joined(1 + gpus, nics)},
+                   {"cpu_affinity", cells[1 + gpus + nics]},
+                   {"numa_node", cells.back()}});
   }));
   return series;
 }

@@ -66,7 +66,10 @@ std::map<int, SmiDevice> AddInstances(pugi::xml_node gpu, const std::string& mod
 void AddXmlGpu(pugi::xml_node gpu, size_t position, std::vector<RawSeries>& series) {
   const std::string_view model = XmlText(gpu, {"product_name"});
   const SmiDevice device(series, XmlText(gpu, {"uuid"}), std::to_string(position), model);
-  device.Announce();
+  const std::string_view domain = XmlText(gpu, {"fabric/clusterUuid"});
+  const bool in_domain = domain.find_first_not_of("0-") != std::string_view::npos;
+  device.Announce(
+      {{"clique", in_domain ? fmt::format("{}.{}", domain, XmlText(gpu, {"fabric/cliqueId"})) : ""}});
   device.Set("name", model);
   device.Set("utilization.gpu", XmlText(gpu, {"utilization/gpu_util"}));
   device.Set("memory.used", XmlText(gpu, {"fb_memory_usage/used"}));
