@@ -130,6 +130,15 @@ class Doctor {
                (has(gpu) ||
                 std::ranges::any_of(gpu.slices, [&](const auto& entry) { return has(entry.second); }));
       });
+      const auto has_total = [&](const Gpu& gpu) {
+        const GpuTotals totals = gpu.node_totals.value_or(GpuTotals());
+        return (check.name == "utilization" && totals.utilization) ||
+               (check.name == "memory" && totals.memory_used_ratio);
+      };
+      if (seen == 0 && std::ranges::any_of(cluster.gpus, has_total)) {
+        Record(check.name, CheckStatus::kPartial, {"doctor.by-node"});
+        continue;
+      }
       const int64_t expected = check.per_gpu || seen == 0 ? std::max(healthy, seen) : seen;
       if (!RecordShare(check.name, seen, expected, "doctor.gpus")) continue;
       // With no telemetry at all, one finding is enough.

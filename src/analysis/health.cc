@@ -57,13 +57,14 @@ std::optional<Trouble> TroubleOf(const Gpu& gpu, const Onsets& onsets, std::opti
   return *clock - onset.time >= kShortestHang ? std::optional(Trouble{true, onset}) : std::nullopt;
 }
 
-void AddGpuFindings(const Cluster& cluster, const Gpu& gpu, std::vector<Finding>& findings) {
+void AddGpuFindings(const Cluster& cluster, const Gpu& gpu, const Onsets& onsets,
+                    std::vector<Finding>& findings) {
   const auto add = [&](std::string_view rule, Severity severity, int64_t xid = 0) {
     findings.push_back(
         {rule,
          severity,
          SubjectOf(cluster, gpu),
-         {{"node", gpu.node},
+         {gpu.node.empty() ? Argument("node", Term{"health.unnamed-node"}) : Argument("node", gpu.node),
           {"xid", xid},
           {"how", Term{gpu.fault && gpu.fault->from_counts ? "health.counted" : "health.reported"}}}});
   };
@@ -74,8 +75,11 @@ void AddGpuFindings(const Cluster& cluster, const Gpu& gpu, std::vector<Finding>
     return;
   }
   const Symptoms& symptoms = gpu.symptoms;
+  // The exporter keeps only the last code, so the clean-up after a fault hides the fault.
+  const std::optional<int> hidden = symptoms.xids.empty() ? std::nullopt : onsets.HardwareXidSinceClear(gpu);
+  if (hidden) add("gpu-xid-hidden", Severity::kRisk, *hidden);
   for (const int xid : symptoms.xids) {
-    if (ClassOfXid(xid) == XidClass::kApplication) add("application-xid", Severity::kNormal, xid);
+    if (ClassOfXid(xid) == XidClass::kApplication && !hidden) add("application-xid", Severity::kNormal, xid);
     if (ClassOfXid(xid) == XidClass::kWatch) add("gpu-xid-watch", Severity::kWatch, xid);
     if (ClassOfXid(xid) == XidClass::kNvlink) add("nvlink-xid", Severity::kWatch, xid);
   }
@@ -147,6 +151,31 @@ struct Group {
   }
 };
 
+using Groups = std::map<std::pair<std::string, std::string>, Group>;
+
+Groups GroupByWorkload(const Cluster& cluster, const std::vector<const Gpu*>& gpus, const Onsets& onsets,
+                       std::optional<Time> clock) {
+  // A workload is judged whole, also where a filter hides some of its GPUs.
+  Groups groups;
+  for (const Gpu& gpu : cluster.gpus) {
+    const std::optional<Trouble> trouble = TroubleOf(gpu, onsets, clock);
+    std::set<Group*> own;
+    for (const Holder* holder : gpu.AllHolders()) {
+      if (holder->reserves_for_others) continue;
+      const std::string workload = holder->owners.empty() ? "Pod/" + holder->pod.name : holder->Workload();
+      Group& group = groups[{holder->pod.ns, workload}];
+      if (group.nodes.empty()) group.incident = {cluster.name, holder->pod.ns, workload, holder->team};
+      own.insert(&group);
+    }
+    if (own.empty() && trouble) own.insert(&groups[{"", gpu.node}]);
+    for (Group* group : own) {
+      group->Add(gpu, trouble, clock);
+      group->selected |= trouble && std::ranges::binary_search(gpus, &gpu);
+    }
+  }
+  return groups;
+}
+
 Finding HangFinding(const Incident& incident) {
   const std::string whose =
       incident.workload.empty() ? incident.nodes.front() : incident.ns + "/" + incident.workload;
@@ -170,29 +199,11 @@ std::string SubjectOf(const Cluster& cluster, const Gpu& gpu) {
 Health CheckHealth(const Cluster& cluster, const std::vector<const Gpu*>& gpus,
                    const std::vector<Stretch>& past, std::optional<Time> clock) {
   Health health;
-  for (const Gpu* gpu : gpus) AddGpuFindings(cluster, *gpu, health.findings);
+  const Onsets onsets(past);
+  for (const Gpu* gpu : gpus) AddGpuFindings(cluster, *gpu, onsets, health.findings);
   AddNodeFindings(cluster, gpus, health.findings);
 
-  // A workload is judged whole, also where a filter hides some of its GPUs.
-  const Onsets onsets(past);
-  std::map<std::pair<std::string, std::string>, Group> groups;
-  for (const Gpu& gpu : cluster.gpus) {
-    const std::optional<Trouble> trouble = TroubleOf(gpu, onsets, clock);
-    std::set<Group*> own;
-    for (const Holder* holder : gpu.AllHolders()) {
-      if (holder->reserves_for_others) continue;
-      const std::string workload = holder->owners.empty() ? "Pod/" + holder->pod.name : holder->Workload();
-      Group& group = groups[{holder->pod.ns, workload}];
-      if (group.nodes.empty()) group.incident = {cluster.name, holder->pod.ns, workload, holder->team};
-      own.insert(&group);
-    }
-    if (own.empty() && trouble) own.insert(&groups[{"", gpu.node}]);
-    for (Group* group : own) {
-      group->Add(gpu, trouble, clock);
-      group->selected |= trouble && std::ranges::binary_search(gpus, &gpu);
-    }
-  }
-  for (auto& [key, group] : groups) {
+  for (const auto& [key, group] : GroupByWorkload(cluster, gpus, onsets, clock)) {
     if (!group.selected) continue;
     Incident& incident = health.incidents.emplace_back(group.incident);
     incident.cluster = cluster.name;

@@ -1,6 +1,9 @@
 #include "analysis/onsets.h"
 
+#include <ranges>
+
 #include "base/collections.h"
+#include "model/xid.h"
 
 namespace gpuplan {
 
@@ -22,6 +25,16 @@ bool Onsets::Knows(Signal signal, const Gpu& gpu) const {
   const Track* track = FindOrNull(tracks_, signal);
   const auto* steps = track != nullptr ? FindOrNull(track->gpus, gpu.uuid) : nullptr;
   return steps != nullptr && steps->size() > 1;
+}
+
+std::optional<int> Onsets::HardwareXidSinceClear(const Gpu& gpu) const {
+  if (!Knows(Signal::kLastXid, gpu)) return std::nullopt;
+  for (const auto& [end, step] : std::views::reverse(tracks_.at(Signal::kLastXid).gpus.at(gpu.uuid))) {
+    const auto xid = static_cast<int>(std::min(step.max, 1000.0));
+    if (xid == 0) break;
+    if (ClassOfXid(xid) == XidClass::kHardware) return xid;
+  }
+  return std::nullopt;
 }
 
 Duration Onsets::StepLength(Signal signal) const { return tracks_.at(signal).range.step; }

@@ -22,6 +22,9 @@ class Onsets {
   [[nodiscard]] std::optional<Onset> RunOf(Signal signal, const Gpu& gpu,
                                            const std::function<bool(const Step&)>& holds) const;
 
+  // The last hardware XID in the history that no reading of 0 followed.
+  [[nodiscard]] std::optional<int> HardwareXidSinceClear(const Gpu& gpu) const;
+
  private:
   struct Track {
     Range range;

@@ -31,7 +31,13 @@ Slice& AddSlice(Gpu& gpu, const std::string& profile) {
   return gpu.slices.back();
 }
 
-Device* FindDevice(const Assignment& assignment, bool may_add, std::vector<Gpu>& gpus) {
+// With several slices of the profile, which one a pod has is a guess unless telemetry names it.
+struct Found {
+  Device* device = nullptr;
+  bool guessed = false;
+};
+
+Found FindDevice(const Assignment& assignment, bool may_add, std::vector<Gpu>& gpus) {
   const Grant& grant = assignment.grant;
   Gpu* gpu = FindGpu(grant.uuid, grant.index, true, gpus);
   if (gpu == nullptr && may_add) {
@@ -39,17 +45,22 @@ Device* FindDevice(const Assignment& assignment, bool may_add, std::vector<Gpu>&
     gpu->uuid = grant.uuid;
     gpu->index = grant.index;
   }
-  if (gpu == nullptr || grant.profile.empty()) return gpu;
-  // A slice is known only by its profile: the one that already names the pod, the one that another pod of the
-  // same claim just took, or else a vacant one.
+  if (gpu == nullptr || grant.profile.empty()) return {gpu};
+  // The one that another pod of the same claim just took, or else the busiest that is vacant.
+  const auto fitness = [&](const Slice& slice) {
+    return std::pair(slice.holders.empty() == (assignment.units > 0), slice.utilization);
+  };
   Slice* best = nullptr;
+  int measured = 0;
   for (Slice& slice : gpu->slices) {
     if (slice.profile != grant.profile) continue;
-    if (std::ranges::find(slice.holders, assignment.pod, &Holder::pod) != slice.holders.end()) return &slice;
-    if (assignment.units == 0 ? !slice.holders.empty() : best == nullptr && slice.holders.empty())
-      best = &slice;
+    if (std::ranges::find(slice.holders, assignment.pod, &Holder::pod) != slice.holders.end())
+      return {&slice};
+    if (best == nullptr || fitness(slice) > fitness(*best)) best = &slice;
+    measured += slice.id ? 1 : 0;
   }
-  return best == nullptr && may_add ? &AddSlice(*gpu, grant.profile) : best;
+  if (may_add && (best == nullptr || !fitness(*best).first)) return {&AddSlice(*gpu, grant.profile)};
+  return {best, measured > 1};
 }
 
 bool IsReservation(const Holder& holder) {
@@ -107,14 +118,18 @@ void AddDeclared(const std::vector<DeclaredGpu>& declared, std::vector<Gpu>& gpu
 
 void ApplyAssignments(const std::vector<Assignment>& assignments, bool may_add, std::vector<Gpu>& gpus) {
   for (const Assignment& assignment : assignments) {
-    Device* device = FindDevice(assignment, may_add, gpus);
+    const auto [device, guessed] = FindDevice(assignment, may_add, gpus);
     if (device == nullptr) continue;
     auto holder = std::ranges::find(device->holders, assignment.pod, &Holder::pod);
-    if (holder == device->holders.end()) holder = device->holders.insert(holder, {.pod = assignment.pod});
+    if (holder == device->holders.end())
+      holder = device->holders.insert(holder, {.pod = assignment.pod, .inferred = guessed});
     holder->units = (holder->assigned ? holder->units : 0) + assignment.units;
     holder->assigned = true;
     if (!assignment.owner.empty()) holder->owners = {assignment.owner};
-    if (may_add && assignment.grant.memory_mib) device->sharing = GpuType::kFraction;
+    if (assignment.grant.memory_mib && device->resource.empty()) {
+      device->sharing = GpuType::kFraction;
+      device->replicas = std::nullopt;  // Only its Node tells into how many parts it is split.
+    }
   }
 }
 

@@ -23,7 +23,7 @@ std::string ItemKind(std::string_view list_kind) {
 
 class DumpReader {
  public:
-  DumpReader(std::string_view name, Notes& notes) : name_(name), notes_(notes) {}
+  DumpReader(const DumpName& name, Notes& notes) : name_(name.shown), machine_(name.machine), notes_(notes) {}
 
   Status Read(Format format, ByteSource& text) {
     if (format == Format::kMetrics) {
@@ -58,14 +58,6 @@ class DumpReader {
   }
 
  private:
-  // These formats do not name their machine, so the file's name does: "dumps/node-7.xml.gz" is node-7.
-  [[nodiscard]] std::string Machine() const {
-    std::string_view stem = name_.substr(name_.rfind('/') + 1);
-    for (const std::string_view ending : {".gz", ".zst", ".xml", ".csv", ".txt", ".json"})
-      ConsumeSuffix(stem, ending);
-    return std::string(stem);
-  }
-
   Status ReadSmi(Format format, ByteSource& source) {
     ASSIGN_OR_RETURN(const std::string text, ReadAllText(source));
     const auto read =
@@ -74,7 +66,7 @@ class DumpReader {
                      format == Format::kSmiCsv ? ReadSmiCsv(text, skipped_) : read(text));
     recognised_ = saw_metrics_ = true;
     for (RawSeries& series : all) {
-      series.labels.Add("instance", Machine() + ":");
+      series.labels.Add("instance", std::string(machine_) + ":");
       TakeSeries(std::move(series));
     }
     notes_.Assume("note.smi-machine");
@@ -84,7 +76,7 @@ class DumpReader {
   // A bare map of labels, as `kubectl get node -o jsonpath={.metadata.labels}` prints it.
   void TakeLabelMap(JsonView map) {
     Node node{.meta = {.name = map["kubernetes.io/hostname"].Text(), .labels = DecodeLabels(map)}};
-    if (node.meta.name.empty()) node.meta.name = Machine();
+    if (node.meta.name.empty()) node.meta.name = std::string(machine_);
     node.meta.resource_version = -1;  // A real Node of that name says more.
     dump_.objects.nodes.push_back(std::move(node));
     dump_.objects.MarkListed("Node");
@@ -184,6 +176,7 @@ class DumpReader {
   }
 
   std::string_view name_;
+  std::string_view machine_;
   Notes& notes_;
   Dump dump_;
   SkippedRecords skipped_;
@@ -196,13 +189,13 @@ class DumpReader {
 
 }  // namespace
 
-tl::expected<Dump, DumpError> ReadDump(ByteSource& bytes, std::string_view name, Notes& notes) {
+tl::expected<Dump, DumpError> ReadDump(ByteSource& bytes, const DumpName& name, Notes& notes) {
   Result<TextSource> text = TextSource::Open(bytes);
   if (!text) return tl::unexpected(DumpError{text.error()});
   const Result<Sniffed> sniffed = Sniff(text->Head());
   if (!sniffed) return tl::unexpected(DumpError{sniffed.error(), true});
   if (sniffed->title_lines > 0)
-    notes.Assume("note.title-skipped", {{"input", name}, {"count", sniffed->title_lines}});
+    notes.Assume("note.title-skipped", {{"input", name.shown}, {"count", sniffed->title_lines}});
   DumpReader reader(name, notes);
   if (const Status read = reader.Read(sniffed->format, *text); !read)
     return tl::unexpected(DumpError{read.error()});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "formats/metrics/raw_series.h"
@@ -18,13 +18,18 @@ struct Dump {
   std::vector<RawSeries> series;  // Only of the metrics that a signal is made from.
 };
 
+struct DumpName {
+  std::string shown;    // In the notes.
+  std::string machine;  // For formats that do not name theirs.
+};
+
 struct DumpError {
   Error error;
   bool foreign = false;  // The input is some other kind of file, as opposed to a damaged one of ours.
 };
 
 // Reads Kubernetes objects, an exporter's scrape, Prometheus API replies, nvidia-smi's output or a capture,
-// recognised by their content. `name` is for the notes, and names the machine where the content does not.
-tl::expected<Dump, DumpError> ReadDump(ByteSource& bytes, std::string_view name, Notes& notes);
+// recognised by their content.
+tl::expected<Dump, DumpError> ReadDump(ByteSource& bytes, const DumpName& name, Notes& notes);
 
 }  // namespace gpuplan

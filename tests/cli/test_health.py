@@ -75,3 +75,9 @@ def test_a_ready_node_that_keeps_rejecting_pods(inventory, rejections, admitted_
     assert states(result)[1] == expected and ("node-rejects-pods" in rules(result)) == (
         expected == "unavailable"
     )
+
+
+@pytest.mark.parametrize("between, rule", [(45, "gpu-xid-hidden"), (0, "application-xid")])
+def test_a_fault_that_a_later_xid_hides(inventory, between, rule):
+    codes = [(300 * step, code) for step, code in enumerate([0, 79, between, 45], 1000)]
+    assert rules(inventory(f.api_reply(f.readings("n", 0, xid=codes)))) == [rule]

@@ -242,3 +242,50 @@ def test_a_gpu_that_nvidia_smi_has_lost(inventory):
         "Unable to determine the device handle for gpu 0000:3B:00.0: Unknown Error\n"
     )
     assert (states(result), rules(result)) == (["unknown", "error"], ["gpu-lost"])
+
+
+def test_files_of_several_machines(gpuplan):
+    for host, util in (("a", 90), ("b", 0)):
+        gpuplan.write(f"by-folder/{host}/smi.csv", f"index, utilization.gpu [%]\n0, {util} %\n")
+        gpuplan.write(f"by-name/{host}.CSV", f"index, utilization.gpu [%]\n0, {util} %\n")
+        gpuplan.write(f"by-name/{host}.topo.txt", "\tGPU0\tCPU Affinity\nGPU0\t X \t0-7\n")
+    for folder in ("by-folder", "by-name"):
+        gpus = gpuplan.json("inventory", "-f", folder)["gpus"]
+        assert [(gpu["node"], gpu["utilization"]) for gpu in gpus] == [("a", 0.9), ("b", 0)]
+
+
+def test_csv_with_a_lost_gpu_or_from_a_loop(inventory):
+    lost = s.SMI_CSV + "Unable to determine the device handle for GPU0000:3B:00.0: Unknown Error\n"
+    assert [state == "error" for state in states(inventory(lost))] == [False, False, True]
+    rows = [f"2026/03/03 14:00:{second:02}.00{gpu}, {second} %\n" for second in (0, 5, 10) for gpu in (1, 2)]
+    assert [
+        gpu["utilization"] for gpu in inventory("timestamp, utilization.gpu [%]\n" + "".join(rows))["gpus"]
+    ] == [0.1, 0.1]
+
+
+def test_a_claimed_slice_among_equals_is_a_guess_for_the_busiest(inventory):
+    devices = [
+        s.dra_device(f"gpu-0-mig-{i}", uuid=f"MIG-{i}", parentUUID="GPU-n-0", profile="1g.5gb")
+        for i in range(2)
+    ]
+    scrape = f.scrape(
+        f.slice_readings("n", 0, 7, "1g.5gb", active=0), f.slice_readings("n", 0, 8, "1g.5gb", active=0.7)
+    )
+    (gpu,) = inventory([s.resource_slice("s", devices), s.claim("c", "gpu-0-mig-0", "a")], scrape)["gpus"]
+    assert [(piece["state"], piece["holderInferred"]) for piece in gpu["slices"]] == [
+        ("free", False),
+        ("running", True),
+    ]
+
+
+def test_a_grant_shows_sharing_without_the_node(inventory):
+    (gpu,) = inventory(hami_cluster()[1:], 'DCGM_FI_DEV_GPU_UTIL{gpu="1",UUID="GPU-b"} 40\n')["gpus"]
+    assert (gpu["node"], gpu["type"], gpu["replicas"]) == ("n", "FRACTION", None)
+
+
+def test_a_part_number_is_no_model(inventory):
+    scrape = 'gpu_gfx_activity{gpu_id="0",serial_number="s",hostname="n",card_model="102-G30211-00"} 5\n'
+    assert (
+        inventory([s.plain_node({"amd.com/gpu": 1}, MI300)], scrape)["gpus"][0]["model"]
+        == "Instinct-MI300X-OAM"
+    )

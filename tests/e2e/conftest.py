@@ -5,13 +5,12 @@ from support import two_clusters
 from support.fleet import namespace
 from support.mock_server import kubeconfig
 from support.program import ROOT
-from support.servers import ApiServer, Etcd, Prometheus, program
+from support.servers import ApiServer, Etcd, Prometheus
 
 
 @pytest.fixture(scope="session")
 def prometheus(tmp_path_factory):
     """A highly available pair's data for both clusters, in one store."""
-    program("kube-apiserver")
     with Prometheus(tmp_path_factory.mktemp("prometheus"), two_clusters.history()) as server:
         yield server
 

@@ -24,6 +24,15 @@ std::map<DeviceKey, StepMeans> MergeByDevice(const std::vector<Series>& all) {
   return devices;
 }
 
+NameMap<std::vector<UtilizationStep>> AsSteps(const NameMap<StepMeans>& pools) {
+  NameMap<std::vector<UtilizationStep>> steps;
+  for (const auto& [pool, means] : pools) {
+    if (means.size() < 2) continue;  // One step is the present over again.
+    for (const auto& [end, mean] : means) steps[pool].push_back({end, mean.Value().value_or(0)});
+  }
+  return steps;
+}
+
 }  // namespace
 
 NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
@@ -33,7 +42,7 @@ NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
     if (stretch.signal <= Signal::kEngineActive) signals[stretch.signal] = MergeByDevice(stretch.series);
   }
 
-  NameMap<std::map<Time, Mean>> pools;
+  NameMap<StepMeans> pools;
   const auto add = [&](const Device& device, const DeviceKey& key) {
     const StepMeans* means = key.second ? nullptr : FindOrNull(signals[Signal::kUtilization], key);
     if (means == nullptr) means = FindOrNull(signals[Signal::kEngineActive], key);
@@ -49,12 +58,7 @@ NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
     }
   }
 
-  NameMap<std::vector<UtilizationStep>> steps;
-  for (const auto& [pool, means] : pools) {
-    if (means.size() < 2) continue;  // One step is the present over again.
-    for (const auto& [end, mean] : means) steps[pool].push_back({end, mean.Value().value_or(0)});
-  }
-  return steps;
+  return AsSteps(pools);
 }
 
 }  // namespace gpuplan

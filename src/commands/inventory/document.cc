@@ -118,7 +118,9 @@ Item IncidentItem(const Incident& incident) {
   if (incident.faulty_gpus > 0) troubles.push_back(Say("incident.faulty", {{"count", incident.faulty_gpus}}));
   if (incident.hung_gpus > 0) troubles.push_back(Say("incident.hung", {{"count", incident.hung_gpus}}));
   std::vector<std::string> sentences = {
-      Say("incident.where", {{"troubles", Join(troubles, ", ")}, {"nodes", JoinSome(incident.nodes)}})};
+      Say("incident.where",
+          {{"troubles", Join(troubles, ", ")},
+           {"nodes", incident.nodes.front().empty() ? UnknownCell().text : JoinSome(incident.nodes)}})};
   if (const std::optional<Onset>& onset = incident.first_seen)
     sentences.push_back(
         Say(onset->or_earlier ? "incident.since-or-earlier" : "incident.since", {{"time", onset->time}}));

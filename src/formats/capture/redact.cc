@@ -113,7 +113,7 @@ NameMap<std::string> AliasesInOrder(const std::set<std::string>& names) {
   const size_t digits = std::to_string(names.size()).size();
   const auto prefix_after = [&](auto kept) {
     const auto next = std::find_if(kept == names.end() ? names.begin() : std::next(kept), names.end(), Stays);
-    const std::string letter = {kept == names.end() ? 'a' : static_cast<char>(kept->front() + 1), '-'};
+    std::string letter = {kept == names.end() ? 'a' : static_cast<char>(kept->front() + 1), '-'};
     if (IsLetter(letter.front()) && (next == names.end() || letter < *next)) return letter;
     return kept == names.end() ? std::string("-") : *kept + "-";
   };

@@ -72,6 +72,7 @@ Subject Identified(std::string_view uuid, std::string_view index, std::string_vi
 std::optional<Subject> AmdDevice(Signal signal, const Labels& labels) {
   Subject subject = Identified(labels.FirstOf({"serial_number", "gpu_uuid"}), labels["gpu_id"],
                                labels.FirstOf({"card_series", "card_model"}));
+  if (!subject.model.empty() && IsDigit(subject.model.front())) subject.model.clear();  // A part number.
   const std::string mode = Lower(labels["gpu_compute_partition_type"]);
   const int partitions = PartitionsPerGpu(ModelName(subject.model), mode).value_or(1);
   if (partitions == 1) return subject;

@@ -55,7 +55,7 @@ class CsvReader {
     }
     const std::vector<std::string> cells = SplitCsvRow(line, separator_);
     if (cells.size() >= fields_.size()) return TakeRow(cells);
-    if (SaysLost(line)) return SmiDevice(series, "", std::to_string(position_++), "").Set("name", line);
+    if (SaysLost(line)) return SmiDevice(series, "", std::to_string(next_index_++), "").Set("name", line);
     skipped_.Add(
         {.message = fmt::format("line {}: it has {} of {} columns", number, cells.size(), fields_.size())});
   }
@@ -68,12 +68,18 @@ class CsvReader {
       const auto found = std::ranges::find(fields_, field);
       return found == fields_.end() ? "" : cells[static_cast<size_t>(found - fields_.begin())];
     };
-    // Rows repeat when nvidia-smi loops, so a GPU keeps the position at which it was first seen.
+    // Rows repeat when nvidia-smi loops. A GPU keeps the position at which it was first seen, or with nothing
+    // to know it by, a jump in time starts the next round.
     const std::string identity = cell("uuid") + cell("pci.bus_id");
+    const std::optional<Time> time = ParseTime(ReplaceAll(cell("timestamp"), "/", "-"));
+    if (time && last_time_ && *time - *last_time_ > std::chrono::milliseconds(500)) position_ = 0;
+    last_time_ = time;
     const size_t position =
         identity.empty() ? position_++ : positions_.try_emplace(identity, positions_.size()).first->second;
-    const SmiDevice device(series, cell("uuid"),
-                           Has(fields_, "index") ? cell("index") : std::to_string(position), cell("name"));
+    const size_t index = static_cast<size_t>(
+        std::clamp(SmiNumber(cell("index")).value_or(static_cast<double>(position)), 0.0, 1e6));
+    next_index_ = std::max(next_index_, index + 1);
+    const SmiDevice device(series, cell("uuid"), std::to_string(index), cell("name"));
     device.Announce();
     for (size_t i = 0; i < fields_.size(); ++i) device.Set(fields_[i], cells[i]);
   }
@@ -82,6 +88,8 @@ class CsvReader {
   std::vector<std::string> fields_;
   char separator_ = ',';
   size_t position_ = 0;
+  size_t next_index_ = 0;  // For a lost GPU, whose line has none.
+  std::optional<Time> last_time_;
   NameMap<size_t> positions_;
 };
 

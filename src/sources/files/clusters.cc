@@ -29,7 +29,8 @@ void AddNotes(const Capture& capture, const ClusterInputs& cluster, Notes& notes
   for (const CapturedNote& note : capture.notes) {
     const bool left_out =
         std::ranges::find(capture.clusters, note.cluster, &ClusterInputs::name) == capture.clusters.end();
-    if (note.cluster != cluster.name && !(left_out && &cluster == &capture.clusters.front())) continue;
+    const bool belongs_here = left_out ? &cluster == &capture.clusters.front() : note.cluster == cluster.name;
+    if (!belongs_here) continue;
     const char* id = note.text.empty() ? "note.captured-redacted" : "note.captured";
     const Arguments arguments = {{"cluster", note.cluster}, {"text", note.text}};
     if (note.is_gap) {

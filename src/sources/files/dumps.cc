@@ -30,11 +30,30 @@ Result<std::vector<std::string>> FilesUnder(const std::string& folder) {
   return files;
 }
 
-tl::expected<void, DumpError> AddFile(const std::string& path, ClusterFiles& files, Notes& notes) {
+// "dumps/node-7.topo.txt" is of node-7. Where several folders hold a file of one name, each folder is a
+// machine.
+std::string MachineOf(const fs::path& path, const std::vector<std::string>& siblings) {
+  const std::string name = path.filename().string();
+  const std::string ending_in_name = "/" + name;
+  const auto is_namesake = [&](const std::string& other) {
+    return other.ends_with(ending_in_name) && fs::path(other).lexically_normal() != path.lexically_normal();
+  };
+  if (path.has_parent_path() && std::ranges::any_of(siblings, is_namesake))
+    return path.parent_path().filename().string();
+  std::string_view stem = name;
+  for (const std::string_view ending :
+       {".gz", ".zst", ".xml", ".csv", ".txt", ".json", ".topo", "-topo", ".smi", "-smi"}) {
+    if (Lower(stem).ends_with(ending)) stem.remove_suffix(ending.size());
+  }
+  return std::string(stem);
+}
+
+tl::expected<void, DumpError> AddFile(const std::string& path, const std::vector<std::string>& siblings,
+                                      ClusterFiles& files, Notes& notes) {
   const std::string name = path == "-" ? "standard input" : path;
   Result<FileSource> file = FileSource::Open(path);
   if (!file) return tl::unexpected(DumpError{file.error().In(name)});
-  tl::expected<Dump, DumpError> dump = ReadDump(*file, name, notes);
+  tl::expected<Dump, DumpError> dump = ReadDump(*file, {name, MachineOf(path, siblings)}, notes);
   if (!dump) return tl::unexpected(DumpError{dump.error().error.In(name), dump.error().foreign});
   if (dump->capture) files.captures.push_back(*std::move(dump->capture));
   files.has_own |= !dump->capture;
@@ -48,7 +67,7 @@ Status AddFolder(const std::string& folder, ClusterFiles& files, Notes& notes) {
   ASSIGN_OR_RETURN(const std::vector<std::string> paths, FilesUnder(folder));
   std::vector<std::string> passed_over;
   for (const std::string& path : paths) {
-    const auto added = AddFile(path, files, notes);
+    const auto added = AddFile(path, paths, files, notes);
     if (!added && !added.error().foreign) return Failure(added.error().error);
     if (!added) passed_over.push_back(path);
   }
@@ -67,7 +86,7 @@ Result<ClusterFiles> ReadClusterFiles(const std::vector<std::string>& paths, Not
   for (const std::string& path : paths) {
     if (std::error_code ignored; fs::is_directory(path, ignored)) {
       RETURN_IF_ERROR(AddFolder(path, files, notes));
-    } else if (const auto added = AddFile(path, files, notes); !added) {
+    } else if (const auto added = AddFile(path, paths, files, notes); !added) {
       return Failure(added.error().error);
     }
   }
