@@ -25,8 +25,4 @@ void ApplyAssignments(const std::vector<Assignment>& assignments, bool may_add, 
 // Likewise for the devices that pods request and no assignment names.
 void AddRequested(const std::vector<const Pod*>& pods, std::vector<Gpu>& gpus);
 
-// Puts the fractions of Run:ai and KAI on the GPUs that their reservation pods hold, and works out each
-// sharer's part of a FRACTION GPU.
-void ShareFractions(const Objects& objects, const std::vector<const Pod*>& pods, std::vector<Gpu>& gpus);
-
 }  // namespace gpuplan

@@ -15,6 +15,7 @@
 #include "fleet/pools.h"
 #include "fleet/readings.h"
 #include "fleet/stacks/dra.h"
+#include "fleet/stacks/fractions.h"
 #include "fleet/states.h"
 
 namespace gpuplan {

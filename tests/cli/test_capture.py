@@ -25,7 +25,7 @@ def private_cluster():
         "node-role.kubernetes.io/acme": "",
         "kubernetes.io/hostname": "acme-2",
     }
-    taint = {"taints": [{"key": "acme-only", "value": "acme", "effect": "NoSchedule"}]}
+    taint = {"taints": [{"key": f.GPU, "value": "acme", "effect": "NoSchedule"}]}
     owned = {
         "ns": "acme-ml",
         "owner": "ReplicaSet/acme-web-5d9",

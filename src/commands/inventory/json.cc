@@ -73,7 +73,7 @@ Json::Object GpuFields(const Cluster& cluster, const Gpu& gpu) {
   Json::Object json = {
       {"cluster", cluster.name},        {"node", Json::OrNull(gpu.node)},   {"index", gpu.index},
       {"uuid", Json::OrNull(gpu.uuid)}, {"model", Json::OrNull(gpu.model)}, {"type", NameOf(gpu.Type())}};
-  json.reserve(22);  // There may be tens of thousands of these.
+
   Append(json, DeviceJson(gpu));
   Append(json, {{"powerWatts", gpu.power_watts},
                 {"powerLimitWatts", gpu.power_limit_watts},
@@ -130,12 +130,12 @@ Json PoolCensusJson(const PoolCensus& census) {
 
 Json::Object InventoryJson(const Inventory& inventory) {
   Json::Array clusters;
-  Json::Array gpus;
+  std::vector<std::pair<const Cluster*, const Gpu*>> gpus;
   Json::Array unmatched;
   for (const Inventory::Part& part : inventory.clusters) {
     const Cluster& cluster = *part.cluster;
     clusters.emplace_back(Json::Object{{"name", cluster.name}, {"summary", SummaryJson(part.summary)}});
-    for (const Gpu* gpu : part.gpus) gpus.push_back(GpuJson(cluster, *gpu));
+    for (const Gpu* gpu : part.gpus) gpus.emplace_back(&cluster, gpu);
     for (const UnmatchedGpu& gpu : cluster.unmatched) {
       unmatched.emplace_back(Json::Object{{"cluster", cluster.name},
                                           {"host", Json::OrNull(gpu.host)},
@@ -147,7 +147,9 @@ Json::Object InventoryJson(const Inventory& inventory) {
                        {"clusters", clusters},
                        {"pools", Json::ArrayOf(inventory.pools, PoolCensusJson)}};
   json.emplace_back("incidents", Json::ArrayOf(inventory.incidents, IncidentJson));
-  json.emplace_back("gpus", std::move(gpus));
+  json.emplace_back("gpus", Json::LazyArray{gpus.size(), [gpus](size_t i) {
+                                              return GpuJson(*gpus[i].first, *gpus[i].second);
+                                            }});
   json.emplace_back("unmatched", std::move(unmatched));
   return json;
 }

@@ -19,7 +19,7 @@ bool IsHardwareLabel(std::string_view key) {
   if (StartsWithAny(key, {"nvidia.com/gpu.clique", "nvidia.com/gpu.machine", "nvidia.com/mig.config"}))
     return false;
   return StartsWithAny(
-      key, {"nvidia.com/gpu", "nvidia.com/mig", "nvidia.com/cuda", "amd.com/", "beta.amd.com/",
+      key, {"nvidia.com/gpu.", "nvidia.com/mig", "nvidia.com/cuda", "amd.com/", "beta.amd.com/",
             "gpu.intel.com/", "cloud.google.com/gke-accelerator", "cloud.google.com/gke-gpu-",
             "cloud.google.com/gke-max-shared", "karpenter.k8s.aws/instance-", "kubernetes.io/arch",
             "kubernetes.io/os", "node.kubernetes.io/instance-type"});

@@ -41,29 +41,8 @@ void WriteQuoted(std::string_view raw, std::string& out) {
   out += '"';
 }
 
-void WriteJson(const Json& json, size_t indent, size_t level, std::string& out) {
-  const auto break_line = [&](size_t to_level) {
-    if (indent > 0) out.append("\n").append(indent * to_level, ' ');
-  };
-  const auto write_all = [&](const auto& children, std::string_view brackets, const auto& write) {
-    out += brackets.front();
-    for (const auto& child : children) {
-      if (&child != &children.front()) out += ',';
-      break_line(level + 1);
-      write(child);
-    }
-    if (!children.empty()) break_line(level);
-    out += brackets.back();
-  };
-  if (const auto* object = json.If<Json::Object>()) {
-    write_all(*object, "{}", [&](const auto& member) {
-      WriteQuoted(member.first, out);
-      out += indent > 0 ? ": " : ":";
-      WriteJson(member.second, indent, level + 1, out);
-    });
-  } else if (const auto* array = json.If<Json::Array>()) {
-    write_all(*array, "[]", [&](const Json& element) { WriteJson(element, indent, level + 1, out); });
-  } else if (const auto* text = json.If<std::string>()) {
+void WriteScalar(const Json& json, std::string& out) {
+  if (const auto* text = json.If<std::string>()) {
     WriteQuoted(*text, out);
   } else if (const auto* number = json.If<double>()) {
     out += NumberText(*number);
@@ -76,7 +55,53 @@ void WriteJson(const Json& json, size_t indent, size_t level, std::string& out) 
   }
 }
 
+void WriteJson(const Json& json, size_t indent, size_t level, std::string& out) {
+  const auto break_line = [&](size_t to_level) {
+    if (indent > 0) out.append("\n").append(indent * to_level, ' ');
+  };
+  bool is_empty = true;
+  const auto next_child = [&] {
+    if (!std::exchange(is_empty, false)) out += ',';
+    break_line(level + 1);
+  };
+  const auto close = [&](char bracket) {
+    if (!is_empty) break_line(level);
+    out += bracket;
+  };
+  if (const auto* object = json.If<Json::Object>()) {
+    out += '{';
+    for (const auto& [key, value] : *object) {
+      next_child();
+      WriteQuoted(key, out);
+      out += indent > 0 ? ": " : ":";
+      WriteJson(value, indent, level + 1, out);
+    }
+    close('}');
+  } else if (json.Length()) {
+    out += '[';
+    json.ForEachElement([&](const Json& element) {
+      next_child();
+      WriteJson(element, indent, level + 1, out);
+    });
+    close(']');
+  } else {
+    WriteScalar(json, out);
+  }
+}
+
 }  // namespace
+
+std::optional<size_t> Json::Length() const {
+  if (const auto* array = If<Array>()) return array->size();
+  const auto* lazy = If<LazyArray>();
+  return lazy != nullptr ? std::optional(lazy->size) : std::nullopt;
+}
+
+void Json::ForEachElement(const std::function<void(const Json&)>& visit) const {
+  if (const auto* array = If<Array>()) std::ranges::for_each(*array, visit);
+  const auto* lazy = If<LazyArray>();
+  for (size_t i = 0; lazy != nullptr && i < lazy->size; ++i) visit(lazy->at(i));
+}
 
 const Json* Json::Find(std::string_view key) const {
   if (const auto* object = If<Object>()) {

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,7 +17,12 @@ class Json {
  public:
   using Array = std::vector<Json>;
   using Object = std::vector<std::pair<std::string, Json>>;
-  using Value = std::variant<std::nullptr_t, bool, int64_t, double, std::string, Array, Object>;
+  // An array whose elements are made one at a time as they are written, for lists too long to hold as a tree.
+  struct LazyArray {
+    size_t size;
+    std::function<Json(size_t)> at;
+  };
+  using Value = std::variant<std::nullptr_t, bool, int64_t, double, std::string, Array, LazyArray, Object>;
 
   // NOLINTBEGIN(google-explicit-constructor): results read best when they are written as literals.
   Json() = default;
@@ -30,6 +36,7 @@ class Json {
   Json(std::string_view text) : value_(std::string(text)) {}
   Json(std::string text) : value_(std::move(text)) {}
   Json(Array elements) : value_(std::move(elements)) {}
+  Json(LazyArray elements) : value_(std::move(elements)) {}
   Json(Object members) : value_(std::move(members)) {}
   template <typename T>
   Json(const std::optional<T>& maybe) : Json(maybe ? Json(*maybe) : Json()) {}
@@ -55,6 +62,10 @@ class Json {
   [[nodiscard]] const T* If() const {
     return std::get_if<T>(&value_);
   }
+
+  // Of an array of either kind; otherwise empty.
+  [[nodiscard]] std::optional<size_t> Length() const;
+  void ForEachElement(const std::function<void(const Json&)>& visit) const;
 
   // The member of an object, or null.
   [[nodiscard]] const Json* Find(std::string_view key) const;

@@ -25,8 +25,7 @@ std::string YamlScalar(const Json& json) {
 
 bool IsBlock(const Json& json) {
   const auto* object = json.If<Json::Object>();
-  const auto* array = json.If<Json::Array>();
-  return (object != nullptr && !object->empty()) || (array != nullptr && !array->empty());
+  return (object != nullptr && !object->empty()) || json.Length() > 0U;
 }
 
 // The caller has written the first line's indentation.
@@ -39,12 +38,12 @@ void WriteYaml(const Json& json, size_t indent, std::string& out) {
       out.append(YamlScalar(key)).append(IsBlock(value) ? ":\n" + std::string(indent + 2, ' ') : ": ");
       WriteYaml(value, indent + 2, out);
     }
-  } else if (const auto* array = json.If<Json::Array>()) {
-    for (const Json& element : *array) {
-      if (&element != &array->front()) out.append(indent, ' ');
-      out += "- ";
+  } else {
+    bool is_first = true;
+    json.ForEachElement([&](const Json& element) {
+      out.append(std::exchange(is_first, false) ? 0 : indent, ' ').append("- ");
       WriteYaml(element, indent + 2, out);
-    }
+    });
   }
 }
 
