@@ -109,8 +109,9 @@ class Doctor {
            {{"resource", name}, {"weakens", Term{fmt::format("weakens.{}", name)}}});
     };
     check("nodes", objects.Listed("Node"), objects.nodes.size());
-    if (cluster.pods_listed || !cluster.holdings_listed)
+    if (cluster.pods_listed || !cluster.holdings_listed) {
       check("pods", cluster.pods_listed, objects.pods.size());
+    }
     Record("gpus", CheckStatus::kOk, {"doctor.count", {{"count", cluster.gpus.size()}}});
   }
 
@@ -166,8 +167,9 @@ class Doctor {
       held += holders.empty() ? 0 : 1;
       named += std::ranges::all_of(holders, &Holder::inferred) ? 0 : 1;
     }
-    if (held > 0 && RecordShare("holders", named, held, "doctor.gpus"))
+    if (held > 0 && RecordShare("holders", named, held, "doctor.gpus")) {
       Find("holders-unnamed", Severity::kWatch, {{"count", held - named}});
+    }
     const int64_t known =
         std::ranges::count_if(cluster.gpus, [](const Gpu& gpu) { return !gpu.model.empty(); });
     if (RecordShare("models", known, std::ssize(cluster.gpus), "doctor.gpus")) {
@@ -184,8 +186,9 @@ class Doctor {
 Diagnosis Diagnose(const Inputs& inputs, const std::vector<Cluster>& clusters) {
   Diagnosis diagnosis;
   for (const UnreadCluster& unread : inputs.unread) Doctor(unread.name, diagnosis).CheckUnread(unread);
-  for (size_t i = 0; i < clusters.size(); ++i)
+  for (size_t i = 0; i < clusters.size(); ++i) {
     Doctor(clusters[i].name, diagnosis).CheckRead(inputs.clusters[i], clusters[i]);
+  }
   std::ranges::stable_sort(diagnosis.findings, std::greater(), &Finding::severity);
   return diagnosis;
 }

@@ -44,8 +44,9 @@ std::optional<Trouble> TroubleOf(const Gpu& gpu, const Onsets& onsets, std::opti
     return Trouble{false, onsets.RunOf(is_xid ? Signal::kLastXid : Signal::kRowRemapFailure, gpu, shows)};
   }
   if (!LooksHung(gpu)) return std::nullopt;
-  if (!clock || !onsets.Knows(Signal::kUtilization, gpu) || !onsets.Knows(Signal::kPowerWatts, gpu))
+  if (!clock || !onsets.Knows(Signal::kUtilization, gpu) || !onsets.Knows(Signal::kPowerWatts, gpu)) {
     return Trouble{true};
+  }
   const auto busy =
       onsets.RunOf(Signal::kUtilization, gpu, [](const Step& step) { return step.mean >= kFullyBusy; });
   const auto cool =
@@ -96,11 +97,12 @@ void AddNodeFindings(const Cluster& cluster, const std::vector<const Gpu*>& gpus
   NameMap<int64_t> stale_by_node;
   for (const Gpu* gpu : gpus) stale_by_node[gpu->node] += gpu->symptoms.stale ? 1 : 0;
   for (const auto& [node, count] : stale_by_node) {
-    if (count > 0)
+    if (count > 0) {
       findings.push_back({"stale-exporter",
                           Severity::kWatch,
                           cluster.name + "/" + node,
                           {{"node", node}, {"count", count}}});
+    }
   }
   for (const RejectingNode& node : cluster.rejecting) {
     if (!stale_by_node.contains(node.name)) continue;  // It was filtered out.
@@ -135,8 +137,9 @@ struct Group {
     all_dated &= trouble->onset && clock;
     if (!trouble->onset || !clock) return;
     hours += ToSeconds(*clock - trouble->onset->time) / 3600;
-    if (!incident.first_seen || trouble->onset->time < incident.first_seen->time)
+    if (!incident.first_seen || trouble->onset->time < incident.first_seen->time) {
       incident.first_seen = trouble->onset;
+    }
   }
 
   // One faulty node explains the others. So does the one node that is not waiting, when the others hang.

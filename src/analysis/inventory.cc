@@ -69,8 +69,9 @@ Inventory TakeInventory(const Inputs& inputs, const std::vector<Cluster>& cluste
       part.summary.Add(gpu);
       inventory.summary.Add(gpu);
 
-      if (auto finding = UnheldActivityFinding(cluster, gpu))
+      if (auto finding = UnheldActivityFinding(cluster, gpu)) {
         inventory.findings.push_back(*std::move(finding));
+      }
     }
     Health health =
         CheckHealth(cluster, part.gpus, inputs.clusters[inventory.clusters.size()].past, inputs.clock);

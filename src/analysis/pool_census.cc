@@ -35,8 +35,9 @@ struct Tally {
 
     const int64_t replicas = device.replicas.value_or(1);
     const auto weight = static_cast<double>(replicas);
-    if (device.fault || gpu.node_unavailable)
+    if (device.fault || gpu.node_unavailable) {
       census.unusable_units += std::max<int64_t>(0, replicas - device.HeldUnits());
+    }
 
     // A platform's figures for the node hold for all its devices, as does the board's for AMD's partitions.
     const GpuTotals totals = gpu.node_totals.value_or(GpuTotals());

@@ -83,8 +83,9 @@ std::optional<Time> ParseTime(std::string_view text) {
   if (const std::optional<double> seconds = ParseNumber(text)) return FromUnixSeconds(*seconds);
   const std::optional<Time> date = TakeDate(text);
   if (!date || text.empty()) return date;
-  if (!ConsumePrefix(text, "T") && !ConsumePrefix(text, "t") && !ConsumePrefix(text, " "))
+  if (!ConsumePrefix(text, "T") && !ConsumePrefix(text, "t") && !ConsumePrefix(text, " ")) {
     return std::nullopt;
+  }
   const std::optional<Duration> time_of_day = TakeTimeOfDay(text);
   const std::optional<Duration> offset = ParseZoneOffset(text);
   if (!time_of_day || !offset) return std::nullopt;

@@ -19,8 +19,9 @@ const Command& CaptureCommand() {
 
 Status RunCapture(const Values& values, const SourceOptions& options, const Settings& settings) {
   const std::string path = values.Text("out");
-  if (path.empty() || (path == "-" && isatty(STDOUT_FILENO) != 0))
+  if (path.empty() || (path == "-" && isatty(STDOUT_FILENO) != 0)) {
     return BadInput("capture needs a file to write", "Add --out PATH.");
+  }
   ASSIGN_OR_RETURN(const CaptureFile file, MakeCapture(values, options, settings));
   PrintNotes("warning", file.warnings);
   if (values.Given("strict") && !file.complete) return NotComplete();

@@ -23,16 +23,18 @@ Terminal TerminalOf(int descriptor) {
   constexpr int64_t kNarrowest = 20;
   Terminal terminal{.color = IsCapableTerminal(descriptor) && Environment("NO_COLOR").empty()};
   int64_t columns = ParseInteger(Environment("COLUMNS")).value_or(0);
-  if (winsize size{}; columns <= 0 && ioctl(descriptor, TIOCGWINSZ, &size) == 0)
+  if (winsize size{}; columns <= 0 && ioctl(descriptor, TIOCGWINSZ, &size) == 0) {
     columns = size.ws_col > 0 ? size.ws_col : 80;
+  }
   if (columns > 0) terminal.width = static_cast<size_t>(std::max(columns, kNarrowest));
   return terminal;
 }
 
 void PrintError(const Error& error) {
   PrintNotes("error", {error.message});
-  for (const std::string_view line : Split(error.remedy, '\n'))
+  for (const std::string_view line : Split(error.remedy, '\n')) {
     WriteToStderr(fmt::format("  {}\n", Printable(line)));
+  }
 }
 
 void PrintNotes(std::string_view label, const std::vector<std::string>& texts) {
@@ -57,9 +59,10 @@ void ProgressLine::Draw() {
   for (const auto& [cluster, doing] : doing_) parts.push_back(fmt::format("{} ({})", cluster, doing));
   const std::string line = parts.empty() ? "" : Printable("Reading " + Join(parts, ", "));
   // The cursor goes back to the start, so that what an exec plugin prints replaces the line.
-  if (drawn_ || !line.empty())
+  if (drawn_ || !line.empty()) {
     WriteToStderr(
         fmt::format("\r\x1b[K{}\r", Shorten(line, TerminalOf(STDERR_FILENO).width.value_or(80) - 1)));
+  }
   drawn_ = !line.empty();
 }
 

@@ -42,9 +42,10 @@ Failure UnknownArgument(const std::string& argument, const Command& command,
                         const std::vector<Parameter>& parameters) {
   const std::string see_help = fmt::format("See `gpuplan {} --help`.", command.name);
   // A stray word may be a credential that lost its flag, so it is not repeated.
-  if (!argument.starts_with('-'))
+  if (!argument.starts_with('-')) {
     return BadInput(fmt::format("{} takes only flags, and was given a bare word", command.name),
                     "A file goes after -f. " + see_help);
+  }
   const std::string flag = argument.substr(0, argument.find('='));
   std::vector<std::string> flags;
   flags.reserve(parameters.size());
@@ -82,9 +83,10 @@ Result<Values> ParseFlags(const Command& command, const std::vector<Parameter>& 
     const std::vector<std::string>& results = options[i]->results();
     if (results.empty()) continue;
     if (parameters[i].kind != Kind::kSwitch) {
-      if (Has(results, ""))
+      if (Has(results, "")) {
         return BadInput(fmt::format("--{} is empty", parameters[i].name),
                         "Check the variable that it came from.");
+      }
       given[parameters[i].name] = results;
     } else if (results.back() == "true") {
       given[parameters[i].name] = {};
@@ -101,8 +103,9 @@ Result<Values> ParseFlags(const Command& command, const std::vector<Parameter>& 
 Result<Invocation> ParseCommandLine(std::vector<std::string> arguments) {
   std::vector<std::string> names;
   for (const Command* command : CommandLineCommands()) names.push_back(command->name);
-  if (!arguments.empty() && (arguments[0] == "--version" || arguments[0] == "version"))
+  if (!arguments.empty() && (arguments[0] == "--version" || arguments[0] == "version")) {
     return Invocation{.text = "gpuplan " GPUPLAN_VERSION "\n"};
+  }
   const bool wants_help =
       arguments.empty() || arguments[0] == "help" || Has(arguments, "--help") || Has(arguments, "-h");
 

@@ -15,12 +15,14 @@ std::string HelpEntry(const Parameter& parameter) {
       "  " + std::string(Trim(fmt::format("{}--{} {}", letter, parameter.name, parameter.value_name)));
   std::string help = parameter.help;
   if (!parameter.fallback.empty()) help += fmt::format(" (default {})", parameter.fallback);
-  if (parameter.kind == Parameter::Kind::kRepeated || parameter.kind == Parameter::Kind::kList)
+  if (parameter.kind == Parameter::Kind::kRepeated || parameter.kind == Parameter::Kind::kList) {
     help += " (repeats)";
+  }
 
   std::string entry = flag.size() + 2 > kHelpIndent ? std::exchange(flag, "") + "\n" : "";
-  for (const std::string& line : Wrap(help, kHelpWidth - kHelpIndent))
+  for (const std::string& line : Wrap(help, kHelpWidth - kHelpIndent)) {
     entry += fmt::format("{:<{}}{}\n", std::exchange(flag, ""), kHelpIndent, line);
+  }
   return entry;
 }
 
@@ -37,8 +39,9 @@ std::string ProgramHelp() {
   std::string help =
       "gpuplan answers questions about GPUs on Kubernetes. It only reads.\n\nUsage: gpuplan COMMAND "
       "[FLAGS]\n\nCommands:\n";
-  for (const Command* command : CommandLineCommands())
+  for (const Command* command : CommandLineCommands()) {
     help += fmt::format("  {:<12}{}\n", command->name, command->summary);
+  }
   return help + R"(
 It reads the kubeconfig's current context, or the files named by -f.
 Try `gpuplan forecast --demo`, or `gpuplan COMMAND --help`.
@@ -53,8 +56,9 @@ std::string CommandHelp(const Command& command, const std::vector<Parameter>& pa
                                  command.name, Join(command.examples, "\n  "));
   std::string_view group;
   for (const Parameter& parameter : parameters) {
-    if (std::exchange(group, parameter.group) != parameter.group)
+    if (std::exchange(group, parameter.group) != parameter.group) {
       help += fmt::format("\n{}:\n", parameter.group);
+    }
     help += HelpEntry(parameter);
   }
   return help;

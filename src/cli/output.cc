@@ -103,8 +103,9 @@ Status WriteToStdout(std::string_view text) {
 
 Status WriteWholeFile(const std::string& path, std::string_view text) {
   struct stat existing{};
-  if (stat(path.c_str(), &existing) != 0)
+  if (stat(path.c_str(), &existing) != 0) {
     return WriteStatus(path, WriteAndRename(path, text, ModeOfNewFiles()));
+  }
   // A device or a pipe cannot be replaced, and a link should stay a link.
   if (!S_ISREG(existing.st_mode)) return WriteStatus(path, WriteInPlace(path, text));
   std::error_code unresolved;

@@ -23,8 +23,9 @@ std::vector<PastNeed> EverySignalOver(Duration window) {
     needs.push_back({signal, day, kFineSteps});
     if (window > day) needs.push_back({signal, window, 336});
   }
-  for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive})
+  for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive}) {
     needs.push_back({signal, day, kCoarseSteps});
+  }
   for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive, Signal::kPowerWatts}) {
     if (window > 3h) needs.push_back({signal, 3h, 180});
   }
@@ -37,8 +38,9 @@ void SpellOutWhatNamesImply(ClusterInputs& cluster) {
   Objects& objects = cluster.objects;
   const NodeFinder finder(objects);
   const auto name_node = [&](Subject& subject) {
-    if (const std::string_view node = finder.ByNameOrAddress(subject); !node.empty())
+    if (const std::string_view node = finder.ByNameOrAddress(subject); !node.empty()) {
       subject.hosts.emplace(subject.hosts.begin(), node);
+    }
   };
   for (auto& [signal, samples] : cluster.latest) {
     for (Sample& sample : samples) name_node(sample.subject);

@@ -65,10 +65,12 @@ Result<NameMap<std::vector<std::string>>> FilesFrom(const Values& values) {
   for (const std::string& text : values.All("file")) {
     const size_t equals = text.find('=');
     const ForCluster given = ForCluster::Split(text, equals < text.find('/') ? equals : kNoPrefix);
-    if (given.value.empty())
+    if (given.value.empty()) {
       return BadInput("-f: the path is empty", "Give a file, a folder, or - for standard input.");
-    if (given.value == "-" && ++from_stdin > 1)
+    }
+    if (given.value == "-" && ++from_stdin > 1) {
       return BadInput("-f: standard input can be read only once", "Save the other input to a file.");
+    }
     files[given.cluster.empty() ? "default" : given.cluster].push_back(given.value);
   }
   return files;

@@ -82,8 +82,9 @@ Result<Answer> RunDoctor(const Request& request) {
                 .json = [=] { return DoctorJson(*diagnosis); },
                 .document = [=](const View& view) { return DoctorDocument(*diagnosis, view); },
                 .table = [=] { return DoctorTable(*diagnosis); }};
-  if (fleet->clusters.empty())
+  if (fleet->clusters.empty()) {
     answer.unjudged = Unavailable(Say("doctor.none-read"), Say("doctor.none-read-remedy")).value();
+  }
   return answer;
 }
 

@@ -21,9 +21,10 @@ Section ListSection(std::string_view title, const std::vector<std::string>& text
 Status CheckMutes(const std::vector<Mute>& muted) {
   const std::vector<std::string> rules = KnownRules();
   for (const Mute& mute : muted) {
-    if (!Has(rules, mute.rule))
+    if (!Has(rules, mute.rule)) {
       return BadInput(fmt::format("mute: unknown rule \"{}\"", Excerpt(mute.rule)),
                       Suggest(mute.rule, rules));
+    }
   }
   return Ok();
 }
@@ -97,10 +98,12 @@ Document Outcome::ToDocument(bool brief, bool with_warnings) const {
   if (inputs.is_demo) about.push_back(Say("report.sample"));
   if (inputs.clock) about.push_back(Say("report.as-of", {{"time", *inputs.clock}}));
   if (!about.empty()) document.subtitle = fmt::format("({})", Join(about, ", "));
-  if (with_warnings && !warnings.empty())
+  if (with_warnings && !warnings.empty()) {
     document.sections.push_back(ListSection("report.warnings", warnings));
-  if (!brief && !assumptions.empty())
+  }
+  if (!brief && !assumptions.empty()) {
     document.sections.push_back(ListSection("report.assumptions", assumptions));
+  }
   return document;
 }
 

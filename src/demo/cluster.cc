@@ -122,8 +122,9 @@ SampleCluster::SampleCluster(ClusterPlan outline) : plan(std::move(outline)) {
     for (size_t tried = 0; tried < nodes.size() && pod.node == nullptr; ++tried) {
       const size_t node = at % nodes.size();
       if (!TryNode(pod, std::span(devices).subspan(first_device[node],
-                                                   first_device[node + 1] - first_device[node])))
+                                                   first_device[node + 1] - first_device[node]))) {
         ++at;
+      }
     }
   }
 }

@@ -158,8 +158,9 @@ Json PodObject(const SamplePod& pod) {
                 {"app.kubernetes.io/managed-by", "Helm"},
                 {"app.kubernetes.io/name", service.name},
                 {"app.kubernetes.io/version", "1.8.2"}};
-  if (service.behaviour == Behaviour::kServing)
+  if (service.behaviour == Behaviour::kServing) {
     labels.emplace_back("pod-template-hash", TemplateHash(service));
+  }
   Map spec = {
       {"containers", List{Container(service)}},
       {"dnsPolicy", "ClusterFirst"},
@@ -175,8 +176,9 @@ Json PodObject(const SamplePod& pod) {
                                {"tolerationSeconds", 300}}}},
       {"volumes", List{Map{{"emptyDir", Map{}}, {"name", "cache"}}}}};
   if (pod.node != nullptr) spec.emplace_back("nodeName", pod.node->name);
-  if (!service.group.empty())
+  if (!service.group.empty()) {
     spec.emplace_back("nodeSelector", Map{{std::string(kGroupLabel), service.group}});
+  }
   const Map annotations = {{"checksum/config", Uid(service.name) + Uid(service.ns)},
                            {"prometheus.io/scrape", "true"}};
   return ObjectOf({"v1", "Pod"},
@@ -220,8 +222,9 @@ void ForEachObject(const SampleCluster& cluster, const std::function<void(const 
   std::set<std::string> namespaces;
   for (const Service& service : cluster.plan.services) {
     EmitServiceObjects(service, emit);
-    if (namespaces.insert(service.ns).second)
+    if (namespaces.insert(service.ns).second) {
       emit(ObjectOf({"v1", "Namespace"}, MetadataOf("", service.ns, kNow - 3 * kHistory)));
+    }
   }
 }
 

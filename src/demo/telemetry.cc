@@ -69,8 +69,9 @@ Activity ActivityAt(const SampleDevice& device, uint64_t seed, Time time) {
 
 std::optional<double> MetricValue(std::string_view metric, const SampleDevice& device,
                                   const Activity& activity, Time time) {
-  if (device.lost && time >= kLostSince)
+  if (device.lost && time >= kLostSince) {
     return metric == "DCGM_FI_DEV_XID_ERRORS" ? std::optional(79.0) : std::nullopt;
+  }
   const double busy = activity.utilization;
   const double usable = device.memory_mib - kReservedMiB;
   const double used = std::round(activity.memory * usable);
@@ -79,12 +80,14 @@ std::optional<double> MetricValue(std::string_view metric, const SampleDevice& d
   if (metric == "DCGM_FI_DEV_FB_USED") return used;
   if (metric == "DCGM_FI_DEV_FB_FREE") return usable - used;
   if (metric == "DCGM_FI_DEV_FB_RESERVED") return kReservedMiB;
-  if (metric == "DCGM_FI_DEV_POWER_USAGE")
+  if (metric == "DCGM_FI_DEV_POWER_USAGE") {
     return std::round(device.node->group->max_watts * (0.13 + 0.8 * busy));
+  }
   if (metric == "DCGM_FI_DEV_GPU_TEMP") return std::round(31 + 42 * busy);
   // The counter rises as if the GPU drew half its limit.
-  if (metric == "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION")
+  if (metric == "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION") {
     return 500 * device.node->group->max_watts * ToSeconds(time - (kNow - kHistory));
+  }
   if (metric == "DCGM_FI_DEV_CLOCKS_EVENT_REASONS") return busy > 0.9 ? 0x4 : 0;
   if (metric == "DCGM_FI_DEV_ROW_REMAP_FAILURE") return 0;
   return std::nullopt;
@@ -120,8 +123,9 @@ std::vector<Time> ScrapeTimes(Time from, Time to) {
 RawSeries RequestCount(const ClusterPlan& plan, const std::vector<Time>& times) {
   RawSeries series{"inference_requests_total", {{"service", "router"}}};
   double count = 0;
-  for (const Time time : times)
+  for (const Time time : times) {
     series.points.push_back({time, count += plan.qps * Traffic(time) * ToSeconds(kScrapeInterval)});
+  }
   return series;
 }
 
@@ -129,8 +133,9 @@ RawSeries RequestCount(const ClusterPlan& plan, const std::vector<Time>& times) 
 
 std::vector<RawSeries> Scrape(const SampleCluster& cluster, std::string_view metric, Time from, Time to) {
   const std::vector<Time> times = ScrapeTimes(from, to);
-  if (metric == "inference_requests_total" && cluster.plan.qps > 0)
+  if (metric == "inference_requests_total" && cluster.plan.qps > 0) {
     return {RequestCount(cluster.plan, times)};
+  }
   std::vector<RawSeries> all;
   for (const SampleDevice& device : cluster.devices) {
     const uint64_t seed = SeedFor(static_cast<uint64_t>(device.slice_id), device.uuid);

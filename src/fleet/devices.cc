@@ -175,8 +175,9 @@ void ApplyTotals(const NodeLayout& layout, std::vector<Gpu>& gpus) {
     if (!offer.totals) continue;
     std::vector<Device*> devices = DevicesOfferedAs(offer.resource, gpus);
     for (Gpu& gpu : gpus) {
-      if (gpu.mig != offer.profile.empty() && (gpu.mig || gpu.resource == offer.resource))
+      if (gpu.mig != offer.profile.empty() && (gpu.mig || gpu.resource == offer.resource)) {
         gpu.node_totals = offer.totals;
+      }
     }
     int64_t left = offer.totals->allocated.value_or(0);
     for (Device* device : devices) {

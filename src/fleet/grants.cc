@@ -53,8 +53,9 @@ Found FindDevice(const Assignment& assignment, bool may_add, std::vector<Gpu>& g
   int measured = 0;
   for (Slice& slice : gpu->slices) {
     if (slice.profile != grant.profile) continue;
-    if (std::ranges::find(slice.holders, assignment.pod, &Holder::pod) != slice.holders.end())
+    if (std::ranges::find(slice.holders, assignment.pod, &Holder::pod) != slice.holders.end()) {
       return {&slice};
+    }
     if (best == nullptr || fitness(slice) > fitness(*best)) best = &slice;
     measured += slice.id ? 1 : 0;
   }
@@ -71,8 +72,9 @@ void AddDeclared(const std::vector<DeclaredGpu>& declared, std::vector<Gpu>& gpu
     if (known == nullptr) gpu.uuid = each.uuid;
     if (gpu.model.empty()) gpu.model = ModelName(each.model);
     gpu.index = FirstOf(gpu.index, each.index);
-    if (!gpu.memory_total_mib || gpu.memory_total_is_short)
+    if (!gpu.memory_total_mib || gpu.memory_total_is_short) {
       gpu.memory_total_mib = FirstOf(each.memory_mib, gpu.memory_total_mib);
+    }
     if (!each.healthy && !gpu.fault) gpu.fault = Fault{.kind = Fault::Kind::kUnhealthy};
     if (!gpu.slices.empty()) continue;
     for (const std::string& profile : each.slices) AddSlice(gpu, profile);
@@ -84,8 +86,9 @@ void ApplyAssignments(const std::vector<Assignment>& assignments, bool may_add, 
     const auto [device, guessed] = FindDevice(assignment, may_add, gpus);
     if (device == nullptr) continue;
     auto holder = std::ranges::find(device->holders, assignment.pod, &Holder::pod);
-    if (holder == device->holders.end())
+    if (holder == device->holders.end()) {
       holder = device->holders.insert(holder, {.pod = assignment.pod, .inferred = guessed});
+    }
     holder->units = (holder->assigned ? holder->units : 0) + assignment.units;
     holder->assigned = true;
     if (!assignment.owner.empty()) holder->owners = {assignment.owner};

@@ -66,8 +66,9 @@ void PlaceUnits(const Objects& objects, const PodName& pod, int64_t units,
   }
   // A shared GPU that is busy has at least one sharer.
   for (Device* device : devices) {
-    if (device->replicas != 1 && device->holders.empty() && device->utilization > 0)
+    if (device->replicas != 1 && device->holders.empty() && device->utilization > 0) {
       Give(*device, pod, 1, units);
+    }
   }
   for (const bool even_if_faulty : {false, true}) {
     for (Device* device : devices) {

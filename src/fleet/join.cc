@@ -152,10 +152,10 @@ class Joiner {
     ApplyAssignments(inputs.assignments, false, gpus);
 
     if (inputs.node != nullptr && !inputs.node->totals.empty()) return true;
-    const bool claims_listed = objects_.Listed("ResourceClaim");
-    if (!inputs.dra_gpus.empty() && only_dra && claims_listed) return true;
-    const auto may_hold_by_claim = [&](const Pod* pod) { return pod->has_claims && !claims_listed; };
-    return cluster_.pods_listed && std::ranges::none_of(inputs.gpu_pods, may_hold_by_claim);
+    // Where no ResourceSlice offers GPUs, a pod's claims are for something else, such as an NVLink domain.
+    if (inputs.dra_gpus.empty()) return cluster_.pods_listed;
+    if (objects_.Listed("ResourceClaim")) return only_dra || cluster_.pods_listed;
+    return cluster_.pods_listed && std::ranges::none_of(inputs.gpu_pods, &Pod::has_claims);
   }
 
   [[nodiscard]] bool IsUnavailable(const Node& node) const {
@@ -174,8 +174,9 @@ class Joiner {
       gpu.node = name;
       gpu.node_unavailable = inputs.node != nullptr && IsUnavailable(*inputs.node);
     }
-    for (const Pod* pod : PlaceHolders(objects_, inputs.gpu_pods, gpus))
+    for (const Pod* pod : PlaceHolders(objects_, inputs.gpu_pods, gpus)) {
       unplaced_.push_back(pod->meta.ns + "/" + pod->meta.name);
+    }
     ShareFractions(objects_, inputs.gpu_pods, gpus);
     ApplyTotals(layout, gpus);
     MarkUnhealthy(layout, gpus);
@@ -209,8 +210,9 @@ class Joiner {
     };
     std::vector<std::string> hosts;
     hosts.reserve(cluster_.unmatched.size());
-    for (const UnmatchedGpu& gpu : cluster_.unmatched)
+    for (const UnmatchedGpu& gpu : cluster_.unmatched) {
       hosts.push_back(gpu.host.empty() ? gpu.uuid : gpu.host);
+    }
 
     if (!hosts.empty()) notes.Warn("note.unmatched", listing(hosts));
     if (!uncounted_.empty()) notes.Gap("note.uncounted-nodes", listing(uncounted_));
@@ -220,8 +222,9 @@ class Joiner {
     if (only_held_seen_) notes.Gap("note.only-held");
     if (!objects_.Listed("Node") && !only_held_seen_ && !cluster_.gpus.empty()) notes.Assume("note.no-nodes");
     if (any_inferred_) notes.Assume("note.holders-inferred");
-    if (judged_without_pods_)
+    if (judged_without_pods_) {
       notes.Assume("note.no-pods", {{"idleBelow", Ratio{settings_.thresholds.idle_below}}});
+    }
   }
 
   const ClusterInputs& inputs_;

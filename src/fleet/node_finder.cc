@@ -23,8 +23,9 @@ NodeFinder::NodeFinder(const Objects& objects) {
   }
   for (const ResourceSlice& slice : objects.slices) {
     if (!objects.Listed("Node")) Remember(nodes_, slice.node, slice.node);
-    for (const DraDevice& device : slice.devices)
+    for (const DraDevice& device : slice.devices) {
       Remember(uuids_, device.profile.empty() ? device.uuid : device.parent_uuid, slice.node);
+    }
   }
   for (const Pod& pod : objects.pods) {
     if (!pod.IsBound()) continue;
@@ -36,8 +37,9 @@ NodeFinder::NodeFinder(const Objects& objects) {
 }
 
 std::string_view NodeFinder::ByName(const Subject& subject) const {
-  if (const std::string_view* node = FindOrNull(uuids_, subject.uuid); node != nullptr && !node->empty())
+  if (const std::string_view* node = FindOrNull(uuids_, subject.uuid); node != nullptr && !node->empty()) {
     return *node;
+  }
   for (const Index* index : {&nodes_, &short_names_, &pods_}) {
     for (const std::string& host : subject.hosts) {
       const std::string_view* node = FindOrNull(*index, host);

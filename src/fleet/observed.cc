@@ -11,8 +11,9 @@ void MergeIdentity(Subject& known, const Subject& seen) {
   if (known.uuid.empty()) known.uuid = seen.uuid;
   if (!known.index) known.index = seen.index;
   if (known.model.empty()) known.model = seen.model;
-  if (!seen.address.empty() && (known.address.empty() || seen.address < known.address))
+  if (!seen.address.empty() && (known.address.empty() || seen.address < known.address)) {
     known.address = seen.address;
+  }
   for (const std::string& host : seen.hosts) {
     if (!Has(known.hosts, host)) known.hosts.push_back(host);
   }
@@ -39,8 +40,9 @@ class KeyResolver {
     const std::map<int, std::string>* machine = FindOrNull(uuids_, HostOf(subject));
     const bool is_only_machine = machine == nullptr && subject.hosts.empty() && unnamed_.size() == 1 &&
                                  unnamed_.begin()->second.size() == distinct_.size();
-    if (is_only_machine && !uuids_.empty() && uuids_.begin()->second.size() == distinct_.size())
+    if (is_only_machine && !uuids_.empty() && uuids_.begin()->second.size() == distinct_.size()) {
       machine = &uuids_.begin()->second;
+    }
     const std::string* uuid = machine != nullptr ? FindOrNull(*machine, *subject.index) : nullptr;
     return uuid != nullptr ? *uuid : GpuKey(subject);
   }
@@ -82,10 +84,12 @@ void Observation::Add(Signal signal, const Sample& sample, bool names_pod) {
     if (names_pod) registered_pods.insert(sample.subject.pod);
     return;
   }
-  if (signal == Signal::kLastXid && sample.value > 0 && sample.value < 1000)
+  if (signal == Signal::kLastXid && sample.value > 0 && sample.value < 1000) {
     xids.insert(static_cast<int>(sample.value));
-  if (signal == Signal::kUtilization && sample.subject.shared && names_pod)
+  }
+  if (signal == Signal::kUtilization && sample.subject.shared && names_pod) {
     replica_utilization[sample.subject.pod] = sample.value;
+  }
   if (sample.time > newest) pods.clear();
   newest = std::max(newest, sample.time);
   if (names_pod && sample.time == newest) pods.insert(sample.subject.pod);
@@ -130,8 +134,9 @@ std::vector<ObservedGpu> Observe(const Readings& readings) {
       for (const Topology& topology : subject.topology) MergeTopology(gpu.topology, topology);
       if (const std::optional<int> id = subject.slice_id) {
         ObservedSlice& slice = gpu.slices[*id];
-        if (sample.time >= slice.newest && !subject.slice_profile.empty())
+        if (sample.time >= slice.newest && !subject.slice_profile.empty()) {
           slice.profile = subject.slice_profile;
+        }
         slice.Add(signal, sample, names_pod);
       } else {
         gpu.Add(signal, sample, names_pod);
@@ -142,8 +147,9 @@ std::vector<ObservedGpu> Observe(const Readings& readings) {
   observed.reserve(gpus.size());
   for (auto& [key, gpu] : gpus) {
     // Slices with ids of an input's own making are the same as those with real ones.
-    if (!gpu.slices.empty() && gpu.slices.rbegin()->first >= 0)
+    if (!gpu.slices.empty() && gpu.slices.rbegin()->first >= 0) {
       std::erase_if(gpu.slices, [](const auto& entry) { return entry.first < 0; });
+    }
     observed.push_back(std::move(gpu));
   }
   return observed;

@@ -50,10 +50,12 @@ class DumpReader {
       return tl::unexpected(DumpError{nothing.value(), true});
     }
     skipped_.Report(name_, notes_);
-    if (unnamed_series_ > 0)
+    if (unnamed_series_ > 0) {
       notes_.Gap("note.unnamed-series", {{"input", name_}, {"count", unnamed_series_}});
-    if (saw_metrics_ && dump_.series.empty() && unnamed_series_ == 0)
+    }
+    if (saw_metrics_ && dump_.series.empty() && unnamed_series_ == 0) {
       notes_.Warn("note.no-gpu-metrics-in", {{"input", name_}});
+    }
     return std::move(dump_);
   }
 
@@ -125,8 +127,9 @@ class DumpReader {
   void TakeItem(JsonView item, std::string_view list_item_kind) {
     const size_t number = ++items_;
     if (!item) return;
-    if (const Status taken = TryItem(item, list_item_kind); !taken)
+    if (const Status taken = TryItem(item, list_item_kind); !taken) {
       skipped_.Add(taken.error().In(fmt::format("item {}", number)));
+    }
   }
 
   // Tools that sort keys put a list's `kind` after its items.
@@ -159,12 +162,14 @@ class DumpReader {
     if (kind == "Table") return BadInput("this is a kubectl table", "Run kubectl again with -o json.");
     if (IsApiReply(document)) {
       ASSIGN_OR_RETURN(const std::vector<std::string> warnings, CheckApiReply(document));
-      for (const std::string& warning : warnings)
+      for (const std::string& warning : warnings) {
         notes_.Gap("note.store-warning", {{"input", name_}, {"warning", warning}});
+      }
       recognised_ = saw_metrics_ = true;
     } else if (document.Has("items") || kind.ends_with("List")) {
-      if (document["items"] && !document["items"].IsArray())
+      if (document["items"] && !document["items"].IsArray()) {
         return BadInput("`items` is not a list", "Create the file again.");
+      }
       TakeList(document, kind);
     } else if (document["nvidia.com/gpu.product"] || document["kubernetes.io/hostname"]) {
       TakeLabelMap(document);
@@ -194,11 +199,13 @@ tl::expected<Dump, DumpError> ReadDump(ByteSource& bytes, const DumpName& name, 
   if (!text) return tl::unexpected(DumpError{text.error()});
   const Result<Sniffed> sniffed = Sniff(text->Head());
   if (!sniffed) return tl::unexpected(DumpError{sniffed.error(), true});
-  if (sniffed->title_lines > 0)
+  if (sniffed->title_lines > 0) {
     notes.Assume("note.title-skipped", {{"input", name.shown}, {"count", sniffed->title_lines}});
+  }
   DumpReader reader(name, notes);
-  if (const Status read = reader.Read(sniffed->format, *text); !read)
+  if (const Status read = reader.Read(sniffed->format, *text); !read) {
     return tl::unexpected(DumpError{read.error()});
+  }
   return std::move(reader).Finish();
 }
 

@@ -146,8 +146,9 @@ std::string ModelOfGkeAccelerator(std::string_view accelerator) {
 bool ModelMatches(std::string_view model, std::string_view wanted) {
   const auto words = [](std::string_view name) { return "-" + Lower(name) + "-"; };
   std::string wanted_words = words(ModelName(wanted));
-  for (const std::string_view brand : {"-nvidia-", "-tesla-"})
+  for (const std::string_view brand : {"-nvidia-", "-tesla-"}) {
     wanted_words = ReplaceAll(wanted_words, brand, "-");
+  }
   return Contains(words(model), wanted_words);
 }
 

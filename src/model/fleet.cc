@@ -32,8 +32,9 @@ double Device::Allocation() const {
 
 std::optional<double> Device::ReservedMemory() const {
   if (sharing == GpuType::kTimeSliced) return std::nullopt;
-  if (sharing != GpuType::kFraction || holders.empty())
+  if (sharing != GpuType::kFraction || holders.empty()) {
     return std::min(1.0, ShareOf(HeldUnits(), replicas.value_or(1)).value_or(0));
+  }
   double reserved = 0;
   for (const Holder& holder : holders) reserved += holder.reserves_for_others ? 0 : holder.share.value_or(1);
   return std::min(reserved, 1.0);

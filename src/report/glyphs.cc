@@ -85,8 +85,9 @@ std::vector<std::string> Wrap(std::string_view text, size_t width) {
   width = std::max<size_t>(width, 2);
   std::vector<std::string> lines(1);
   for (const std::string_view word : Split(text, ' ')) {
-    if (!lines.back().empty() && DisplayWidth(lines.back()) + 1 + DisplayWidth(word) > width)
+    if (!lines.back().empty() && DisplayWidth(lines.back()) + 1 + DisplayWidth(word) > width) {
       lines.emplace_back();
+    }
     if (!lines.back().empty()) lines.back() += ' ';
     size_t used = 0;
     for (const Glyph& glyph : GlyphsOf(word)) {

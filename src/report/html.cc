@@ -69,8 +69,9 @@ std::string HtmlOf(const Table& table) {
     return table.columns[column].numeric ? R"( class="number")" : "";
   };
   std::string out = R"(<div class="scroll" tabindex="0"><table><thead><tr>)";
-  for (size_t i = 0; i < table.columns.size(); ++i)
+  for (size_t i = 0; i < table.columns.size(); ++i) {
     out += fmt::format("<th{}>{}</th>", alignment(i), EscapeHtml(table.columns[i].title));
+  }
   out += "</tr></thead><tbody>\n";
   const std::vector<std::string> branches = TreeBranches(table);
   for (size_t at = 0; at < table.rows.size(); ++at) {
@@ -166,10 +167,12 @@ std::string HtmlOf(const LineChart& chart) {
 std::string RenderHtml(const Document& document) {
   std::string body;
   for (const Section& section : document.sections) {
-    if (!section.title.empty())
+    if (!section.title.empty()) {
       body += fmt::format("<h{0}>{1}</h{0}>\n", section.nested ? 3 : 2, EscapeHtml(section.title));
-    for (const Block& block : section.blocks)
+    }
+    for (const Block& block : section.blocks) {
       body += std::visit([](const auto& each) { return HtmlOf(each); }, block);
+    }
   }
   return fmt::format(R"(<!doctype html>
 <html lang="en">

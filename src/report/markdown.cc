@@ -47,8 +47,9 @@ std::string MarkdownOf(const Table& table) {
     std::vector<Span> cells = table.rows[at].cells;
     cells.resize(table.columns.size());
     out += "| " + ReplaceAll(branches[at], " ", "\u2003");  // Spaces that are not collapsed.
-    for (const Span& cell : cells)
+    for (const Span& cell : cells) {
       out += EscapeMarkdown(cell.text) + (&cell == &cells.back() ? " |\n" : " | ");
+    }
   }
   return out;
 }
@@ -60,11 +61,13 @@ std::string MarkdownOf(const ItemList& list) {
     const std::string marker = list.numbered ? fmt::format("{}. ", ++number) : "- ";
     const std::string indent(marker.size(), ' ');
     out += marker + MarkdownOf(item.text);
-    for (const std::string& detail : item.details)
+    for (const std::string& detail : item.details) {
       out += fmt::format("{}- {}\n", indent, EscapeMarkdown(detail));
+    }
     // A fence closes only on a line of its own, and a printable command is one line that starts with a word.
-    if (!item.command.empty())
+    if (!item.command.empty()) {
       out += fmt::format("{0}```sh\n{0}{1}\n{0}```\n", indent, Printable(item.command));
+    }
   }
   return out;
 }
@@ -85,8 +88,9 @@ std::string RenderMarkdown(const Document& document) {
       if (!text.empty()) body += "\n" + text;
     }
     const bool only_charts = body.empty() && !section.blocks.empty();
-    if (!section.title.empty() && !only_charts)
+    if (!section.title.empty() && !only_charts) {
       out += fmt::format("\n{} {}\n", section.nested ? "###" : "##", EscapeMarkdown(section.title));
+    }
     out += body;
   }
   return out;

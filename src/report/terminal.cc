@@ -108,8 +108,9 @@ class TerminalWriter {
       WriteText(marker, item.text);
       for (const std::string& detail : item.details) WriteText(indent, {.body = detail});
       // Never wrapped, so that it can be copied.
-      if (!item.command.empty())
+      if (!item.command.empty()) {
         out_ += fmt::format("{}  {}\n", indent, Styled(Printable(item.command), Tone::kPlain, true));
+      }
     }
   }
 
@@ -130,8 +131,9 @@ class TerminalWriter {
     }
     if (terminal_.width) FitColumns(table.columns, *terminal_.width, widths);
     WriteRow(table, widths, titles, "");
-    for (size_t at = 0; at < table.rows.size(); ++at)
+    for (size_t at = 0; at < table.rows.size(); ++at) {
       WriteRow(table, widths, table.rows[at].cells, branches[at]);
+    }
   }
 
   void WriteRow(const Table& table, const std::vector<size_t>& widths, const std::vector<Span>& cells,

@@ -116,8 +116,9 @@ Result<std::vector<ClusterSource>> ChooseSources(const SourceOptions& options, c
   }
   for (ClusterSource& source : sources) {
     ASSIGN_OR_RETURN(source.prometheus, StoreSettingsFor(source, options, settings));
-    if (options.demo && !source.prometheus.url.empty())
+    if (options.demo && !source.prometheus.url.empty()) {
       return BadInput("--demo has its own metrics", "Leave out --prometheus.");
+    }
   }
   return sources;
 }

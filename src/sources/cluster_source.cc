@@ -47,9 +47,10 @@ Status ReadApiServer(ClusterSource& source, const KubeTarget& target, const Sour
     source.notes.Chose("note.discovered", {{"store", (*store)->Name()}});
     source.stores.push_back(*std::move(store));
   }
-  if (needs.survey)
+  if (needs.survey) {
     source.inputs.access.rights =
         SurveyRights(client, discovers && !target.in_cluster, !source.stores.empty());
+  }
   return Ok();
 }
 
@@ -165,8 +166,9 @@ Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const 
       continue;
     }
     if (!Has(inputs.access.stores, store->Name())) inputs.access.stores.push_back(store->Name());
-    if (readings->empty() && !source.dce && !source.is_capture && MayHaveGpus(inputs.objects))
+    if (readings->empty() && !source.dce && !source.is_capture && MayHaveGpus(inputs.objects)) {
       source.notes.Warn("note.no-gpu-metrics", {{"store", store->Name()}, {"time", clock}});
+    }
     has_readings |= !readings->empty();
     for (auto& [signal, samples] : *readings) Append(inputs.latest[signal], std::move(samples));
     if (needs.demand) {
@@ -182,8 +184,9 @@ Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const 
       !inputs.latest.contains(Signal::kRequestsPerSecond)) {
     source.notes.Warn("note.qps-query-empty");
   }
-  if (!has_readings && !inputs.objects.Listed("Node") && !source.obstacles.empty())
+  if (!has_readings && !inputs.objects.Listed("Node") && !source.obstacles.empty()) {
     return Failure(source.obstacles.front());
+  }
   if (!has_readings && !TellsOfGpus(inputs.objects)) {
     return Unavailable("there are no Nodes and no current GPU metrics, so nothing says which GPUs exist",
                        "Add the output of `kubectl get nodes -o json`, or dcgm-exporter's metrics.");

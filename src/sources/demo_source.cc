@@ -38,8 +38,9 @@ Result<std::vector<ClusterSource>> OpenDemo() {
     if (!dump) return Failure(dump.error().error);
     source.inputs.objects = std::move(dump->objects);
     source.inputs.objects.Normalize();
-    for (const char* kind : {"HorizontalPodAutoscaler", "ResourceQuota"})
+    for (const char* kind : {"HorizontalPodAutoscaler", "ResourceQuota"}) {
       source.inputs.objects.MarkListed(kind);
+    }
     source.newest = demo::kNow;
     source.is_demo = true;
     source.stores.push_back(std::move(store));

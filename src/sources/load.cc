@@ -45,8 +45,9 @@ void CheckPair(ClusterSource& source, const ClusterSource& other) {
     return;
   }
   if (!source.prometheus.NamesAStore() || source.prometheus.url != other.prometheus.url ||
-      source.prometheus.tenant != other.prometheus.tenant)
+      source.prometheus.tenant != other.prometheus.tenant) {
     return;
+  }
   if (std::ranges::any_of(source.uuids, [&](const std::string& uuid) {
         return !uuid.empty() && other.uuids.contains(uuid);
       })) {
@@ -72,8 +73,9 @@ Error NoClusterRead(const std::vector<Error>& failures) {
   if (failures.size() == 1) return failures.front();
   std::vector<std::string> lines;
   lines.reserve(failures.size());
-  for (const Error& failure : failures)
+  for (const Error& failure : failures) {
     lines.push_back(fmt::format("{}. {}", failure.message, failure.remedy));
+  }
   return Unavailable("no cluster could be read", Join(lines, "\n")).value();
 }
 

@@ -59,8 +59,9 @@ Result<Child> Spawn(const Program& program) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, pipe_ends[1], STDOUT_FILENO);
-  if (!program.interactive)
+  if (!program.interactive) {
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  }
   std::vector<std::string> argv = program.argv;
   std::vector<std::string> env = MergedEnvironment(program.env);
   Child child{.output = pipe_ends[0]};
@@ -120,8 +121,9 @@ Result<std::string> RunProgram(const Program& program, Duration timeout) {
   if (!status) {
     kill(child.pid, SIGKILL);
     waitpid(child.pid, nullptr, 0);
-    if (output.size() >= limits::kLineBytes)
+    if (output.size() >= limits::kLineBytes) {
       return Unavailable(fmt::format("{} printed too much", program.argv[0]), kTryIt);
+    }
     return Unavailable(fmt::format("{} did not finish within {}", program.argv[0], FormatDuration(timeout)),
                        kTryIt);
   }

@@ -289,3 +289,7 @@ def test_a_part_number_is_no_model(inventory):
         inventory([s.plain_node({"amd.com/gpu": 1}, MI300)], scrape)["gpus"][0]["model"]
         == "Instinct-MI300X-OAM"
     )
+
+
+def test_a_claim_for_something_else_leaves_the_plugins_gpus_known(inventory):
+    assert states(inventory([f.node("n", 1), s.claiming_pod("a")])) == ["free"]

@@ -59,8 +59,9 @@ TEST(Duration, NeedsAUnit) {
   EXPECT_EQ(ParseDuration("1h30m"), 90min);
   EXPECT_EQ(ParseDuration("1.5d"), 36h);
   EXPECT_EQ(ParseDuration("250ms"), 250ms);
-  for (const char* text : {"", "5", "h", "-1h", "5x", "99999w"})
+  for (const char* text : {"", "5", "h", "-1h", "5x", "99999w"}) {
     EXPECT_EQ(ParseDuration(text), std::nullopt) << text;
+  }
   EXPECT_EQ(FormatDuration(51h + 20min), "2d3h");
 }
 

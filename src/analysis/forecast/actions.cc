@@ -30,8 +30,9 @@ Load WithDemandOf(Load load, const Load& other, double multiple) {
 // slower.
 double UnitsNeededThere(const PoolForecast& source, const PoolForecast& target) {
   double gpus = source.GpusPerUnit();
-  if (source.qps && target.qps_per_gpu)
+  if (source.qps && target.qps_per_gpu) {
     gpus = std::max(gpus, ShareOf(*source.qps / *target.qps_per_gpu, source.load.allocated).value_or(0));
+  }
   return gpus / target.GpusPerUnit();
 }
 
@@ -62,8 +63,9 @@ class Adviser {
  public:
   explicit Adviser(const Forecast& forecast) : forecast_(forecast), pools_(forecast.pools) {
     // The method counts cordoned and faulty units as capacity, but no advice may lean on them.
-    for (const PoolForecast& pool : pools_)
+    for (const PoolForecast& pool : pools_) {
       promised_.push_back(WithMoreUnits(pool.load, -static_cast<double>(pool.census.unusable_units)));
+    }
   }
 
   std::vector<Action> Advise() && {
@@ -90,8 +92,9 @@ class Adviser {
   [[nodiscard]] bool AllClustersNearSaturation() const {
     NameMap<Severity> worst;
     for (const PoolForecast& pool : pools_) {
-      if (pool.Judged())
+      if (pool.Judged()) {
         worst[pool.census.cluster] = std::max(worst[pool.census.cluster], pool.projection.risk);
+      }
     }
     return std::ranges::none_of(worst, [](const auto& entry) { return entry.second == Severity::kNormal; });
   }

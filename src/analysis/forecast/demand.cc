@@ -36,8 +36,9 @@ void AddToOwners(const Holder& holder, GroupsByOwner& groups) {
 void PlacePending(const Cluster& cluster, const std::vector<PoolCensus>& pools, ClusterDemand& demand,
                   NameMap<GroupsByOwner>& groups, Notes& notes) {
   NameMap<double> free;
-  for (const PoolCensus& pool : pools)
+  for (const PoolCensus& pool : pools) {
     free[pool.pool.name] = static_cast<double>(pool.units.value_or(0)) - pool.held_units.value_or(0);
+  }
   // Pods with a choice go last, so that they take the room which the others leave.
   std::vector<const PendingPod*> order;
   order.reserve(cluster.pending.size());
@@ -58,8 +59,9 @@ void PlacePending(const Cluster& cluster, const std::vector<PoolCensus>& pools, 
     demand.pools[pool].pending_units += pod->holder.units;
     AddToOwners(pod->holder, groups[pool]);
   }
-  if (!homeless.empty())
+  if (!homeless.empty()) {
     notes.Warn("note.pending-without-pool", {{"count", homeless.size()}, {"names", JoinSome(homeless)}});
+  }
   if (!order.empty() && order.back()->pools.size() > 1) notes.Assume("note.pending-placed");
 }
 
@@ -76,9 +78,10 @@ void AddStatedWorkloads(const Objects& objects, const std::vector<PoolCensus>& p
         return std::pair(pool.pool.mode == mode, pool.held_units);
       });
       const std::string name = workload.kind + "/" + workload.meta.name;
-      if (workload.replicas > 0)
+      if (workload.replicas > 0) {
         std::erase_if(groups[likeliest->pool.name],
                       [](const auto& entry) { return entry.first.second.starts_with("Pod/"); });
+      }
       for (int64_t i = 0; i < std::min(workload.replicas, kMostReplicas); ++i) {
         AddToOwners(
             {.pod = {workload.meta.ns, fmt::format("{}#{}", name, i)}, .owners = {name}, .units = units},

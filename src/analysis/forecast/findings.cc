@@ -72,8 +72,9 @@ std::vector<Finding> FindRisks(const Forecast& forecast) {
     }
   }
   for (const ClusterForecast& cluster : forecast.clusters) {
-    for (const GpuQuota& quota : cluster.demand.quotas)
+    for (const GpuQuota& quota : cluster.demand.quotas) {
       keep(QuotaBinds(cluster.name, quota, forecast.scenario));
+    }
   }
   std::ranges::stable_sort(findings, std::greater(), &Finding::severity);
   return findings;

@@ -32,8 +32,9 @@ struct ClusterWork {
 PoolForecast Measure(PoolCensus census, PoolDemand demand, const SuppliedFigures& supplied) {
   PoolForecast pool{.census = std::move(census), .demand = std::move(demand)};
   const PoolCensus& counted = pool.census;
-  if (counted.held_units)
+  if (counted.held_units) {
     pool.allocated = *counted.held_units + static_cast<double>(pool.demand.pending_units);
+  }
   pool.vram_allocated = counted.memory_reserved_ratio;
   pool.utilization = FirstOf(supplied.utilization, counted.utilization);
   pool.vram_used = FirstOf(supplied.vram_used, counted.memory_used_ratio);
@@ -128,8 +129,9 @@ void Judge(PoolForecast& pool, const ClusterWork& work, const Scenario& scenario
                .allocated = allocated,
                .allocated_per_growth = allocated,
                .busy = pool.utilization.value_or(0) * total};
-  if (const std::optional<double> vram = std::max(pool.vram_used, pool.vram_allocated))
+  if (const std::optional<double> vram = std::max(pool.vram_used, pool.vram_allocated)) {
     pool.load.vram = *vram * total;
+  }
   if (pool.qps && work.cluster.qps_per_gpu) {
     pool.load.allocated_per_growth = *pool.qps / *work.cluster.qps_per_gpu / pool.GpusPerUnit();
   }
@@ -158,12 +160,14 @@ void JudgeCluster(ClusterWork& work, const Scenario& scenario) {
 void NoteBasis(ClusterWork& work) {
   const SuppliedFigures& supplied = work.supplied;
   Notes& notes = work.notes;
-  if (supplied.utilization)
+  if (supplied.utilization) {
     notes.Assume("note.supplied-utilization", {{"value", Ratio{*supplied.utilization}}});
+  }
   if (supplied.vram_used) notes.Assume("note.supplied-vram", {{"value", Ratio{*supplied.vram_used}}});
   if (supplied.qps) notes.Assume("note.supplied-qps", {{"value", *supplied.qps}});
-  if (work.cluster.qps_per_gpu)
+  if (work.cluster.qps_per_gpu) {
     notes.Assume("note.supplied-qps-per-gpu", {{"value", *work.cluster.qps_per_gpu}});
+  }
   if (supplied.qps_per_gpu && !work.cluster.qps) notes.Warn("note.qps-per-gpu-unused");
   if (!work.cluster.qps) notes.Assume("note.no-qps");
   if (work.cluster.qps && work.pools.size() > 1) notes.Assume("note.qps-shared");

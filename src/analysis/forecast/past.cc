@@ -47,8 +47,9 @@ NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
     const StepMeans* means = key.second ? nullptr : FindOrNull(signals[Signal::kUtilization], key);
     if (means == nullptr) means = FindOrNull(signals[Signal::kEngineActive], key);
     if (means == nullptr) return;
-    for (const auto& [end, mean] : *means)
+    for (const auto& [end, mean] : *means) {
       pools[device.pool][end].Add(mean.Value().value_or(0), static_cast<double>(device.replicas.value_or(1)));
+    }
   };
   for (const Gpu& gpu : cluster.gpus) {
     if (gpu.uuid.empty()) continue;

@@ -25,8 +25,9 @@ Result<double> ParseShare(std::string_view text) {
 
 Result<double> ParseRate(std::string_view text) {
   const std::optional<double> rate = ParseNumber(text);
-  if (!rate)
+  if (!rate) {
     return BadInput(fmt::format("\"{}\" is not a number", Excerpt(text)), "Write it as 1200 or 0.5.");
+  }
   return InRange(*rate, 0, 1e9, "Give from 0 to 1000000000.");
 }
 
@@ -92,8 +93,9 @@ Result<ForecastRequest> ForecastRequestFrom(const Request& request) {
 
 std::optional<Error> WhyUnjudged(const Forecast& forecast) {
   if (forecast.Risk()) return std::nullopt;
-  if (forecast.pools.empty())
+  if (forecast.pools.empty()) {
     return Unavailable(Say("forecast.no-pools"), Say("forecast.no-pools-remedy")).value();
+  }
   const Figure figure = forecast.pools.front().missing.front();
   return Unavailable(Say("forecast.cannot-judge", {{"figure", TermOf("figure", figure)}}),
                      Say(TermOf("remedy", figure)))

@@ -44,8 +44,9 @@ Span ActionLead(const Action& action) { return Say(TermOf("action-type", action.
 
 std::vector<Block> Conclusion(const Forecast& forecast, const View& view) {
   std::vector<std::string> sentences = Verdict(forecast);
-  if (forecast.FirstBottleneck() != nullptr && forecast.actions.empty() && view.findings.empty())
+  if (forecast.FirstBottleneck() != nullptr && forecast.actions.empty() && view.findings.empty()) {
     sentences.push_back(Say("forecast.no-action"));
+  }
   if (!view.complete) sentences.push_back(Say("forecast.incomplete"));
   const Span risk = SeverityCell(forecast.Risk());
   std::vector<Block> blocks = {
@@ -68,8 +69,9 @@ std::vector<Block> Conclusion(const Forecast& forecast, const View& view) {
 
 Paragraph Footnote(const Forecast& forecast) {
   std::vector<std::string> sentences;
-  if (forecast.pools.size() > kMostPoolsInBrief)
+  if (forecast.pools.size() > kMostPoolsInBrief) {
     sentences.push_back(Say("forecast.more-pools", {{"count", forecast.pools.size() - kMostPoolsInBrief}}));
+  }
   if (std::ranges::any_of(forecast.pools, [](const PoolForecast& pool) { return !pool.supplied.empty(); })) {
     sentences.push_back(Say("forecast.has-supplied"));
   }
@@ -77,8 +79,9 @@ Paragraph Footnote(const Forecast& forecast) {
   for (const ClusterForecast& cluster : forecast.clusters) {
     if (!cluster.qps) without_qps.push_back(cluster.name);
   }
-  if (!without_qps.empty() && forecast.Risk())
+  if (!without_qps.empty() && forecast.Risk()) {
     sentences.push_back(Say("forecast.without-qps", {{"names", JoinSome(without_qps, 2)}}));
+  }
   sentences.push_back(Say("forecast.see-details"));
   return {.body = {Join(sentences, " "), Tone::kMuted}};
 }
@@ -94,8 +97,9 @@ std::vector<Section> MainFindings(const Forecast& forecast, const PoolForecast& 
         main.items.empty() && finding.subject == first.FullName() && finding.rule.starts_with("pool-");
     (leads ? main : other).items.push_back(FindingItem(finding));
   }
-  if (main.items.empty())
+  if (main.items.empty()) {
     main.items.push_back({.text = {.body = Say("forecast.finding-holds", about)}, .details = {""}});
+  }
   main.items[0].details.back() = impact;  // In place of the fix, which has its own section.
 
   const auto judged = std::ranges::count_if(forecast.pools, &PoolForecast::Judged);
@@ -104,8 +108,9 @@ std::vector<Section> MainFindings(const Forecast& forecast, const PoolForecast& 
   main.items.push_back(
       {.text = {.body = Say("forecast.finding-count",
                             With({{"judged", judged}, {"breaking", breaking}}, first, forecast))}});
-  if (const Action* action = PrimaryAction(forecast))
+  if (const Action* action = PrimaryAction(forecast)) {
     main.items.push_back({.text = {.body = Say(TermOf("why", action->type))}});
+  }
 
   std::vector<Section> sections = {{Say("forecast.main-findings"), {std::move(main)}}};
   if (!other.items.empty()) sections.push_back({Say("forecast.other-findings"), {std::move(other)}, true});
@@ -160,8 +165,9 @@ std::vector<Section> RecommendedActions(const Forecast& forecast) {
       list.items.push_back({{ActionLead(action), Say(action.description)},
                             {Say("action.effect", With(effect, forecast.pools[action.pool], forecast))}});
     }
-    if (urgency == Urgency::kImmediate && !std::ranges::all_of(forecast.pools, &PoolForecast::Judged))
+    if (urgency == Urgency::kImmediate && !std::ranges::all_of(forecast.pools, &PoolForecast::Judged)) {
       add_plain("action.get-data");
+    }
     if (list.items.empty()) add_plain(urgency == Urgency::kMonitor ? "action.watch-normal" : "action.none");
     sections.push_back({Say(TermOf("urgency", urgency)), {std::move(list)}, true});
   }
@@ -170,8 +176,9 @@ std::vector<Section> RecommendedActions(const Forecast& forecast) {
 
 Section FollowUpSection(const std::vector<FollowUp>& follow_ups) {
   ItemList list{.numbered = true};
-  for (const FollowUp& follow_up : follow_ups)
+  for (const FollowUp& follow_up : follow_ups) {
     list.items.push_back({.text = {.body = follow_up.question}, .command = follow_up.command});
+  }
   return {Say("forecast.follow-ups"), {std::move(list)}};
 }
 

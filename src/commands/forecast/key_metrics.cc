@@ -184,16 +184,18 @@ Table PoolRanking(const Forecast& forecast, size_t most) {
 
 std::vector<Section> KeyMetrics(const Forecast& forecast) {
   std::vector<Section> sections = {{Say("forecast.key-metrics")}};
-  if (const PoolForecast* first = forecast.FirstBottleneck())
+  if (const PoolForecast* first = forecast.FirstBottleneck()) {
     sections[0].blocks.emplace_back(Summary(forecast, *first));
+  }
   sections.push_back({Say("forecast.capacity"), {Capacity(forecast)}, true});
   sections.push_back({Say("forecast.load"), {LoadDistribution(forecast)}, true});
   sections.push_back({Say("forecast.projection", {{"growth", Ratio{forecast.scenario.growth}}}),
                       {TrafficProjection(forecast)},
                       true});
   sections.push_back({Say("forecast.determination"), {Determination(forecast)}, true});
-  if (LineChart chart = PastChart(forecast); !chart.lines.empty())
+  if (LineChart chart = PastChart(forecast); !chart.lines.empty()) {
     sections.push_back({Say("forecast.past"), {std::move(chart)}, true});
+  }
   return sections;
 }
 

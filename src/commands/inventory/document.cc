@@ -18,8 +18,9 @@ Paragraph Headline(const InventorySummary& summary) {
   std::vector<std::string> states;
   for (const State state : AllOf<State>()) {
     const int64_t count = summary.states[state];
-    if (count > 0)
+    if (count > 0) {
       states.push_back(Say("inventory.state-count", {{"count", count}, {"state", TermOf("state", state)}}));
+    }
   }
   const std::optional<double> ratio = summary.AllocatedRatio();
   std::string text =
@@ -100,8 +101,9 @@ Table GpuTree(const Inventory& inventory) {
     const std::string* node = nullptr;
     for (const Gpu* gpu : part.gpus) {
       if (node == nullptr) tree.rows.push_back({{part.cluster->name}, 0});
-      if (node == nullptr || *node != gpu->node)
+      if (node == nullptr || *node != gpu->node) {
         tree.rows.push_back({{gpu->node.empty() ? UnknownCell() : gpu->node}, 1});
+      }
       node = &gpu->node;
       AddGpuRows(*gpu, tree);
     }
@@ -121,11 +123,13 @@ Item IncidentItem(const Incident& incident) {
       Say("incident.where",
           {{"troubles", Join(troubles, ", ")},
            {"nodes", incident.nodes.front().empty() ? UnknownCell().text : JoinSome(incident.nodes)}})};
-  if (const std::optional<Onset>& onset = incident.first_seen)
+  if (const std::optional<Onset>& onset = incident.first_seen) {
     sentences.push_back(
         Say(onset->or_earlier ? "incident.since-or-earlier" : "incident.since", {{"time", onset->time}}));
-  if (incident.gpu_hours_lost)
+  }
+  if (incident.gpu_hours_lost) {
     sentences.push_back(Say("incident.lost", {{"hours", *incident.gpu_hours_lost}}));
+  }
   if (!incident.odd_node.empty()) sentences.push_back(Say("incident.odd", {{"node", incident.odd_node}}));
   const std::string whose =
       incident.workload.empty() ? Say("incident.unheld") : incident.ns + "/" + incident.workload;
@@ -167,18 +171,21 @@ Document InventoryDocument(const Inventory& inventory, bool filtered, const View
     return document;
   }
   sections.push_back({.blocks = {Headline(inventory.summary)}});
-  if (!inventory.pools.empty())
+  if (!inventory.pools.empty()) {
     sections.push_back({Say("inventory.pools"), {PoolCensusTable(inventory.pools)}});
-  if (!inventory.incidents.empty())
+  }
+  if (!inventory.incidents.empty()) {
     sections.push_back({Say("inventory.incidents"), {IncidentList(inventory.incidents, view)}});
+  }
   if (!view.findings.empty()) sections.push_back(FindingsSection(view));
   if (view.brief && !filtered && inventory.summary.gpus > kMostGpusInBrief) {
     sections.push_back({.blocks = {Hint("inventory.tree-hidden")}});
   } else {
     sections.push_back({Say("inventory.gpus")});
     sections.back().blocks.emplace_back(GpuTree(inventory));
-    if (view.brief && view.assumptions > 0)
+    if (view.brief && view.assumptions > 0) {
       sections.back().blocks.emplace_back(Hint("report.more-assumptions", view.assumptions));
+    }
   }
   return document;
 }

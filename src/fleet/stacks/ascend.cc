@@ -10,8 +10,9 @@ std::optional<NodeLayout> DescribeAscendNode(const Node& node) {
   constexpr std::string_view kPrefix = "huawei.com/";
   const std::vector<PluginResource> resources = PluginResource::AllUnder(node, kPrefix);
   // Cores alone show that there are chips, but not how many.
-  if (resources.empty())
+  if (resources.empty()) {
     return Amount(node.capacity, "huawei.com/npu-core") > 0 ? std::optional(NodeLayout{}) : std::nullopt;
+  }
   NodeLayout layout{.model = resources.front().name.substr(kPrefix.size()), .gpus = 0};
   for (const PluginResource& resource : resources) {
     *layout.gpus += layout.offers.emplace_back(resource.AsOffer(GpuType::kFull, 1)).devices;

@@ -23,13 +23,15 @@ std::optional<int> IndexInName(std::string_view name) {
 // While a driver replaces a pool's slices, those of the older generation are still listed.
 PublishedDevices CurrentDevices(const Objects& objects) {
   NameMap<int64_t> generations;
-  for (const ResourceSlice& slice : objects.slices)
+  for (const ResourceSlice& slice : objects.slices) {
     generations[slice.pool] = std::max(generations[slice.pool], slice.generation);
+  }
   PublishedDevices devices;
   for (const ResourceSlice& slice : objects.slices) {
     if (slice.generation < generations[slice.pool]) continue;
-    for (const DraDevice& device : slice.devices)
+    for (const DraDevice& device : slice.devices) {
       devices[{slice.pool, device.name}] = {&device, slice.node.empty() ? slice.pool : slice.node};
+    }
   }
   return devices;
 }
@@ -41,10 +43,12 @@ Grant GrantOf(const DraDevice& device) {
 
 // Pods that share a claim share its one unit. A claim with no pod yet still holds its device.
 void AddAssignments(const ResourceClaim& claim, const Grant& grant, std::vector<Assignment>& assignments) {
-  if (claim.pods.empty())
+  if (claim.pods.empty()) {
     assignments.push_back({{claim.meta.ns, claim.meta.name}, grant, 1, "ResourceClaim/" + claim.meta.name});
-  for (const std::string& pod : claim.pods)
+  }
+  for (const std::string& pod : claim.pods) {
     assignments.push_back({{claim.meta.ns, pod}, grant, &pod == &claim.pods.front() ? 1 : 0});
+  }
 }
 
 void Declare(const PublishedDevice& published, std::vector<DeclaredGpu>& gpus) {

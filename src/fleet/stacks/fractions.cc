@@ -17,10 +17,12 @@ std::optional<double> ShareRequestedBy(const Pod& pod, const Gpu& gpu) {
   double mib = pod.fraction.value_or(Fraction()).memory_mib.value_or(0);
   if (pod.fraction && pod.fraction->share) return pod.fraction->share;
   for (const auto& [name, amount] : pod.requests) {
-    if (name.ends_with("/gpumem-percentage") || name.ends_with("/vgpu-memory-percentage"))
+    if (name.ends_with("/gpumem-percentage") || name.ends_with("/vgpu-memory-percentage")) {
       return static_cast<double>(amount) / 100;
-    if (name.ends_with("/gpumem") || (Contains(name, "/") && name.ends_with("-memory")))
+    }
+    if (name.ends_with("/gpumem") || (Contains(name, "/") && name.ends_with("-memory"))) {
       mib = static_cast<double>(amount);
+    }
   }
   double granted = 0;
   for (const Grant& grant : pod.grants) granted += grant.uuid == gpu.uuid ? grant.memory_mib.value_or(0) : 0;

@@ -9,12 +9,14 @@ namespace gpuplan {
 namespace {
 
 int64_t IntelCards(const Node& node) {
-  if (const std::string_view cards = node.meta.labels["gpu.intel.com/cards"]; !cards.empty())
+  if (const std::string_view cards = node.meta.labels["gpu.intel.com/cards"]; !cards.empty()) {
     return std::ssize(Split(cards, '.'));
+  }
   int64_t counted = 0;
   for (const auto& [key, value] : node.meta.labels.Entries()) {
-    if (key.starts_with("gpu.intel.com/device-id.") && key.ends_with(".count"))
+    if (key.starts_with("gpu.intel.com/device-id.") && key.ends_with(".count")) {
       counted += CountLabel(node, key).value_or(0);
+    }
   }
   if (counted == 0) counted = CountLabel(node, "gpu.intel.com/device.count").value_or(0);
   return counted > 0 ? counted : Amount(node.capacity, "gpu.intel.com/millicores") / 1000;

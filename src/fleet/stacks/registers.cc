@@ -38,8 +38,9 @@ std::optional<NodeLayout> DescribeRegisteredNode(const Node& node) {
       node.declared.empty() ? resource.capacity / *layout.gpus : node.declared.front().replicas;
   Offer offer = resource.AsOffer(GpuType::kFraction, std::max<int64_t>(replicas, 1));
   offer.devices = *layout.gpus;
-  if (!std::ranges::all_of(node.declared, &DeclaredGpu::healthy))
+  if (!std::ranges::all_of(node.declared, &DeclaredGpu::healthy)) {
     offer.unhealthy = 0;  // The register says which.
+  }
   layout.offers.push_back(std::move(offer));
   return layout;
 }

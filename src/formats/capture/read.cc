@@ -116,9 +116,10 @@ class CaptureReader {
     take_item_ = nullptr;
     ended_ = name == "end";
     if (name == "notes") ReadInto(capture_.notes);
-    if (name == "cluster")
+    if (name == "cluster") {
       capture_.clusters.push_back(
           {.name = heading["name"].Text(), .objects = {.listed = heading["listed"].Texts()}});
+    }
     if (capture_.clusters.empty()) return Ok();
 
     ClusterInputs& cluster = capture_.clusters.back();
@@ -146,9 +147,10 @@ class CaptureReader {
 Result<Capture> ReadCapture(ByteSource& text) {
   CaptureReader reader;
   const Status read = ReadJson(text, {.document = [&](JsonView line) { return reader.TakeLine(line); }});
-  if (!read)
+  if (!read) {
     return read.error().message.starts_with("the capture") ? Failure(read.error())
                                                            : DamagedCapture(read.error().message);
+  }
   return std::move(reader).Finish();
 }
 

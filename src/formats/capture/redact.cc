@@ -16,8 +16,9 @@ bool StartsWithAny(std::string_view text, std::initializer_list<std::string_view
 
 // Labels whose values describe hardware, and which the GPU stacks read.
 bool IsHardwareLabel(std::string_view key) {
-  if (StartsWithAny(key, {"nvidia.com/gpu.clique", "nvidia.com/gpu.machine", "nvidia.com/mig.config"}))
+  if (StartsWithAny(key, {"nvidia.com/gpu.clique", "nvidia.com/gpu.machine", "nvidia.com/mig.config"})) {
     return false;
+  }
   return StartsWithAny(
       key, {"nvidia.com/gpu.", "nvidia.com/mig", "nvidia.com/cuda", "amd.com/", "beta.amd.com/",
             "gpu.intel.com/", "cloud.google.com/gke-accelerator", "cloud.google.com/gke-gpu-",
@@ -136,14 +137,16 @@ NameMap<std::string> NodeAliases(const Capture& capture) {
     for (const Pod& pod : cluster.objects.pods) nodes.insert(pod.node);
     for (const ResourceSlice& slice : cluster.objects.slices) nodes.insert(slice.node);
     for (const auto& [signal, samples] : cluster.latest) {
-      for (const Sample& sample : samples)
+      for (const Sample& sample : samples) {
         nodes.insert(sample.subject.hosts.empty() ? sample.subject.address : sample.subject.hosts.front());
+      }
     }
   }
   nodes.erase("");
   NameMap<std::string> aliases;
-  for (const std::string& node : nodes)
+  for (const std::string& node : nodes) {
     aliases.emplace(node, fmt::format("node{:0{}}", aliases.size() + 1, std::to_string(nodes.size()).size()));
+  }
   return aliases;
 }
 

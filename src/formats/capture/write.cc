@@ -44,8 +44,9 @@ class FieldWriter {
     if constexpr (requires { value.empty(); }) {
       if (value.empty()) return;
     }
-    if (Json json = Encode(value); json.If<std::nullptr_t>() == nullptr)
+    if (Json json = Encode(value); json.If<std::nullptr_t>() == nullptr) {
       members_.emplace_back(key, std::move(json));
+    }
   }
   void Name(const char* key, auto& value) { (*this)(key, value); }
   void Label(std::string& key, auto& value) {
@@ -81,8 +82,9 @@ class SectionWriter {
     for (bool more = true; more;) {
       ZSTD_outBuffer out{buffer_.data(), buffer_.size(), 0};
       const size_t unflushed = ZSTD_compressStream2(context_.get(), &out, &in, directive);
-      if (ZSTD_isError(unflushed) != 0)
+      if (ZSTD_isError(unflushed) != 0) {
         throw std::bad_alloc();  // With valid parameters, nothing else can fail.
+      }
       bytes_.append(buffer_.data(), out.pos);
       more = directive == ZSTD_e_end ? unflushed > 0 : in.pos < in.size;
     }
@@ -108,8 +110,9 @@ std::string WriteCapture(Capture capture) {
         {"section", "cluster"}, {"name", cluster.name}, {"listed", Json::ArrayOf(cluster.objects.listed)}});
     ForEachList(cluster.objects,
                 [&](const char* section, auto& list) { file.Section({{"section", section}}, list); });
-    for (auto& [signal, samples] : cluster.latest)
+    for (auto& [signal, samples] : cluster.latest) {
       file.Section({{"section", "latest"}, {"signal", NameOf(signal)}}, samples);
+    }
     for (Stretch& stretch : cluster.past) {
       file.Section({{"section", "history"},
                     {"signal", NameOf(stretch.signal)},

@@ -22,8 +22,9 @@ KubeCluster DecodeKubeCluster(JsonView entry, const std::string& folder) {
                       .proxy_url = entry["proxy-url"].Text(),
                       .disable_compression = entry["disable-compression"].Boolean().value_or(false)};
   for (const JsonView extension : entry["extensions"].Elements()) {
-    if (extension["name"].Text() == "client.authentication.k8s.io/exec")
+    if (extension["name"].Text() == "client.authentication.k8s.io/exec") {
       cluster.exec_extension = JsonDocument(extension["extension"]);
+    }
   }
   return cluster;
 }
@@ -68,8 +69,9 @@ template <typename Entry>
 Status DecodeNamed(JsonView root, const std::string& noun, const std::string& folder,
                    Entry (*decode)(JsonView, const std::string&), NameMap<Entry>& entries) {
   const JsonView list = root[noun + "s"];
-  if (list && !list.IsArray())
+  if (list && !list.IsArray()) {
     return BadInput(fmt::format("`{}s` is not a list", noun), "Check it with `kubectl config view`.");
+  }
   for (const JsonView item : list.Elements()) {
     const std::string name = item["name"].Text();
     if (!entries.try_emplace(name, decode(item[noun], folder)).second) {

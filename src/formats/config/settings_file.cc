@@ -34,11 +34,13 @@ constexpr auto kPrometheusFields = std::to_array<PrometheusField>({
 });
 
 Status CheckKeys(JsonView map, const std::vector<std::string>& known) {
-  if (map && !map.IsObject())
+  if (map && !map.IsObject()) {
     return BadInput("it is not a map", fmt::format("Its keys are: {}.", Join(known, ", ")));
+  }
   for (const auto& [key, value] : map.Members()) {
-    if (!Has(known, key))
+    if (!Has(known, key)) {
       return BadInput(fmt::format("unknown key \"{}\"", Excerpt(key)), Suggest(key, known));
+    }
   }
   return Ok();
 }
@@ -53,8 +55,9 @@ Status ReadText(JsonView map, std::string_view key, std::string& text) {
 Status ReadShare(JsonView map, std::string_view key, double& share) {
   if (!map[key]) return Ok();
   ASSIGN_OR_RETURN(share, InContext(key, ParsePercent(map[key].Text())));
-  if (share <= 0 || share > 1)
+  if (share <= 0 || share > 1) {
     return BadInput(fmt::format("{}: it is out of range", key), "Give more than 0% and at most 100%.");
+  }
   return Ok();
 }
 
@@ -71,23 +74,28 @@ Status ReadStore(JsonView map, const std::string& folder, PrometheusSettings& st
   for (const PrometheusField& field : kPrometheusFields) {
     std::string& text = store.*field.member;
     RETURN_IF_ERROR(ReadText(map, field.key, text));
-    if (field.value_name == "PATH" && !text.empty() && !text.starts_with('/'))
+    if (field.value_name == "PATH" && !text.empty() && !text.starts_with('/')) {
       text = fmt::format("{}/{}", folder, text);
+    }
   }
   const JsonView insecure = map["insecureSkipTlsVerify"];
-  if (insecure && !insecure.Boolean())
+  if (insecure && !insecure.Boolean()) {
     return BadInput("insecureSkipTlsVerify: it is not a boolean", "Write true or false.");
+  }
   store.insecure_skip_tls_verify = insecure.Boolean().value_or(false);
-  if (map["headers"] && !map["headers"].IsObject())
+  if (map["headers"] && !map["headers"].IsObject()) {
     return BadInput("headers: it is not a map", "Write NAME: VALUE under it.");
-  for (const auto& [name, value] : map["headers"].Members())
+  }
+  for (const auto& [name, value] : map["headers"].Members()) {
     store.headers.push_back(fmt::format("{}: {}", name, value.Text()));
+  }
   return Ok();
 }
 
 Status ReadClusters(JsonView map, const std::string& folder, Settings& settings) {
-  if (map && !map.IsObject())
+  if (map && !map.IsObject()) {
     return BadInput("clusters: it is not a map", "Write each cluster's name as a key.");
+  }
   for (const auto& [name, cluster] : map.Members()) {
     const std::string path = fmt::format("clusters.{}", name);
     RETURN_IF_ERROR(InContext(path, CheckKeys(cluster, {"prometheus"})));

@@ -34,8 +34,9 @@ std::vector<std::pair<std::string_view, JsonView>> JsonView::Members() const {
   std::vector<std::pair<std::string_view, JsonView>> members;
   if (!IsObject()) return members;
   members.reserve(value_->get_object().size());
-  for (const auto& member : value_->get_object())
+  for (const auto& member : value_->get_object()) {
     members.emplace_back(member.key(), JsonView(&member.value()));
+  }
   return members;
 }
 
@@ -60,8 +61,9 @@ std::vector<std::string> JsonView::Texts() const {
 std::optional<int64_t> JsonView::Integer() const { return ParseInteger(Trim(Text())); }
 
 std::optional<double> JsonView::Number() const {
-  if (value_ != nullptr && value_->is_double() && std::isfinite(value_->get_double()))
+  if (value_ != nullptr && value_->is_double() && std::isfinite(value_->get_double())) {
     return value_->get_double();
+  }
   return ParseNumber(Trim(Text()));
 }
 

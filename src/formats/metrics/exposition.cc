@@ -63,8 +63,9 @@ Result<RawSeries> ParseSample(std::string_view line) {
   if (!value) return BadInput(fmt::format("\"{}\" is not a sample's value", Excerpt(value_text)));
   const std::string_view time_text = TakeToken(line, "#");  // An exemplar may follow.
   const std::optional<Time> time = ParseSampleTime(time_text);
-  if (!time && !time_text.empty())
+  if (!time && !time_text.empty()) {
     return BadInput(fmt::format("\"{}\" is not a timestamp", Excerpt(time_text)));
+  }
   series.points.push_back({time, *value});
   return series;
 }

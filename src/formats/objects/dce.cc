@@ -70,13 +70,16 @@ std::optional<GpuTotals> DecodeDceGpuStats(JsonView stats) {
                      DceCount(stats[part][allocated])};
   };
   const std::string_view mode = stats["mode"].String();
-  if (mode == "GPU_MODEL_GPU")
+  if (mode == "GPU_MODEL_GPU") {
     return totals("GPU", "fullGpuStats", "totalGpuNumber", "totalGpuNumber", "allocatedGpuNumber");
-  if (mode == "GPU_MODEL_MIG")
+  }
+  if (mode == "GPU_MODEL_MIG") {
     return totals("MIG", "migStats", "totalGpuNumber", "totalMigNumber", "allocatedGpuNumber");
-  if (mode == "GPU_MODEL_VGPU")
+  }
+  if (mode == "GPU_MODEL_VGPU") {
     return totals("VGPU", "vgpuStats", "physicalGpuNumber", "totalVirtualGpuNumber",
                   "allocatedVirtualGpuNumber");
+  }
   return std::nullopt;
 }
 
@@ -88,8 +91,9 @@ std::vector<DeclaredGpu> DecodeDceGpus(JsonView reply) {
                     .index = static_cast<int>(gpus.size()),
                     .model = info["modelName"].Text()};
     if (info["gpuMemory"].Number() > 0) gpu.memory_mib = info["gpuMemory"].Number();
-    for (const JsonView slice : item["migSpecList"].Elements())
+    for (const JsonView slice : item["migSpecList"].Elements()) {
       gpu.slices.push_back(slice["gpuIProfile"].Text());
+    }
     gpus.push_back(std::move(gpu));
   }
   return gpus;

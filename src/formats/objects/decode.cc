@@ -29,8 +29,9 @@ Status DecodeNode(JsonView json, Objects& objects) {
     if (condition["type"].Text() == "Ready") node.ready = condition["status"].Boolean().value_or(false);
   }
   for (const JsonView address : status["addresses"].Elements()) {
-    if (address["type"].Text() == "InternalIP" && node.internal_ip.empty())
+    if (address["type"].Text() == "InternalIP" && node.internal_ip.empty()) {
       node.internal_ip = address["address"].Text();
+    }
   }
   ASSIGN_OR_RETURN(node.declared, DecodeRegisteredGpus(json["metadata"]["annotations"]));
   objects.nodes.push_back(std::move(node));
@@ -125,8 +126,9 @@ Status DecodeObject(std::string_view kind, JsonView object, Objects& objects) {
   const auto* decoder = std::ranges::find(kDecoders, kind, &KindDecoder::kind);
   const Status decoded =
       decoder != kDecoders.end() ? decoder->decode(object, objects) : DecodeWorkload(kind, object, objects);
-  if (!decoded)
+  if (!decoded) {
     return InContext(fmt::format("{} \"{}\"", kind, Excerpt(object["metadata"]["name"].Text())), decoded);
+  }
   objects.MarkListed(kind);
   objects.newest = std::max(objects.newest, NewestTimestamp(object));
   return Ok();

@@ -33,8 +33,9 @@ void AddClockEvents(pugi::xml_node gpu, const SmiDevice& device) {
   int mask = 0;
   for (const pugi::xml_node reason : reasons.children()) {
     for (const auto& [suffix, bit] : kBits) {
-      if (std::string_view(reason.name()).ends_with(suffix) && Trim(reason.child_value()) == "Active")
+      if (std::string_view(reason.name()).ends_with(suffix) && Trim(reason.child_value()) == "Active") {
         mask |= bit;
+      }
     }
   }
   if (!reasons.empty()) device.Add("nvidia_smi_clocks_event_reasons_active", mask);

@@ -28,8 +28,9 @@ bool LooksLikeSample(std::string_view line) {
 bool LooksLikeYaml(std::string_view line) {
   constexpr auto kTopKeys =
       std::to_array<std::string_view>({"apiVersion", "kind", "items", "metadata", "spec", "status", "data"});
-  if (line == "---" || line.starts_with("--- ") || line.starts_with("%YAML") || line.starts_with("- "))
+  if (line == "---" || line.starts_with("--- ") || line.starts_with("%YAML") || line.starts_with("- ")) {
     return true;
+  }
   const size_t colon = line.find(':');
   const std::string key = ReplaceAll(ReplaceAll(Trim(line.substr(0, colon)), "\"", ""), "'", "");
   return colon != std::string_view::npos && Has(kTopKeys, key);
@@ -42,8 +43,9 @@ std::optional<Format> FormatStartingAt(std::string_view line, std::string_view r
   if (IsSmiListLine(line)) return Format::kSmiList;
   if (IsSmiTopologyHeader(line) && !line.starts_with('{')) return Format::kSmiTopology;
   if (line.find_first_of("{=:") == std::string_view::npos && IsSmiCsvHeader(line)) return Format::kSmiCsv;
-  if (line.starts_with("# HELP ") || line.starts_with("# TYPE ") || LooksLikeSample(line))
+  if (line.starts_with("# HELP ") || line.starts_with("# TYPE ") || LooksLikeSample(line)) {
     return Format::kMetrics;
+  }
   if (line.starts_with('{') || line.starts_with('[')) {
     const std::string_view inside = Trim(Trim(rest).substr(1));
     const bool bare_word = !inside.empty() && IsLetter(inside.front());
@@ -62,10 +64,12 @@ Failure Unrecognised(std::string_view first_line, size_t number) {
     return refuse("this is an HTML page",
                   "A login or error page was probably saved in place of the data. Fetch it again.");
   }
-  if (Contains(first_line, ", GPU-") || Contains(first_line, " MiB, "))
+  if (Contains(first_line, ", GPU-") || Contains(first_line, " MiB, ")) {
     return refuse("this is nvidia-smi's CSV without its header", "Run it again without noheader.");
-  if (first_line.starts_with("NAME"))
+  }
+  if (first_line.starts_with("NAME")) {
     return refuse("this is a kubectl table", "Run kubectl again with -o json.");
+  }
   return refuse("the format is not recognised", kAccepted);
 }
 

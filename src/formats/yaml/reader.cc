@@ -145,8 +145,9 @@ class YamlReader {
     if (event.type == YAML_SCALAR_EVENT) return PassScalar(event);
     if (event.type == YAML_MAPPING_END_EVENT || event.type == YAML_SEQUENCE_END_EVENT) splitter_.End();
     if (event.type != YAML_MAPPING_START_EVENT && event.type != YAML_SEQUENCE_START_EVENT) return Ok();
-    if (splitter_.ExpectsKey())
+    if (splitter_.ExpectsKey()) {
       return BadInput("a key is not plain text", "If this is a template, render it first.");
+    }
     if (splitter_.Depth() >= limits::kNesting) {
       return BadInput(fmt::format("values are nested deeper than the limit of {}", limits::kNesting),
                       "Check that this is the file you meant.");

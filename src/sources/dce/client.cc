@@ -23,8 +23,9 @@ RawSeries DecodeInsightSeries(JsonView item) {
   for (const JsonView point : values.IsArray() ? values.Elements() : std::vector{values}) {
     // The unit of the timestamp is not stated.
     const double time = point["timestamp"].Number().value_or(0);
-    if (const auto value = ParseSampleValue(point["value"].Text()))
+    if (const auto value = ParseSampleValue(point["value"].Text())) {
       series.points.push_back({FromUnixSeconds(time > 1e11 ? time / 1000 : time), *value});
+    }
   }
   return series;
 }
@@ -38,11 +39,13 @@ DceClient::DceClient(const DceLogin& login)
 
 Result<JsonDocument> DceClient::Get(const std::string& path) {
   ASSIGN_OR_RETURN(const HttpReply reply, endpoint_.Send({.path = path}));
-  if (reply.status == 401)
+  if (reply.status == 401) {
     return Unavailable(DescribeReply(reply) + ": the DCE token is expired or not valid",
                        DceLoginRemedy(host_));
-  if (reply.status == 403)
+  }
+  if (reply.status == 403) {
     return Unavailable(DescribeReply(reply), "Ask for a DCE role that may view this cluster.");
+  }
   if (reply.status != 200) return UnexpectedReply(reply, kDceServer);
   return ParseJsonReply(reply, kDceServer);
 }
@@ -74,8 +77,9 @@ Result<std::vector<std::string>> DceClient::GpuClusters() {
                               all.push_back(name);
                               if (cluster["status"]["gpuTotal"].Number() > 0) with_gpus.push_back(name);
                             })));
-  if (all.empty())
+  if (all.empty()) {
     return Unavailable("DCE lists no clusters for this user", "Ask for a DCE role that may view them.");
+  }
   return with_gpus.empty() ? all : with_gpus;
 }
 
@@ -96,8 +100,9 @@ InsightApi::Answer InsightApi::Call(std::string_view method, const std::string& 
                                PercentEncode(cluster_), PercentEncode(query), times));
   if (!reply) return tl::unexpected(QueryError{reply.error()});
   std::vector<RawSeries> all;
-  for (const JsonView item : reply->Root()[method == "query" ? "vector" : "matrix"].Elements())
+  for (const JsonView item : reply->Root()[method == "query" ? "vector" : "matrix"].Elements()) {
     all.push_back(DecodeInsightSeries(item));
+  }
   return all;
 }
 

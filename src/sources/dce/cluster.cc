@@ -28,8 +28,9 @@ Result<RuleValues> ReadRules(QueryEngine& insight, Time clock) {
     if (!answer) return Failure(answer.error().error);
     for (const RawSeries& series : *answer) {
       const double value = series.points.empty() ? -1 : series.points.back().value;
-      if (value >= 0 && value < 1e12)
+      if (value >= 0 && value < 1e12) {
         nodes[std::string(series.labels["node"])][Upper(series.labels["mode"])][std::string(rule)] = value;
+      }
     }
     if (nodes.empty()) break;
   }
@@ -45,8 +46,9 @@ void ApplyRules(const NameMap<double>& rules, GpuTotals& totals) {
   totals.units = std::llround(rule("count").value_or(0));
   if (totals.mode == "GPU") totals.gpus = totals.units;
   if (const auto allocated = rule("allocated")) totals.allocated = std::llround(*allocated);
-  if (const auto percent = rule("device_core_utilization"))
+  if (const auto percent = rule("device_core_utilization")) {
     totals.utilization = std::min(*percent / 100, 1.0);
+  }
   if (const auto memory = rule("device_memory_total"); memory > 0) {
     totals.memory_total_mib = memory;
     if (const auto used = rule("device_memory_used")) totals.memory_used_ratio = *used / *memory;
@@ -72,11 +74,13 @@ class DceReader {
 
     auto insight = std::make_unique<InsightApi>(client_, source_.inputs.name);
     const Result<RuleValues> rules = ReadRules(*insight, clock);
-    if (!rules || rules->empty())
+    if (!rules || rules->empty()) {
       source_.notes.Chose("note.dce-fallback", {{"cause", rules ? "" : ": " + rules.error().message}});
-    if (rules && source_.prometheus.url.empty())
+    }
+    if (rules && source_.prometheus.url.empty()) {
       source_.stores.push_back(
           std::make_unique<PrometheusStore>(std::move(insight), source_.prometheus.qps_query));
+    }
     for (Node& node : objects_.nodes) AddTotals(node, rules ? FindOrNull(*rules, node.meta.name) : nullptr);
     source_.notes.Assume("note.dce-totals");
 
@@ -112,12 +116,14 @@ class DceReader {
       std::tie(own.mode, own.gpus, own.units, own.allocated) =
           std::tie(stats->mode, stats->gpus, stats->units, stats->allocated);
     }
-    if (!only_whole || !node.meta.labels.Find("nvidia.com/gpu.product"))
+    if (!only_whole || !node.meta.labels.Find("nvidia.com/gpu.product")) {
       node.declared = DecodeDceGpus(AskNode(node, "gpus").Root());
+    }
     node.totals = modes == nullptr ? std::vector{own} : TotalsByRules(*modes, own, node);
     for (GpuTotals& totals : node.totals) {
-      if (totals.mode != "VGPU")
+      if (totals.mode != "VGPU") {
         totals.memory_allocated_ratio.reset();  // A held GPU or slice has all its memory.
+      }
     }
   }
 
@@ -129,8 +135,9 @@ class DceReader {
       ApplyRules(rules, totals);
       const auto in_mode = std::ranges::count_if(
           node.declared, [&](const DeclaredGpu& gpu) { return gpu.slices.empty() != (mode == "MIG"); });
-      if (!totals.gpus)
+      if (!totals.gpus) {
         totals.gpus = in_mode > 0 ? std::optional(in_mode) : (own.mode == mode ? own.gpus : std::nullopt);
+      }
       if (totals.units > 0) all.push_back(std::move(totals));
     }
     return all;
@@ -159,8 +166,9 @@ class DceReader {
           client_->Get(fmt::format("{}{}/resourcequotas:compute", kKpanda, path));
       all_quotas_read &= quota || quota.error().message.starts_with("404");
       if (!quota) continue;
-      if (const Result<ResourceQuota> decoded = DecodeDceQuota(ns, quota->Root()))
+      if (const Result<ResourceQuota> decoded = DecodeDceQuota(ns, quota->Root())) {
         objects_.quotas.push_back(*decoded);
+      }
     }
     objects_.MarkListed("HorizontalPodAutoscaler");
     if (all_quotas_read) objects_.MarkListed("ResourceQuota");

@@ -28,8 +28,9 @@ Result<std::vector<Sample>> CapturedHistory::Latest(Signal signal, Time at) {
   const bool is_code = signal >= Signal::kClockEvents && signal < Signal::kRequestsPerSecond;
   for (const Series& series : stretch->series) {
     const auto step = std::ranges::lower_bound(series.steps, at, {}, &Step::end);
-    if (step != series.steps.end() && step->end - stretch->range.step < at)
+    if (step != series.steps.end() && step->end - stretch->range.step < at) {
       samples.push_back({series.subject, at, is_code ? step->max : step->mean});
+    }
   }
   return samples;
 }
@@ -41,8 +42,9 @@ Result<std::vector<Series>> CapturedHistory::Read(Signal signal, const Range& ra
   for (const Series& series : stretch->series) {
     StepBuilder steps(range);
     for (const Step& step : series.steps) steps.Add(step.end, step.mean, step.max);
-    if (std::vector<Step> built = std::move(steps).Take(); !built.empty())
+    if (std::vector<Step> built = std::move(steps).Take(); !built.empty()) {
       all.push_back({series.subject, std::move(built)});
+    }
   }
   return all;
 }

@@ -24,8 +24,9 @@ Result<std::vector<std::string>> FilesUnder(const std::string& folder) {
       files.push_back(entry->path().string());
     }
   }
-  if (error)
+  if (error) {
     return BadInput(fmt::format("{}: {}", folder, error.message()), "Check the folder's permissions.");
+  }
   std::ranges::sort(files);
   return files;
 }
@@ -38,8 +39,9 @@ std::string MachineOf(const fs::path& path, const std::vector<std::string>& sibl
   const auto is_namesake = [&](const std::string& other) {
     return other.ends_with(ending_in_name) && fs::path(other).lexically_normal() != path.lexically_normal();
   };
-  if (path.has_parent_path() && std::ranges::any_of(siblings, is_namesake))
+  if (path.has_parent_path() && std::ranges::any_of(siblings, is_namesake)) {
     return path.parent_path().filename().string();
+  }
   std::string_view stem = name;
   for (const std::string_view ending :
        {".gz", ".zst", ".xml", ".csv", ".txt", ".json", ".topo", "-topo", ".smi", "-smi"}) {
@@ -74,8 +76,9 @@ Status AddFolder(const std::string& folder, ClusterFiles& files, Notes& notes) {
   if (passed_over.size() == paths.size()) {
     return BadInput(fmt::format("{}: the folder holds no objects and no metrics", folder), "Check the path.");
   }
-  if (!passed_over.empty())
+  if (!passed_over.empty()) {
     notes.Warn("note.files-passed-over", {{"count", passed_over.size()}, {"names", JoinSome(passed_over)}});
+  }
   return Ok();
 }
 

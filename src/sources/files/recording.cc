@@ -54,8 +54,9 @@ void Recording::ForEachSeries(std::string_view metric, Time /*from*/, Time to, c
   for (const File& file : files_) {
     const Time present = clock_is_set_ ? to : std::min(to, file.end.value_or(to));
     const auto name = [](const RawSeries& series) -> std::string_view { return series.name; };
-    for (const RawSeries& series : std::ranges::equal_range(file.series, metric, {}, name))
+    for (const RawSeries& series : std::ranges::equal_range(file.series, metric, {}, name)) {
       visit(series, present - kLookBack);
+    }
   }
 }
 

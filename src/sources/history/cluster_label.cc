@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <tuple>
 
 #include "base/text.h"
 #include "fleet/node_finder.h"
+#include "formats/metrics/exporters.h"
 #include "formats/metrics/subject.h"
 
 namespace gpuplan {
@@ -41,11 +43,13 @@ std::set<std::string> UuidsIn(const SeriesList& list) {
 
 // Two GPUs in one slot show that another cluster has a node of the same name.
 bool HasClash(const SeriesList& list) {
-  std::map<std::pair<std::string_view, int>, std::string_view> slots;
+  std::map<std::tuple<std::string_view, Exporter, int>, std::string_view>
+      slots;  // Each vendor counts from 0.
   return std::ranges::any_of(list, [&](const GpuSeries* series) {
     const Subject& gpu = series->subject;
     if (series->node.empty() || !gpu.index || gpu.uuid.empty()) return false;
-    return slots.try_emplace({series->node, *gpu.index}, gpu.uuid).first->second != gpu.uuid;
+    return slots.try_emplace({series->node, FindGpuMetric(gpu.metric)->exporter, *gpu.index}, gpu.uuid)
+               .first->second != gpu.uuid;
   });
 }
 
@@ -103,8 +107,9 @@ std::optional<ClusterMatch> ByAnyLabel(const SeriesList& all) {
     const std::vector<std::string> values = ValuesCovering(groups, nodes);
     if (values.size() != 1 || values[0].empty()) continue;
     const SeriesList& kept = groups[values[0]];
-    if (HasClash(kept) || (!clash && UuidsIn(kept).size() < gpus) || foreign_in(kept) >= fewest_foreign)
+    if (HasClash(kept) || (!clash && UuidsIn(kept).size() < gpus) || foreign_in(kept) >= fewest_foreign) {
       continue;
+    }
     fewest_foreign = foreign_in(kept);
     best = MatchOf(Selector{std::string(label), values[0]}, kept);
   }
@@ -125,8 +130,9 @@ Result<ClusterMatch> InferClusterLabel(const std::vector<Labels>& gpu_series, st
   const NodeFinder finder(objects);
   std::vector<GpuSeries> decoded;
   for (const Labels& labels : gpu_series) {
-    if (const auto subject = DecodeSubject(labels["__name__"], labels))
+    if (const auto subject = DecodeSubject(labels["__name__"], labels)) {
       decoded.push_back({&labels, *subject, finder.ByName(*subject)});
+    }
   }
   SeriesList all;
   for (const GpuSeries& series : decoded) all.push_back(&series);

@@ -111,8 +111,9 @@ Result<std::vector<Labels>> SampleStore::GpuLabels(Time at) {
   std::map<Labels, std::string_view> distinct;
   for (const GpuMetric& metric : GpuMetrics()) {
     ForEachSelected(metric.name, at - kLookBack, at, [&](const RawSeries& series, Time current_after) {
-      if (CurrentPoint(series, current_after, at) != nullptr)
+      if (CurrentPoint(series, current_after, at) != nullptr) {
         distinct.try_emplace(series.labels, metric.name);
+      }
     });
   }
   std::vector<Labels> named;

@@ -110,9 +110,10 @@ std::string DescribeReply(const HttpReply& reply) {
 }
 
 Failure UnexpectedReply(const HttpReply& reply, std::string_view expected_server) {
-  if (reply.status == 429)
+  if (reply.status == 429) {
     return Unavailable(DescribeReply(reply),
                        "The server is still shedding load after several waits. Try again later.");
+  }
   if (reply.status >= 500 && !IsHtml(reply.body)) {
     return Unavailable(DescribeReply(reply),
                        fmt::format("Check the health of {}, then try again.", expected_server));

@@ -86,8 +86,9 @@ void SetAuthorization(CURL* curl, const Credential& credential, std::vector<std:
     curl_easy_setopt(curl, CURLOPT_PASSWORD, credential.password.c_str());
   }
   const bool signs = !credential.sigv4_region.empty();
-  if (signs)
+  if (signs) {
     curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:aps", credential.sigv4_region).c_str());
+  }
   if (!credential.token.empty()) {
     headers.push_back((signs ? "X-Amz-Security-Token: " : "Authorization: Bearer ") + credential.token);
   }

@@ -144,8 +144,9 @@ Result<std::optional<Resource>> KubeClient::Discover(std::string_view group, std
   for (const JsonView served : groups.Root()["groups"].Elements()) {
     if (served["name"].Text() != group) continue;
     versions.push_back(served["preferredVersion"]["groupVersion"].Text());
-    for (const JsonView version : served["versions"].Elements())
+    for (const JsonView version : served["versions"].Elements()) {
       versions.push_back(version["groupVersion"].Text());
+    }
   }
   for (const std::string& version : versions) {
     if (version.empty()) continue;
@@ -153,8 +154,9 @@ Result<std::optional<Resource>> KubeClient::Discover(std::string_view group, std
                      InContext("reading " + VersionPath(version), Get(VersionPath(version))));
     for (const JsonView resource : resources.Root()["resources"].Elements()) {
       const std::string plural = resource["name"].Text();
-      if (resource["kind"].Text() == kind && !Contains(plural, "/"))
+      if (resource["kind"].Text() == kind && !Contains(plural, "/")) {
         return Resource{std::string(kind), PercentEncode(plural), version};
+      }
     }
   }
   return std::nullopt;

@@ -12,8 +12,9 @@ namespace {
 constexpr const char* kFixKubeconfig = "Correct the kubeconfig, or have your provider's tool write it again.";
 
 Result<std::string> ReadPem(const PemReference& pem, std::string_view key) {
-  if (!pem.path.empty() && !pem.base64.empty())
+  if (!pem.path.empty() && !pem.base64.empty()) {
     return BadInput(fmt::format("both {0} and {0}-data are set", key), kFixKubeconfig);
+  }
   if (!pem.path.empty()) return InContext(key, ReadTextFile(pem.path));
   std::optional<std::string> decoded = DecodeBase64(pem.base64);
   if (!decoded) return BadInput(fmt::format("{}-data is not base64", key), kFixKubeconfig);
@@ -26,8 +27,9 @@ Status CheckUser(const KubeUser& user) {
         fmt::format("the legacy auth-provider \"{}\" is not supported", user.auth_provider),
         "Switch to an exec plugin, such as kubelogin or gke-gcloud-auth-plugin, or give --token.");
   }
-  if (!user.username.empty() && !user.token.empty())
+  if (!user.username.empty() && !user.token.empty()) {
     return BadInput("both a token and a username are set", kFixKubeconfig);
+  }
   if (user.client_certificate.IsSet() != user.client_key.IsSet()) {
     return BadInput("client-certificate and client-key must be set together", kFixKubeconfig);
   }
@@ -42,8 +44,9 @@ std::vector<std::string> ImpersonationHeaders(const KubeUser& user) {
   if (!user.as.empty()) headers.push_back("Impersonate-User: " + user.as);
   if (!user.as_uid.empty()) headers.push_back("Impersonate-Uid: " + user.as_uid);
   for (const std::string& group : user.as_groups) headers.push_back("Impersonate-Group: " + group);
-  for (const auto& [key, value] : user.as_extra)
+  for (const auto& [key, value] : user.as_extra) {
     headers.push_back(fmt::format("Impersonate-Extra-{}: {}", PercentEncode(key), value));
+  }
   return headers;
 }
 

@@ -122,8 +122,9 @@ Result<std::vector<KubeTarget>> FindKubeTargets(const KubeOptions& options) {
                     fmt::format("Name one with --context ({}), or use --all-contexts.",
                                 JoinSome(Keys(config.contexts), 6)));
   }
-  if (std::optional<KubeTarget> own = targets.empty() ? InClusterTarget() : std::nullopt)
+  if (std::optional<KubeTarget> own = targets.empty() ? InClusterTarget() : std::nullopt) {
     targets.push_back(*std::move(own));
+  }
   for (KubeTarget& target : targets) ApplyFlags(options, target);
   return targets;
 }

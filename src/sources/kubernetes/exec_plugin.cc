@@ -52,16 +52,19 @@ Result<Credential> DecodeExecCredential(const std::string& output, const ExecPlu
                        "Check that `kubectl version` works with this context.");
   };
   if (!status.IsObject()) return refuse("no ExecCredential");
-  if (document.Root()["apiVersion"].Text() != plugin.api_version)
+  if (document.Root()["apiVersion"].Text() != plugin.api_version) {
     return refuse("another apiVersion than " + plugin.api_version);
+  }
   Credential credential{.token = status["token"].Text(),
                         .certificate_pem = status["clientCertificateData"].Text(),
                         .key_pem = status["clientKeyData"].Text(),
                         .expires = ParseTime(status["expirationTimestamp"].Text())};
-  if (credential.certificate_pem.empty() != credential.key_pem.empty())
+  if (credential.certificate_pem.empty() != credential.key_pem.empty()) {
     return refuse("only one of a certificate and its key");
-  if (credential.token.empty() && credential.key_pem.empty())
+  }
+  if (credential.token.empty() && credential.key_pem.empty()) {
     return refuse("neither a token nor a certificate");
+  }
   return credential;
 }
 

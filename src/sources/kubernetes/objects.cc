@@ -44,8 +44,10 @@ class Lister {
     SkippedRecords skipped;
     const ListSink sink{.item =
                             [&](JsonView item) {
-                              if (const Status decoded = DecodeObject(resource.kind, item, listed); !decoded)
+                              if (const Status decoded = DecodeObject(resource.kind, item, listed);
+                                  !decoded) {
                                 skipped.Add(decoded.error());
+                              }
                             },
                         .restart =
                             [&] {
@@ -93,8 +95,9 @@ class Lister {
                         });
     Notes unheard;
     Notes* const notes = std::exchange(notes_, in_use ? notes_ : &unheard);
-    for (const char* kind : {"ResourceSlice", "ResourceClaim"})
+    for (const char* kind : {"ResourceSlice", "ResourceClaim"}) {
       AddDiscovered({"resource.k8s.io", kind}, false);
+    }
     notes_ = notes;
     if (!in_use) server_failed_ = discovery_failed_ = false;
   }

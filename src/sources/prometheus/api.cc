@@ -25,10 +25,12 @@ Result<std::vector<RawSeries>> ReadAnswer(const HttpReply& reply, std::vector<st
   const DocumentSink sink{.item =
                               [&](JsonView item, std::string_view /*list_kind*/) {
                                 if (item.IsScalar()) return scalar.push_back(item.Text());
-                                if (Result<RawSeries> series = DecodeApiSeries(item))
+                                if (Result<RawSeries> series = DecodeApiSeries(item)) {
                                   return all.push_back(*std::move(series));
-                                if (!Has(warnings, "a series is malformed"))
+                                }
+                                if (!Has(warnings, "a series is malformed")) {
                                   warnings.emplace_back("a series is malformed");
+                                }
                               },
                           .document = [&](JsonView document) -> Status {
                             const Result<std::vector<std::string>> said = CheckApiReply(document);
@@ -39,8 +41,9 @@ Result<std::vector<RawSeries>> ReadAnswer(const HttpReply& reply, std::vector<st
                             return Ok();
                           }};
   RETURN_IF_ERROR(ReadJsonReply(reply, kPrometheusApi, sink));
-  if (const auto value = scalar.size() == 2 ? ParseSampleValue(scalar[1]) : std::nullopt)
+  if (const auto value = scalar.size() == 2 ? ParseSampleValue(scalar[1]) : std::nullopt) {
     all.push_back({.points = {{.value = *value}}});
+  }
   return all;
 }
 

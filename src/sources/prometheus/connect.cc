@@ -48,8 +48,9 @@ Result<Credential> StoreCredential(const PrometheusSettings& settings, Duration 
         const std::string output,
         InContext("the token command", RunProgram({.argv = {"sh", "-c", settings.token_command}}, timeout)));
     credential.token = Trim(output);
-    if (credential.token.empty())
+    if (credential.token.empty()) {
       return Unavailable("the token command printed nothing", "Run it by hand to see why.");
+    }
   }
   if (!settings.sigv4_region.empty()) {
     RETURN_IF_ERROR(AddAwsKeys(credential, timeout));
@@ -63,9 +64,10 @@ Status CheckPrometheusSettings(const PrometheusSettings& settings) {
   const std::array ways = {settings.token, settings.token_file, settings.token_command, settings.user,
                            settings.sigv4_region};
   const auto given = std::ranges::count_if(ways, [](const std::string& way) { return !way.empty(); });
-  if (given > 1)
+  if (given > 1) {
     return BadInput("several ways to log in to Prometheus are set",
                     "Keep one of the token, its file, its command, the user and SigV4.");
+  }
   if (settings.user.empty() != settings.password_file.empty()) {
     return BadInput("basic auth needs a user and a password",
                     "Give both --prometheus-user and --prometheus-password-file.");
@@ -75,8 +77,9 @@ Status CheckPrometheusSettings(const PrometheusSettings& settings) {
                     "Give both --prometheus-client-certificate and --prometheus-client-key.");
   }
   for (const std::string& header : settings.headers) {
-    if (!Contains(header, ":"))
+    if (!Contains(header, ":")) {
       return BadInput("a Prometheus header has no colon", "Write it as 'Name: value'.");
+    }
   }
   return settings.NamesAStore() ? InContext("--prometheus", CheckUrl(settings.url)) : Ok();
 }

@@ -116,8 +116,9 @@ Result<std::unique_ptr<PrometheusStore>> DiscoverPrometheus(KubeClient& client, 
     return Unavailable("looking for Prometheus: " + error.message,
                        fmt::format("{} Or name the store with --prometheus URL.", error.remedy));
   }
-  if (services.empty())
+  if (services.empty()) {
     return Unavailable("no Prometheus, Thanos, Mimir or VictoriaMetrics Service was found", kNameIt);
+  }
   std::ranges::sort(services, {}, [](const StoreService& service) {
     return std::tie(service.store, service.ns, service.name);
   });

@@ -41,8 +41,9 @@ std::string PrometheusStore::Selecting(std::string_view metric, const std::strin
   if (!matcher.empty()) matchers.push_back(matcher);
   if (const std::optional<Selector>& selector = Selected()) {
     std::string pattern;
-    for (const char c : selector->value)
+    for (const char c : selector->value) {
       pattern.append(Contains("\\.+*?()|[]{}^$", {&c, 1}) ? "\\" : "").push_back(c);
+    }
     matchers.push_back(selector->sole ? fmt::format("{}=~{}", selector->label, QuotePromql(pattern + "|"))
                                       : fmt::format("{}={}", selector->label, QuotePromql(selector->value)));
   }
@@ -81,8 +82,9 @@ Result<std::vector<Labels>> PrometheusStore::GpuLabels(Time at) {
   ASSIGN_OR_RETURN(const std::vector<const GpuMetric*> present, PresentMetrics(at));
   std::vector<std::string> selectors;
   for (const GpuMetric* metric : present) {
-    if (selectors.empty() || metric->signal <= Signal::kMemoryUsedMiB)
+    if (selectors.empty() || metric->signal <= Signal::kMemoryUsedMiB) {
       selectors.push_back(Selecting(metric->name));
+    }
   }
   std::vector<Labels> labels;
   if (selectors.empty()) return labels;
@@ -149,8 +151,9 @@ Result<std::vector<Sample>> PrometheusStore::RequestRate(Time at) {
   if (!qps_query_.empty()) candidates = {{qps_query_, qps_query_}};
   for (const auto& [name, query] : candidates) {
     const QueryEngine::Answer answer = api_->Query(query, at);
-    if (!answer && answer.error().rejected && !qps_query_.empty())
+    if (!answer && answer.error().rejected && !qps_query_.empty()) {
       return BadInput("--qps-query: " + answer.error().error.message, answer.error().error.remedy);
+    }
     if (!answer) return Failure(answer.error().error);
     const auto totals = TotalRates(*answer);
     if (totals.size() > 1) return BadInput("--qps-query gives a range of samples", "Wrap it in rate().");
@@ -170,8 +173,9 @@ Result<std::vector<Series>> PrometheusStore::PastRequestRate(const Range& range)
     const QueryEngine::Answer answer =
         api_->QueryRange(rate_source_.second, {start, std::min(start + part, range.end), range.step});
     if (!answer) return Failure(answer.error().error);
-    for (const auto& [time, rate] : TotalRates(*answer))
+    for (const auto& [time, rate] : TotalRates(*answer)) {
       series.steps.push_back({time.value_or(start), rate, rate});
+    }
   }
   return std::vector{std::move(series)};
 }
@@ -193,8 +197,9 @@ Status PrometheusStore::AddSteps(const GpuMetric& metric, const Range& range,
   };
   const QueryEngine::Answer means = over_steps("avg");
   const QueryEngine::Answer maxima = means ? over_steps("max") : means;
-  if (!maxima)
+  if (!maxima) {
     return maxima.error().too_large && count > 1 ? split_after(count / 2) : Failure(maxima.error().error);
+  }
 
   PointIndex highest = IndexPoints(*maxima);
   for (const RawSeries& series : *means) {
@@ -218,8 +223,9 @@ Result<std::vector<Series>> PrometheusStore::Read(Signal signal, const Range& ra
     std::map<Labels, std::vector<Step>> steps;
     RETURN_IF_ERROR(AddSteps(*metric, range, steps));
     for (auto& [labels, own] : steps) {
-      if (auto subject = DecodeSubject(metric->name, labels))
+      if (auto subject = DecodeSubject(metric->name, labels)) {
         all.push_back({*std::move(subject), std::move(own)});
+      }
     }
   }
   return all;
