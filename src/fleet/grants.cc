@@ -24,9 +24,10 @@ Gpu* FindGpu(const std::string& uuid, std::optional<int> index, bool any_unnamed
   return &*found;
 }
 
-Slice& AddSlice(Gpu& gpu, const std::string& profile) {
+Slice& AddSlice(Gpu& gpu, const std::string& profile, std::optional<int> start = std::nullopt) {
   gpu.mig = true;
   gpu.slices.emplace_back().profile = profile;
+  gpu.slices.back().start = start;
   return gpu.slices.back();
 }
 
@@ -53,13 +54,16 @@ Found FindDevice(const Assignment& assignment, bool may_add, std::vector<Gpu>& g
   int measured = 0;
   for (Slice& slice : gpu->slices) {
     if (slice.profile != grant.profile) continue;
+    if (grant.start && slice.start == grant.start) return {&slice};
     if (std::ranges::find(slice.holders, assignment.pod, &Holder::pod) != slice.holders.end()) {
       return {&slice};
     }
     if (best == nullptr || fitness(slice) > fitness(*best)) best = &slice;
     measured += slice.id ? 1 : 0;
   }
-  if (may_add && (best == nullptr || !fitness(*best).first)) return {&AddSlice(*gpu, grant.profile)};
+  if (may_add && (best == nullptr || !fitness(*best).first)) {
+    return {&AddSlice(*gpu, grant.profile, grant.start)};
+  }
   return {best, measured > 1};
 }
 
@@ -78,6 +82,18 @@ void AddDeclared(const std::vector<DeclaredGpu>& declared, std::vector<Gpu>& gpu
     if (!each.healthy && !gpu.fault) gpu.fault = Fault{.kind = Fault::Kind::kUnhealthy};
     if (!gpu.slices.empty()) continue;
     for (const std::string& profile : each.slices) AddSlice(gpu, profile);
+  }
+}
+
+void MarkStarts(const std::vector<Grant>& placements, std::vector<Gpu>& gpus) {
+  for (const Grant& placement : placements) {
+    Gpu* gpu = FindGpu("", placement.index, false, gpus);
+    if (gpu == nullptr) continue;
+    const auto slice = std::ranges::find_if(
+        gpu->slices, [&](const Slice& each) { return each.guessed && each.profile == placement.profile; });
+    if (slice == gpu->slices.end()) continue;
+    slice->start = placement.start;
+    slice->guessed = false;
   }
 }
 

@@ -19,6 +19,9 @@ struct Assignment {
 // Adds the GPUs that telemetry did not report, and fills in those that it did.
 void AddDeclared(const std::vector<DeclaredGpu>& declared, std::vector<Gpu>& gpus);
 
+// Only for slices without telemetry: nothing ties an instance's id to its start.
+void MarkStarts(const std::vector<Grant>& placements, std::vector<Gpu>& gpus);
+
 // With `may_add`, nothing else says what the node has, so a device that is named must exist.
 void ApplyAssignments(const std::vector<Assignment>& assignments, bool may_add, std::vector<Gpu>& gpus);
 

@@ -147,6 +147,7 @@ class Joiner {
     AddDra(inputs.dra_gpus, layout);
     AddDeclared(layout.declared, gpus);
     for (const Gpu& surplus : FitToLayout(layout, gpus)) Unmatch(surplus);
+    if (inputs.node != nullptr) MarkStarts(inputs.node->mig_placements, gpus);
     const bool only_dra = layout.offers.empty();
     if (!inputs.dra_gpus.empty()) OfferThroughDra(gpus);
     ApplyAssignments(inputs.assignments, false, gpus);

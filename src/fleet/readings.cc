@@ -1,6 +1,7 @@
 #include "fleet/readings.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/collections.h"
 #include "base/numbers.h"
@@ -67,6 +68,19 @@ std::optional<double> BoardValue(const ObservedGpu& observed, Signal signal) {
   return FirstOf(observed.Value(signal), highest);
 }
 
+// With MIG on and no instances, dcgm-exporter has the board's figures, but no memory and no plain
+// utilization.
+bool LooksLikeEmptyMig(const ObservedGpu& observed) {
+  const auto has = [&](Signal signal) { return observed.readings.contains(signal); };
+  return std::ranges::all_of(std::array{Signal::kEngineActive, Signal::kPowerWatts, Signal::kTemperatureC,
+                                        Signal::kEnergyJoules},
+                             has) &&
+         std::ranges::none_of(std::array{Signal::kUtilization, Signal::kMemoryUsedMiB, Signal::kMemoryFreeMiB,
+                                         Signal::kMigMode},
+                              has) &&
+         observed.Value(Signal::kEngineActive) < 0.01 && SupportsMig(ModelName(observed.subject.model));
+}
+
 Symptoms SymptomsOf(const ObservedGpu& observed) {
   std::set<int> xids = observed.xids;
   for (const auto& [id, slice] : observed.slices) xids.insert(slice.xids.begin(), slice.xids.end());
@@ -92,7 +106,7 @@ Gpu GpuFromTelemetry(const ObservedGpu& observed) {
   gpu.uuid = observed.subject.uuid;
   gpu.index = observed.subject.index;
   gpu.model = ModelName(observed.subject.model);
-  gpu.mig = !observed.slices.empty() || observed.Value(Signal::kMigMode) == 1;
+  gpu.mig = !observed.slices.empty() || observed.Value(Signal::kMigMode) == 1 || LooksLikeEmptyMig(observed);
   gpu.power_watts = BoardValue(observed, Signal::kPowerWatts);
   gpu.power_limit_watts = BoardValue(observed, Signal::kPowerLimitWatts);
   gpu.symptoms = SymptomsOf(observed);

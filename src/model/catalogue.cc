@@ -152,6 +152,8 @@ bool ModelMatches(std::string_view model, std::string_view wanted) {
   return Contains(words(model), wanted_words);
 }
 
+bool SupportsMig(std::string_view model) { return FindMigModel(model) != nullptr; }
+
 bool IsGridModel(std::string_view model) { return model.starts_with("GRID-"); }
 
 std::string ProfileName(std::string_view profile) { return ReplaceAll(profile, "+", "."); }

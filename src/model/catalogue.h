@@ -21,6 +21,8 @@ bool ModelMatches(std::string_view model, std::string_view wanted);
 // A virtual machine's part of a card, such as "GRID-A100-10C".
 bool IsGridModel(std::string_view model);
 
+bool SupportsMig(std::string_view model);
+
 // "1g.10gb+me" as the device plugin spells it: "1g.10gb.me".
 std::string ProfileName(std::string_view profile);
 

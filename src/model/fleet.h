@@ -86,6 +86,7 @@ struct Device {
 struct Slice : Device {
   std::string profile;
   std::optional<int> id;
+  std::optional<int> start;
   bool guessed = false;  // Only the node's labels tell of it, and they do not say on which GPU it is.
 };
 

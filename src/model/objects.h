@@ -93,6 +93,7 @@ struct Grant {
   std::optional<int> index;
   std::string profile;  // For a MIG slice of it.
   std::optional<double> memory_mib;
+  std::optional<int> start;  // The slice's first memory slice.
 };
 
 // The part of a GPU that a Run:ai or KAI pod asks for, in place of a resource.
@@ -111,6 +112,7 @@ struct Node {
   bool cordoned = false;
   std::vector<DeclaredGpu> declared;
   std::vector<GpuTotals> totals;
+  std::vector<Grant> mig_placements;  // Run:ai says where each slice starts.
 };
 
 struct Pod {

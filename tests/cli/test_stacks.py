@@ -293,3 +293,8 @@ def test_a_part_number_is_no_model(inventory):
 
 def test_a_claim_for_something_else_leaves_the_plugins_gpus_known(inventory):
     assert states(inventory([f.node("n", 1), s.claiming_pod("a")])) == ["free"]
+
+
+def test_volcanos_metrics_name_its_gpus(inventory):
+    (gpu,) = inventory('volcano_vgpu_device_shared_number{devID="GPU-a",NodeName="n"} 2\n')["gpus"]
+    assert (gpu["node"], gpu["uuid"], gpu["type"]) == ("n", "GPU-a", "FRACTION")

@@ -55,7 +55,7 @@ ANSWERS = {
             "powerWatts": approx(109.5, abs=3.5),
         },
     ),
-    "dcgm-a100-mig-empty.prom": ({"gpus": 1, "slices": 0}, {"memoryUsedMiB": None}),
+    "dcgm-a100-mig-empty.prom": ({"gpus": 1, "slices": 0}, {"type": "MIG", "memoryUsedMiB": None}),
     "dcgm-a100-scraped-twice.prom": ({"gpus": 1, "free": 1}, {"powerWatts": 45.999, "memoryTotalMiB": 40384}),
     "dcgm-old-mig-parent.prom": ({"gpus": 1}, {"model": None, "slices": ["1g.5gb"], "powerWatts": 409.692}),
     "dcgm-old-sentinel.prom": ({"gpus": 1}, {"model": None, "node": None, "temperatureC": None}),
@@ -145,7 +145,8 @@ def test_inputs_about_the_same_gpus_merge(inventory):
     (gpu,) = inventory("smi-h200-mig-list.txt", "smi-h200-mig.csv", "topo-h200x1-ansi.txt")["gpus"]
     assert (len(gpu["slices"]), gpu["powerWatts"]) == (4, 295.01)
     (gpu,) = inventory("node-a100-mig-4.yaml", "pod-runai-mig.yaml")["gpus"]
-    assert [piece["profile"] for piece in gpu["slices"] if piece["pods"]] == ["1g.5gb"]
+    layout = [(piece["profile"], piece["start"], len(piece["pods"])) for piece in gpu["slices"]]
+    assert layout == [("2g.10gb", 0, 0), ("1g.5gb", 4, 0), ("1g.5gb", 5, 0), ("1g.5gb", 6, 1)]
     apart = inventory("node-t4x2.yaml", "dcgm-t4x2-fraction.prom")
     assert (apart["summary"]["gpus"], len(apart["unmatched"])) == (2, 2)
 

@@ -47,8 +47,10 @@ Json::Object DeviceJson(const Device& device) {
 }
 
 Json SliceJson(const Slice& slice) {
-  Json::Object json = {
-      {"profile", Json::OrNull(slice.profile)}, {"id", slice.id}, {"placementInferred", slice.guessed}};
+  Json::Object json = {{"profile", Json::OrNull(slice.profile)},
+                       {"id", slice.id},
+                       {"start", slice.start},
+                       {"placementInferred", slice.guessed}};
   Append(json, DeviceJson(slice));
   json.emplace_back("holderInferred", std::ranges::any_of(slice.holders, &Holder::inferred));
   json.emplace_back("pods", Json::ArrayOf(slice.holders, HolderJson));

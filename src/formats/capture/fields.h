@@ -59,6 +59,14 @@ void Fields(auto& v, GpuTotals& x) {
   v("memoryTotalMiB", x.memory_total_mib);
 }
 
+void Fields(auto& v, Grant& x) {
+  v.Name("uuid", x.uuid);
+  v("index", x.index);
+  v("profile", x.profile);
+  v("memoryMiB", x.memory_mib);
+  v("start", x.start);
+}
+
 void Fields(auto& v, Node& x) {
   v("metadata", x.meta);
   v("capacity", x.capacity);
@@ -69,13 +77,7 @@ void Fields(auto& v, Node& x) {
   v("cordoned", x.cordoned);
   v("declared", x.declared);
   v("totals", x.totals);
-}
-
-void Fields(auto& v, Grant& x) {
-  v.Name("uuid", x.uuid);
-  v("index", x.index);
-  v("profile", x.profile);
-  v("memoryMiB", x.memory_mib);
+  v("migPlacements", x.mig_placements);
 }
 
 void Fields(auto& v, Fraction& x) {

@@ -78,6 +78,9 @@ constexpr auto kGpuMetrics = std::to_array<GpuMetric>({
     {"HostGPUMemoryUsage", kMemoryUsedMiB, kHamiHost, kBytes},
     {"GPUDeviceMemoryLimit", kPresent, kHamiHost, 0},
     {"vGPU_device_memory_usage_in_bytes", kPresent, kHami, 0},
+    // Volcano's scheduler.
+    {"volcano_vgpu_device_memory_limit", kPresent, kHamiHost, 0},
+    {"volcano_vgpu_device_shared_number", kPresent, kHamiHost, 0},
     // GKE's device plugin, for a container and for the node.
     {"duty_cycle", kUtilization, kGke, kPercent},
     {"memory_used", kMemoryUsedMiB, kGke, kBytes},

@@ -35,6 +35,8 @@ constexpr auto kSubjectLabels = std::to_array<std::string_view>({"UUID",
                                                                  "device_type",
                                                                  "devicetype",
                                                                  "nodeid",
+                                                                 "devID",
+                                                                 "NodeName",
                                                                  "accelerator_id",
                                                                  "model",
                                                                  "vdie_id",
@@ -99,7 +101,7 @@ std::optional<Subject> DeviceOf(const GpuMetric& metric, const Labels& labels) {
       return AmdDevice(metric.signal, labels);
     case Exporter::kHami:
     case Exporter::kHamiHost:
-      return Identified(labels.FirstOf({"device_uuid", "deviceuuid"}),
+      return Identified(labels.FirstOf({"device_uuid", "deviceuuid", "devID"}),
                         labels.FirstOf({"device_index", "deviceidx"}),
                         labels.FirstOf({"device_type", "devicetype"}));
     case Exporter::kGke:
@@ -182,8 +184,8 @@ std::optional<Subject> DecodeSubject(std::string_view metric, const Labels& labe
   if (known->signal == Signal::kPresent) DecodeTopology(labels, *subject);
   DecodePods(known->exporter, labels, *subject);
   for (const std::string_view host :
-       {labels.FirstOf({"exported_node", "nodeid", "node"}), labels["kubernetes_node"], labels["Hostname"],
-        labels["hostname"], std::string_view(subject->exporter.name)}) {
+       {labels.FirstOf({"exported_node", "nodeid", "NodeName", "node"}), labels["kubernetes_node"],
+        labels["Hostname"], labels["hostname"], std::string_view(subject->exporter.name)}) {
     if (!host.empty() && host != "localhost" && !Has(subject->hosts, host)) subject->hosts.emplace_back(host);
   }
   return subject;

@@ -34,6 +34,7 @@ Status DecodeNode(JsonView json, Objects& objects) {
     }
   }
   ASSIGN_OR_RETURN(node.declared, DecodeRegisteredGpus(json["metadata"]["annotations"]));
+  node.mig_placements = DecodeMigPlacements(json["metadata"]["annotations"]);
   objects.nodes.push_back(std::move(node));
   return Ok();
 }

@@ -66,8 +66,9 @@ void DecodeRunai(JsonView annotations, Pod& pod) {
     const JsonDocument device = ParseDocument(text.Text()).value_or(JsonDocument());
     std::string_view profile = device.Root()["name"].String();
     if (ConsumePrefix(profile, "nvidia.com/mig-")) {
-      pod.grants.push_back(
-          {.index = ParseIndex(device.Root()["gpuindex"].Text()), .profile = std::string(profile)});
+      pod.grants.push_back({.index = ParseIndex(device.Root()["gpuindex"].Text()),
+                            .profile = std::string(profile),
+                            .start = ParseIndex(device.Root()["position"].Text())});
     }
   }
   if (!pod.fraction && pod.grants.empty() && !pod.meta.ns.ends_with("-reservation")) return;
@@ -91,6 +92,22 @@ Result<std::vector<DeclaredGpu>> DecodeRegisteredGpus(JsonView annotations) {
     if (all.empty()) all = std::move(gpus);  // A second register is a leftover that names the same GPUs.
   }
   return all;
+}
+
+std::vector<Grant> DecodeMigPlacements(JsonView annotations) {
+  std::vector<Grant> placements;
+  const JsonView text = annotations["run.ai/mig.config"];
+  if (!text) return placements;
+  const JsonDocument config = ParseDocument(text.String()).value_or(JsonDocument());
+  for (const JsonView layout : config.Root()["mig-configs"]["selected"].Elements()) {
+    for (const std::string& gpu : layout["devices"].Texts()) {
+      for (const auto& [start, profile] : layout["mig-devices"].Members()) {
+        placements.push_back(
+            {.index = ParseIndex(gpu), .profile = profile.Text(), .start = ParseIndex(start)});
+      }
+    }
+  }
+  return placements;
 }
 
 void DecodeSharing(JsonView annotations, Pod& pod) {

@@ -11,6 +11,8 @@ namespace gpuplan {
 
 Result<std::vector<DeclaredGpu>> DecodeRegisteredGpus(JsonView annotations);
 
+std::vector<Grant> DecodeMigPlacements(JsonView annotations);
+
 // Sets the pod's grants, fraction and groups. Its labels must be decoded already.
 void DecodeSharing(JsonView annotations, Pod& pod);
 
