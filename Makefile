@@ -37,6 +37,7 @@ bench: all
 	@scripts/setup.sh bench
 	cmake --build --preset release --target gpuplan_make_fleet
 	/usr/bin/python3 bench/inventory.py
+	/usr/bin/python3 bench/waste.py
 
 clean:
 	rm -rf build

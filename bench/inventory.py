@@ -1,32 +1,16 @@
 """Measures `gpuplan inventory` against `jq '.items|length'` on a generated kubectl dump."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
+from measure import BUILD, Cost, measure, report
+
 NODES = 5_000
 PODS = 150_000
 RUNS = 3
-
-
-@dataclass(frozen=True, order=True)
-class Cost:
-    cpu_seconds: float
-    megabytes: float
-
-
-def measure(command: list[str], output: Path) -> Cost:
-    with output.open("wb") as stdout:
-        child = subprocess.Popen(command, stdout=stdout, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
-        sys.exit(f"{command[0]} failed with status {status}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
 def make_dump(folder: Path, pods: int) -> Path:
@@ -61,9 +45,7 @@ def main() -> int:
         ("peak memory, MB", full.megabytes, 500),
         ("time for ten times the pods", full.cpu_seconds / tenth.cpu_seconds, 15),
     ]
-    for label, value, most in targets:
-        print(f"{label:32}{value:8.3f}  at most {most:<5} {'met' if value <= most else 'MISSED'}")
-    return 0 if gpus == NODES * 8 and all(value <= most for _, value, most in targets) else 1
+    return 0 if report(targets) and gpus == NODES * 8 else 1
 
 
 if __name__ == "__main__":

@@ -7,14 +7,16 @@ deps=$PWD/build/deps
 
 declare -A installed=(
   [build]="g++ cmake ninja-build ccache pkgconf ca-certificates libfmt-dev libexpected-dev libyaml-dev
-           libcurl4-openssl-dev libcli11-dev zlib1g-dev libzstd-dev libutf8proc-dev libpugixml-dev"
+           libcurl4-openssl-dev libcli11-dev zlib1g-dev libzstd-dev libutf8proc-dev libpugixml-dev
+           libcctz-dev tzdata"
   [test]="libgtest-dev libgmock-dev librapidcheck-dev python3 python3-pytest python3-yaml openssl zstd"
   [lint]="clang-format-19 clang-tidy-19 shellcheck black flake8 mypy"
   [bench]="python3 jq"
 )
 declare -A unpacked=(
   [build]="libboost1.81-dev"
-  [test]="prometheus victoria-metrics tinyproxy-bin"
+  [test]="prometheus prometheus-alertmanager victoria-metrics tinyproxy-bin"
+  [bench]="prometheus"
 )
 
 is_debian_12() {

@@ -15,7 +15,7 @@ gpuplan_layer(fleet USES model)
 gpuplan_layer(analysis USES fleet)
 gpuplan_layer(formats USES model LIBRARIES boost_json deps::yaml deps::z deps::zstd deps::utf8proc deps::pugixml)
 gpuplan_layer(demo USES formats)
-gpuplan_layer(sources USES demo fleet LIBRARIES CURL::libcurl Threads::Threads)
+gpuplan_layer(sources USES demo fleet LIBRARIES CURL::libcurl deps::cctz Threads::Threads)
 gpuplan_layer(report USES formats LIBRARIES deps::utf8proc)
 gpuplan_layer(commands USES analysis sources report)
 

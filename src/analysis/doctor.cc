@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/waste/object_survey.h"
 #include "base/text.h"
+#include "fleet/layout.h"
 #include "fleet/observed.h"
 
 namespace gpuplan {
@@ -46,7 +48,8 @@ class Doctor {
     CheckRights(unread.access);
   }
 
-  void CheckRead(const ClusterInputs& inputs, const Cluster& cluster) {
+  void CheckRead(const ClusterInputs& inputs, const Cluster& cluster, const Settings& settings,
+                 std::optional<Time> clock) {
     CheckRights(inputs.access);
     CheckObjects(inputs, cluster);
     if (const std::optional<Error>& error = inputs.access.store_error) {
@@ -62,6 +65,7 @@ class Doctor {
     Record("qps", has_qps ? CheckStatus::kOk : CheckStatus::kMissing,
            {has_qps ? "doctor.seen" : "doctor.not-seen"});
     if (!has_qps) Find("no-qps", Severity::kNormal);
+    if (clock && !inputs.access.stores.empty()) CheckObjectHistory(inputs, settings, *clock);
   }
 
  private:
@@ -153,6 +157,31 @@ class Doctor {
     }
   }
 
+  void CheckObjectHistory(const ClusterInputs& inputs, const Settings& settings, Time clock) {
+    const Result<ObjectSurvey> survey = SurveyObjects(*inputs.history, clock, settings);
+    const Objects& objects = inputs.objects;
+    const bool has_holders = std::ranges::any_of(
+        objects.pods, [](const Pod& pod) { return pod.IsBound() && RequestsGpus(pod.requests); });
+    const bool is_seen = survey && survey->nodes && (survey->pods || !has_holders);
+    Record("object-history", is_seen ? CheckStatus::kOk : CheckStatus::kMissing,
+           {is_seen ? "doctor.seen" : "doctor.not-seen"});
+    if (!is_seen) return Find("no-object-history", Severity::kNormal);
+
+    const auto has_team = [&](const auto& object) {
+      return !object.meta.labels[settings.team_label].empty();
+    };
+    std::vector<std::string> missing;
+    if (!survey->pod_teams && std::ranges::any_of(objects.pods, has_team))
+      missing.push_back(fmt::format("pods=[{}]", settings.team_label));
+    if (!survey->namespace_teams && std::ranges::any_of(objects.namespaces, has_team))
+      missing.push_back(fmt::format("namespaces=[{}]", settings.team_label));
+    if (!survey->price_labels_missing.empty())
+      missing.push_back(fmt::format("nodes=[{}]", Join(survey->price_labels_missing, ",")));
+    if (missing.empty()) return;
+    Record("past-labels", CheckStatus::kMissing, {"doctor.text", {{"text", Join(missing, ",")}}});
+    Find("labels-not-recorded", Severity::kWatch, {{"labels", Join(missing, ",")}});
+  }
+
   void CheckJoin(const Cluster& cluster) {
     if (!cluster.unmatched.empty()) {
       Record("node-names", CheckStatus::kPartial,
@@ -183,11 +212,11 @@ class Doctor {
 
 }  // namespace
 
-Diagnosis Diagnose(const Inputs& inputs, const std::vector<Cluster>& clusters) {
+Diagnosis Diagnose(const Inputs& inputs, const std::vector<Cluster>& clusters, const Settings& settings) {
   Diagnosis diagnosis;
   for (const UnreadCluster& unread : inputs.unread) Doctor(unread.name, diagnosis).CheckUnread(unread);
   for (size_t i = 0; i < clusters.size(); ++i) {
-    Doctor(clusters[i].name, diagnosis).CheckRead(inputs.clusters[i], clusters[i]);
+    Doctor(clusters[i].name, diagnosis).CheckRead(inputs.clusters[i], clusters[i], settings, inputs.clock);
   }
   std::ranges::stable_sort(diagnosis.findings, std::greater(), &Finding::severity);
   return diagnosis;

@@ -7,6 +7,7 @@
 #include "model/finding.h"
 #include "model/fleet.h"
 #include "model/inputs.h"
+#include "model/settings.h"
 
 namespace gpuplan {
 
@@ -28,6 +29,6 @@ struct Diagnosis {
 };
 
 // `clusters` are joined from `inputs.clusters`, in the same order.
-Diagnosis Diagnose(const Inputs& inputs, const std::vector<Cluster>& clusters);
+Diagnosis Diagnose(const Inputs& inputs, const std::vector<Cluster>& clusters, const Settings& settings);
 
 }  // namespace gpuplan

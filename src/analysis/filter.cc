@@ -18,6 +18,12 @@ bool GpuFilter::IsEmpty() const {
          types.empty();
 }
 
+bool GpuFilter::PassesNode(const std::string& node) const { return Allows(nodes, node); }
+
+bool GpuFilter::PassesHolder(const std::string& ns, const std::string& team) const {
+  return Allows(namespaces, ns) && Allows(teams, team);
+}
+
 bool GpuFilter::PassesModel(const std::string& model) const {
   return models.empty() ||
          std::ranges::any_of(models, [&](const std::string& wanted) { return ModelMatches(model, wanted); });
@@ -28,7 +34,7 @@ bool GpuFilter::Passes(const Gpu& gpu) const {
   if (!PassesModel(gpu.model)) return false;
   return (namespaces.empty() && teams.empty()) ||
          std::ranges::any_of(gpu.AllHolders(), [&](const Holder* holder) {
-           return Allows(namespaces, holder->pod.ns) && Allows(teams, holder->team);
+           return PassesHolder(holder->pod.ns, holder->team);
          });
 }
 

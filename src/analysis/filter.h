@@ -18,6 +18,8 @@ struct GpuFilter {
 
   [[nodiscard]] bool IsEmpty() const;
   [[nodiscard]] bool Passes(const Gpu& gpu) const;
+  [[nodiscard]] bool PassesNode(const std::string& node) const;
+  [[nodiscard]] bool PassesHolder(const std::string& ns, const std::string& team) const;
   [[nodiscard]] bool PassesModel(const std::string& model) const;
 };
 

@@ -13,17 +13,6 @@
 namespace gpuplan {
 namespace {
 
-constexpr double kFullyBusy = 0.99;
-constexpr std::chrono::minutes kShortestHang{10};
-
-// A GPU that holds a context and computes nothing draws up to a quarter of its limit, and a small one 35 W.
-std::optional<double> IdleWatts(const Gpu& gpu) {
-  const std::optional<double> limit =
-      FirstOf(gpu.power_limit_watts > 0 ? gpu.power_limit_watts : std::nullopt, RatedWatts(gpu.model));
-  if (limit) return std::max(*limit / 4, 35.0);
-  return gpu.model.empty() ? std::nullopt : std::optional(35.0);
-}
-
 bool LooksHung(const Gpu& gpu) {
   return !gpu.mig && !gpu.fault && gpu.utilization >= kFullyBusy && gpu.power_watts > 0 &&
          gpu.power_watts <= IdleWatts(gpu);
@@ -193,6 +182,12 @@ Finding HangFinding(const Incident& incident) {
 }
 
 }  // namespace
+
+// A GPU that holds a context and computes nothing draws up to a quarter of its limit, and a small one 35 W.
+std::optional<double> IdleWatts(const Gpu& gpu) {
+  if (const std::optional<double> limit = PowerLimitOf(gpu)) return std::max(*limit / 4, 35.0);
+  return gpu.model.empty() ? std::nullopt : std::optional(35.0);
+}
 
 std::string SubjectOf(const Cluster& cluster, const Gpu& gpu) {
   return fmt::format("{}/{}/{}", cluster.name, gpu.node,

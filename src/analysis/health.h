@@ -11,6 +11,11 @@
 
 namespace gpuplan {
 
+// A hang is a GPU that is this busy for this long, and draws no more than IdleWatts.
+constexpr double kFullyBusy = 0.99;
+constexpr std::chrono::minutes kShortestHang{10};
+std::optional<double> IdleWatts(const Gpu& gpu);
+
 // When a trouble began, to within a step of the history.
 struct Onset {
   Time time;

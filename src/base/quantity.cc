@@ -88,4 +88,11 @@ Result<double> ParsePercent(std::string_view text) {
   return *value / 100;
 }
 
+Result<double> ParsePrice(std::string_view text) {
+  const std::optional<double> price = ParseNumber(Trim(text));
+  if (price && *price >= 0 && *price <= 1e8) return *price;
+  return BadInput(fmt::format("\"{}\" is not a price", Excerpt(text)),
+                  "Give the price of one GPU for an hour as a plain number, such as 2.5.");
+}
+
 }  // namespace gpuplan

@@ -15,4 +15,7 @@ std::optional<int64_t> ParseQuantity(std::string_view text, int decimals = 0);
 // "30%" as 0.3. A bare number is refused, since 30 and 0.3 are both used for it.
 Result<double> ParsePercent(std::string_view text);
 
+// The price of an hour.
+Result<double> ParsePrice(std::string_view text);
+
 }  // namespace gpuplan

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -10,9 +11,27 @@ namespace gpuplan {
 using Duration = std::chrono::milliseconds;
 using Time = std::chrono::sys_time<Duration>;
 
+// The times in (start, end].
+struct Interval {
+  Time start;
+  Time end;
+
+  [[nodiscard]] Duration Length() const { return std::max(end - start, Duration::zero()); }
+  [[nodiscard]] Interval Within(const Interval& other) const {
+    return {std::max(start, other.start), std::min(end, other.end)};
+  }
+};
+
+// To a multiple of `step` since 1970.
+inline Time FloorTo(Time time, Duration step) {
+  return time - (time.time_since_epoch() % step + step) % step;
+}
+inline Time CeilTo(Time time, Duration step) { return FloorTo(time + step - Duration(1), step); }
+
 // Empty outside the years 1970 to 9999.
 std::optional<Time> FromUnixSeconds(double seconds);
 double ToSeconds(Duration duration);
+inline double ToHours(Duration duration) { return ToSeconds(duration) / 3600; }
 inline double ToUnixSeconds(Time time) { return ToSeconds(time.time_since_epoch()); }
 
 // RFC 3339, a bare date, or Unix seconds. A time with no zone is UTC.

@@ -98,6 +98,27 @@ Result<Values> ParseFlags(const Command& command, const std::vector<Parameter>& 
   return Values(parameters, std::move(given));
 }
 
+// Makes one argument of a command such as `plan alerts`.
+Status JoinCommandWords(const std::vector<std::string>& names, bool wants_help,
+                        std::vector<std::string>& arguments) {
+  for (auto word = arguments.begin(); word != arguments.end() && !Has(names, *word); ++word) {
+    std::vector<std::string> meant;
+    std::ranges::copy_if(names, std::back_inserter(meant),
+                         [&](const std::string& name) { return name.starts_with(*word + " "); });
+    if (meant.empty()) continue;
+    if (word + 1 != arguments.end() && Has(meant, *word + " " + word[1])) {
+      *word += " " + word[1];
+      arguments.erase(word + 1);
+      return Ok();
+    }
+    if (word == arguments.begin() && !wants_help) {
+      return BadInput(fmt::format("{} needs a second word", *word),
+                      fmt::format("Choose from: {}.", Join(meant, ", ")));
+    }
+  }
+  return Ok();
+}
+
 }  // namespace
 
 Result<Invocation> ParseCommandLine(std::vector<std::string> arguments) {
@@ -108,6 +129,8 @@ Result<Invocation> ParseCommandLine(std::vector<std::string> arguments) {
   }
   const bool wants_help =
       arguments.empty() || arguments[0] == "help" || Has(arguments, "--help") || Has(arguments, "-h");
+
+  RETURN_IF_ERROR(JoinCommandWords(names, wants_help, arguments));
 
   // As with kubectl, flags may come before the command.
   const bool starts_with_word = !wants_help && !arguments[0].starts_with('-');

@@ -40,7 +40,7 @@ std::string ProgramHelp() {
       "gpuplan answers questions about GPUs on Kubernetes. It only reads.\n\nUsage: gpuplan COMMAND "
       "[FLAGS]\n\nCommands:\n";
   for (const Command* command : CommandLineCommands()) {
-    help += fmt::format("  {:<12}{}\n", command->name, command->summary);
+    help += fmt::format("  {:<13}{}\n", command->name, command->summary);
   }
   return help + R"(
 It reads the kubeconfig's current context, or the files named by -f.

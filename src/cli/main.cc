@@ -40,7 +40,7 @@ Result<ExitCode> RunCommand(const Command& command, const Values& values, const 
     ASSIGN_OR_RETURN(fail_on, values.Parse("fail-on", ParseFailOn));
   }
   const auto load = [&](const Needs& needs) { return LoadFleet(options, settings, needs); };
-  ASSIGN_OR_RETURN(const Outcome outcome, Outcome::Of(command, {values, settings, load}));
+  ASSIGN_OR_RETURN(const Outcome outcome, Outcome::Of(command, {values, settings, load, options.progress}));
 
   const bool to_file = values.Given("out") && values.Text("out") != "-";
   const std::string text =

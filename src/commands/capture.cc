@@ -1,6 +1,8 @@
 #include "commands/capture.h"
 
+#include "commands/capture_history.h"
 #include "commands/common_parameters.h"
+#include "fleet/join.h"
 #include "fleet/node_finder.h"
 #include "fleet/node_health.h"
 #include "fleet/owners.h"
@@ -8,6 +10,7 @@
 #include "formats/capture/redact.h"
 #include "report/words.h"
 #include "sources/load.h"
+#include "sources/parallel.h"
 
 namespace gpuplan {
 namespace {
@@ -26,10 +29,25 @@ std::vector<PastNeed> EverySignalOver(Duration window) {
   for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive}) {
     needs.push_back({signal, day, kCoarseSteps});
   }
-  for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive, Signal::kPowerWatts}) {
-    if (window > 3h) needs.push_back({signal, 3h, 180});
-  }
+  if (window > 3h) needs.push_back({Signal::kPowerWatts, 3h, 180});
   return needs;
+}
+
+void AddWasteHistory(Inputs& inputs, const SourceOptions& options, const Settings& settings,
+                     Duration window) {
+  std::vector<Notes> notes;
+  for (const ClusterInputs& cluster : inputs.clusters) notes.emplace_back(cluster.name);
+  ForEachCluster(inputs.clock ? inputs.clusters.size() : 0, [&](size_t at) {
+    ClusterInputs& cluster = inputs.clusters[at];
+    Notes unheard;  // Reading the capture joins it again.
+    const Cluster joined = JoinCluster(cluster, settings, inputs.clock, unheard);
+    options.progress(cluster.name, "history");
+    const Status kept = KeepWasteHistory(cluster, joined, window, inputs.clock.value_or(Time()));
+    options.progress(cluster.name, "");
+    if (!kept) notes[at].Gap(kept.error().In("reading history"));
+    NoteStoreWarnings(cluster, notes[at]);
+  });
+  for (Notes& each : notes) Append(inputs.notes, each.Take());
 }
 
 // The join reads some things out of the spelling of names, which aliases lose. So they are written down
@@ -79,8 +97,14 @@ std::vector<Parameter> CaptureParameters() {
 Result<CaptureFile> MakeCapture(const Values& values, const SourceOptions& options,
                                 const Settings& settings) {
   ASSIGN_OR_RETURN(const Duration window, WindowFrom(values));
-  ASSIGN_OR_RETURN(Inputs inputs,
-                   LoadInputs(options, settings, {.demand = true, .past = EverySignalOver(window)}));
+  ASSIGN_OR_RETURN(
+      Inputs inputs,
+      LoadInputs(
+          options, settings,
+          {.demand = true, .label_schemes = true, .past = EverySignalOver(window), .window = [&](Time clock) {
+             return Interval{clock - window, clock};
+           }}));
+  AddWasteHistory(inputs, options, settings, window);
   Capture capture{.clock = inputs.clock, .is_demo = inputs.is_demo, .clusters = std::move(inputs.clusters)};
   CaptureFile file;
   for (const Note& note : inputs.notes) {

@@ -7,7 +7,8 @@
 namespace gpuplan {
 
 const std::vector<Command>& Commands() {
-  static const std::vector<Command> kCommands = {InventoryCommand(), ForecastCommand(), DoctorCommand()};
+  static const std::vector<Command> kCommands = {InventoryCommand(), WasteCommand(), ForecastCommand(),
+                                                 PlanAlertsCommand(), DoctorCommand()};
   return kCommands;
 }
 

@@ -27,6 +27,7 @@ struct Request {
   const Values& values;
   const Settings& settings;
   std::function<Result<std::shared_ptr<const Fleet>>(const Needs&)> load;
+  Progress progress = [](auto&, auto&) {};
 };
 
 // What a document is asked to show, once the findings are muted and the notes known.
@@ -47,10 +48,11 @@ struct Answer {
   std::function<Json::Object()> json;
   std::function<Document(const View&)> document;
   std::function<DataTable()> table;
+  std::function<std::string()> manifests;  // If set, it is what the terminal and -o yaml show.
 };
 
 struct Command {
-  std::string name;
+  std::string name;  // One word or two.
   std::string kind;  // In its JSON.
   std::string summary;
   std::vector<std::string> examples;
@@ -65,7 +67,9 @@ Result<std::shared_ptr<const Fleet>> LoadFleet(const SourceOptions& options, con
                                                Needs needs);
 
 Command InventoryCommand();
+Command WasteCommand();
 Command ForecastCommand();
+Command PlanAlertsCommand();
 Command DoctorCommand();
 
 }  // namespace gpuplan

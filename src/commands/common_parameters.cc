@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/quantity.h"
 #include "formats/config/settings_file.h"
 
 namespace gpuplan {
@@ -216,6 +217,33 @@ Result<Duration> WindowFrom(const Values& values) {
   ASSIGN_OR_RETURN(const Duration window, values.Parse("window", ParseDurationValue));
   if (window >= std::chrono::minutes(1) && window <= std::chrono::days(400)) return window;
   return BadInput("--window: it is out of range", "Give from 1m to 400d.");
+}
+
+std::vector<Parameter> IdleRuleParameters() {
+  return InGroup("Idle rule", {{.name = "idle-below",
+                                .value_name = "PERCENT",
+                                .help = "Activity below this is idle; by default 10%",
+                                .remote = true},
+                               {.name = "idle-for",
+                                .value_name = "DURATION",
+                                .help = "For how long a holder may be idle; by default 2h",
+                                .remote = true}});
+}
+
+Result<Thresholds> IdleRuleFrom(const Values& values, Thresholds configured) {
+  if (values.Given("idle-below")) {
+    ASSIGN_OR_RETURN(configured.idle_below, values.Parse("idle-below", ParsePercent));
+  }
+  if (configured.idle_below <= 0 || configured.idle_below > 1) {
+    return BadInput("--idle-below: it is out of range", "Give more than 0% and at most 100%.");
+  }
+  if (values.Given("idle-for")) {
+    ASSIGN_OR_RETURN(configured.idle_for, values.Parse("idle-for", ParseDurationValue));
+  }
+  if (configured.idle_for < std::chrono::minutes(1) || configured.idle_for > std::chrono::days(13)) {
+    return BadInput("--idle-for: it is out of range", "Give from 1m to 13d.");
+  }
+  return configured;
 }
 
 Parameter StrictParameter() {

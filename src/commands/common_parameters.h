@@ -23,6 +23,9 @@ Parameter WindowParameter(const char* help, const char* fallback);
 Result<Duration> WindowFrom(const Values& values);
 Parameter StrictParameter();
 
+std::vector<Parameter> IdleRuleParameters();
+Result<Thresholds> IdleRuleFrom(const Values& values, Thresholds configured);
+
 // A value of the form [CLUSTER=]VALUE. The cluster is empty if there is no prefix.
 struct ForCluster {
   std::string cluster;

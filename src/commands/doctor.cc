@@ -76,7 +76,8 @@ Document DoctorDocument(const Diagnosis& diagnosis, const View& view) {
 
 Result<Answer> RunDoctor(const Request& request) {
   ASSIGN_OR_RETURN(const auto fleet, request.load({.demand = true, .survey = true}));
-  const auto diagnosis = std::make_shared<const Diagnosis>(Diagnose(fleet->inputs, fleet->clusters));
+  const auto diagnosis =
+      std::make_shared<const Diagnosis>(Diagnose(fleet->inputs, fleet->clusters, request.settings));
   Answer answer{.fleet = fleet,
                 .findings = diagnosis->findings,
                 .json = [=] { return DoctorJson(*diagnosis); },

@@ -7,9 +7,12 @@ namespace {
 
 Json FindingJson(const Finding& finding) {
   const WordedFinding worded = Word(finding);
-  return Json::Object{{"rule", finding.rule},        {"severity", NameOf(finding.severity)},
-                      {"subject", finding.subject},  {"message", worded.message},
-                      {"evidence", worded.evidence}, {"fix", worded.fix}};
+  Json::Object json = {{"rule", finding.rule},        {"severity", NameOf(finding.severity)},
+                       {"subject", finding.subject},  {"message", worded.message},
+                       {"evidence", worded.evidence}, {"fix", worded.fix}};
+  if (!finding.team.empty())
+    Append(json, {{"team", finding.team}, {"contact", Json::OrNull(finding.contact)}});
+  return json;
 }
 
 Section ListSection(std::string_view title, const std::vector<std::string>& texts) {
@@ -108,6 +111,8 @@ Document Outcome::ToDocument(bool brief, bool with_warnings) const {
 }
 
 std::string Outcome::Render(OutputFormat format, const Terminal& terminal, bool details) const {
+  if (answer.manifests && (format == OutputFormat::kTable || format == OutputFormat::kYaml))
+    return answer.manifests();
   switch (format) {
     case OutputFormat::kTable:
       return RenderTerminal(ToDocument(!details, false), terminal);  // The warnings are on stderr beside it.

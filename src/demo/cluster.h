@@ -37,6 +37,7 @@ struct SampleDevice {
   int slice_id = 0;
   int memory_mib = 0;
   bool lost = false;
+  bool unused = false;  // Its pod asked for it, and does not touch it.
   std::vector<const SamplePod*> pods;
 };
 

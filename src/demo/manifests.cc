@@ -15,23 +15,6 @@ using List = Json::Array;
 
 constexpr std::string_view kGroupLabel = "example.com/node-group";
 
-struct Kind {
-  std::string_view api_version;
-  std::string_view name;
-};
-
-// The service's top owner, and the object between that and its pods.
-std::pair<Kind, Kind> OwnerKinds(Behaviour behaviour) {
-  if (behaviour == Behaviour::kTraining) return {{"jobset.x-k8s.io/v1alpha2", "JobSet"}, {"batch/v1", "Job"}};
-  if (behaviour == Behaviour::kNotebook) return {{"kubeflow.org/v1", "Notebook"}, {"apps/v1", "StatefulSet"}};
-  return {{"apps/v1", "Deployment"}, {"apps/v1", "ReplicaSet"}};
-}
-
-std::string ControllerName(const Service& service) {
-  if (service.behaviour == Behaviour::kServing) return service.name + "-" + TemplateHash(service);
-  return service.behaviour == Behaviour::kTraining ? service.name + "-workers" : service.name;
-}
-
 std::string Uid(std::string_view name) { return RandomHex(SeedFor(7, name), 32); }
 
 Map MetadataOf(std::string_view ns, const std::string& name, Time created, Map more = {}) {
@@ -72,16 +55,16 @@ Json NodeObject(const SampleNode& node) {
                 {"nvidia.com/gpu.replicas", std::to_string(mig ? 0 : group.replicas)},
                 {"nvidia.com/gpu.sharing-strategy", shared ? "time-slicing" : "none"},
                 {"nvidia.com/mig.strategy", "mixed"}};
-  NameMap<int> units = {{"nvidia.com/gpu", mig ? 0 : group.gpus * group.replicas}};
+  NameMap<int> units = UnitsOf(group);
   for (const std::string& profile : std::set(group.slices.begin(), group.slices.end())) {
     const std::string resource = "nvidia.com/mig-" + profile;
-    units[resource] = group.gpus * static_cast<int>(std::ranges::count(group.slices, profile));
+
     labels.emplace_back(resource + ".count", std::to_string(units[resource]));
     labels.emplace_back(resource + ".memory", std::to_string(SliceMemoryMiB(profile)));
   }
   const auto resources = [&](int lost) {
-    Map amounts = {{"cpu", std::to_string(group.gpus * 16)},
-                   {"memory", fmt::format("{}Gi", group.gpus * 128)},
+    Map amounts = {{"cpu", std::to_string(group.gpus * kCoresPerGpu)},
+                   {"memory", fmt::format("{}Gi", group.gpus * kGiBPerGpu)},
                    {"pods", "110"}};
     for (const auto& [name, count] : units) amounts.emplace_back(name, std::to_string(count - lost));
     return amounts;
@@ -97,13 +80,10 @@ Json NodeObject(const SampleNode& node) {
         List{Map{{"lastHeartbeatTime", FormatTime(kNow)}, {"status", "True"}, {"type", "Ready"}}}}});
 }
 
-std::string ResourceOf(const Service& service) {
-  return service.profile.empty() ? "nvidia.com/gpu" : "nvidia.com/mig-" + service.profile;
-}
-
 // The bulk of a real pod, which readers have to get through without keeping.
 Json Container(const Service& service) {
-  Map amounts = {{"cpu", service.units > 0 ? "8" : "250m"}, {"memory", service.units > 0 ? "64Gi" : "512Mi"}};
+  Map amounts = {{"cpu", service.units > 0 ? std::to_string(service.cores) : "250m"},
+                 {"memory", service.units > 0 ? fmt::format("{}Gi", kGiBPerPod) : "512Mi"}};
   if (service.units > 0) amounts.emplace_back(ResourceOf(service), std::to_string(service.units));
   List env;
   for (const char* name :
@@ -192,7 +172,9 @@ Json PodObject(const SamplePod& pod) {
 void EmitServiceObjects(const Service& service, const std::function<void(const Json&)>& emit) {
   const Time created = kNow - 2 * kHistory;
   const auto [top, controller] = OwnerKinds(service.behaviour);
-  emit(ObjectOf(top, MetadataOf(service.ns, service.name, created)));
+  const Map contact = {{"annotations", Map{{"gpuplan/contact", service.contact}}}};
+  emit(ObjectOf(top,
+                MetadataOf(service.ns, service.name, created, service.contact.empty() ? Map() : contact)));
   emit(ObjectOf(controller,
                 MetadataOf(service.ns, ControllerName(service), created, {OwnedBy(top, service.name)})));
   if (service.max_replicas > 0) {
@@ -215,6 +197,27 @@ void EmitServiceObjects(const Service& service, const std::function<void(const J
 }
 
 }  // namespace
+
+std::pair<Kind, Kind> OwnerKinds(Behaviour behaviour) {
+  if (behaviour == Behaviour::kTraining) return {{"jobset.x-k8s.io/v1alpha2", "JobSet"}, {"batch/v1", "Job"}};
+  if (behaviour == Behaviour::kNotebook) return {{"kubeflow.org/v1", "Notebook"}, {"apps/v1", "StatefulSet"}};
+  return {{"apps/v1", "Deployment"}, {"apps/v1", "ReplicaSet"}};
+}
+
+std::string ControllerName(const Service& service) {
+  if (service.behaviour == Behaviour::kServing) return service.name + "-" + TemplateHash(service);
+  return service.behaviour == Behaviour::kTraining ? service.name + "-workers" : service.name;
+}
+
+std::string ResourceOf(const Service& service) {
+  return service.profile.empty() ? "nvidia.com/gpu" : "nvidia.com/mig-" + service.profile;
+}
+
+NameMap<int> UnitsOf(const NodeGroup& group) {
+  NameMap<int> units = {{"nvidia.com/gpu", group.slices.empty() ? group.gpus * group.replicas : 0}};
+  for (const std::string& profile : group.slices) units["nvidia.com/mig-" + profile] += group.gpus;
+  return units;
+}
 
 void ForEachObject(const SampleCluster& cluster, const std::function<void(const Json&)>& emit) {
   for (const SampleNode& node : cluster.nodes) emit(NodeObject(node));

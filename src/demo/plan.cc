@@ -37,6 +37,19 @@ Service UnderQuota(Service service, int quota) {
   return service;
 }
 
+// It takes most of a node's CPU, whatever its share of the GPUs.
+Service Notebook(const char* ns, const char* name, int units, double utilization, double memory) {
+  Service service = With(Serving(ns, name, "a100", 1, units, utilization), Behaviour::kNotebook, memory);
+  service.cores = 62;
+  service.contact = fmt::format("#{}-gpus", ns);
+  return service;
+}
+
+Service UsingOneGpu(Service service) {
+  service.unused_units = service.units - 1;
+  return service;
+}
+
 ClusterPlan UsEast() {
   NodeGroup mig{"a100-mig", "NVIDIA A100-SXM4-80GB", 81920, 400, 1, 4};
   mig.slices = {"3g.40gb", "2g.20gb", "1g.10gb", "1g.10gb"};
@@ -60,14 +73,15 @@ ClusterPlan UsEast() {
 ClusterPlan EuWest() {
   NodeGroup shared{"t4", "Tesla T4", 15360, 70, 2, 2};
   shared.replicas = 4;
-  return {"prod-eu-west",
-          2,
-          610,
-          {H100Nodes(4), shared},
-          {Serving("chat", "llama-70b", "h100", 3, 4, 0.58, 8),
-           Serving("code", "completion", "h100", 1, 2, 0.47, 4),
-           With(Serving("docs", "ocr", "t4", 9, 1, 0.14), Behaviour::kServing, 0.17),
-           Serving("gateway", "router", "", 4, 0, 0)}};
+  return {
+      "prod-eu-west",
+      2,
+      610,
+      {H100Nodes(4), shared},
+      {Serving("chat", "llama-70b", "h100", 3, 4, 0.58, 8),
+       Serving("code", "completion", "h100", 1, 2, 0.47, 4), Serving("docs", "translate", "h100", 1, 1, 0, 3),
+       With(Serving("docs", "ocr", "t4", 9, 1, 0.14), Behaviour::kServing, 0.17),
+       Serving("gateway", "router", "", 4, 0, 0)}};
 }
 
 ClusterPlan Research() {
@@ -81,8 +95,8 @@ ClusterPlan Research() {
           {UnderQuota(With(Serving("vision", "pretrain-vit", "a100", 2, 8, 0.94), Behaviour::kTraining, 0.92),
                       24),
            With(Serving("nlp", "finetune-summaries", "a100", 1, 8, 0.83), Behaviour::kTraining, 0.74),
-           With(Serving("nlp", "ablations", "a100", 1, 4, 0.45), Behaviour::kNotebook, 0.31),
-           With(Serving("vision", "scratch", "a100", 1, 2, 0.30), Behaviour::kNotebook, 0.12)}};
+           Notebook("nlp", "ablations", 4, 0.45, 0.31), Notebook("vision", "scratch", 2, 0.30, 0.12),
+           UsingOneGpu(With(Serving("vision", "eval-api", "a100", 1, 4, 0.18), Behaviour::kServing, 0.15))}};
 }
 
 }  // namespace

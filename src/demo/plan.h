@@ -12,6 +12,11 @@ namespace gpuplan::demo {
 // The sample data always ends here, so that it gives the same output on every run. A Tuesday, 14:00 UTC.
 constexpr Time kNow{std::chrono::seconds(1'772'546'400)};
 constexpr std::chrono::days kHistory{21};
+constexpr Time kLostSince = kNow - std::chrono::hours(9);
+
+constexpr int kCoresPerGpu = 16;
+constexpr int kGiBPerGpu = 128;
+constexpr int kGiBPerPod = 64;
 
 struct NodeGroup {
   std::string name;
@@ -43,7 +48,10 @@ struct Service {
   double utilization = 0;
   double memory = 0;
   int max_replicas = 0;  // Above 0 if it has an HPA.
-  int quota = 0;         // Above 0 if its namespace has one.
+  int unused_units = 0;  // Of each pod's.
+  int cores = 8;
+  std::string contact;
+  int quota = 0;  // Above 0 if its namespace has one.
 };
 
 struct ClusterPlan {

@@ -13,7 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Time kLostSince = kNow - 9h;
 constexpr double kReservedMiB = 480;
 
 uint64_t Tick(Time time) { return static_cast<uint64_t>(time.time_since_epoch() / kScrapeInterval); }
@@ -37,16 +36,6 @@ struct Activity {
   double memory = 0;
 };
 
-// Before today's run of a training job, there were others, with a pause between them.
-std::string PodAt(const SamplePod& pod, Time time) {
-  constexpr Duration kRunLength = 60h;
-  if (time >= pod.started) return pod.name;
-  const Duration before = pod.started - time;
-  if (pod.service->behaviour != Behaviour::kTraining || before % kRunLength < 3h) return "";
-  return pod.name.substr(0, pod.name.size() - 5) +
-         RandomHex(SeedFor(static_cast<uint64_t>(before / kRunLength), pod.name), 5);
-}
-
 double LoadAt(const Service& service, Time time) {
   if (service.behaviour == Behaviour::kServing) return Traffic(time);
   const Duration of_day = time - std::chrono::floor<std::chrono::days>(time);
@@ -60,6 +49,7 @@ Activity ActivityAt(const SampleDevice& device, uint64_t seed, Time time) {
     if (name.empty()) continue;
     activity.pod = std::move(name);
     activity.ns = pod->service->ns;
+    if (device.unused) continue;
     activity.utilization += pod->service->utilization * LoadAt(*pod->service, time);
     activity.memory += pod->service->memory;
   }
@@ -111,14 +101,6 @@ Labels LabelsOf(const SampleDevice& device, const Activity& activity) {
   return labels;
 }
 
-std::vector<Time> ScrapeTimes(Time from, Time to) {
-  std::vector<Time> times;
-  const Time first =
-      std::chrono::floor<std::chrono::minutes>(std::max<Time>(from, kNow - kHistory)) + kScrapeInterval;
-  for (Time time = first; time <= std::min(to, kNow); time += kScrapeInterval) times.push_back(time);
-  return times;
-}
-
 // Only differences of a counter matter, so it starts from 0 wherever it is asked for.
 RawSeries RequestCount(const ClusterPlan& plan, const std::vector<Time>& times) {
   RawSeries series{"inference_requests_total", {{"service", "router"}}};
@@ -130,6 +112,24 @@ RawSeries RequestCount(const ClusterPlan& plan, const std::vector<Time>& times) 
 }
 
 }  // namespace
+
+// Before today's run of a training job, there were others, with a pause between them.
+std::string PodAt(const SamplePod& pod, Time time) {
+  constexpr Duration kRunLength = 60h;
+  if (time >= pod.started) return pod.name;
+  const Duration before = pod.started - time;
+  if (pod.service->behaviour != Behaviour::kTraining || before % kRunLength < 3h) return "";
+  return pod.name.substr(0, pod.name.size() - 5) +
+         RandomHex(SeedFor(static_cast<uint64_t>(before / kRunLength), pod.name), 5);
+}
+
+std::vector<Time> ScrapeTimes(Time from, Time to) {
+  std::vector<Time> times;
+  const Time first =
+      std::chrono::floor<std::chrono::minutes>(std::max<Time>(from, kNow - kHistory)) + kScrapeInterval;
+  for (Time time = first; time <= std::min(to, kNow); time += kScrapeInterval) times.push_back(time);
+  return times;
+}
 
 std::vector<RawSeries> Scrape(const SampleCluster& cluster, std::string_view metric, Time from, Time to) {
   const std::vector<Time> times = ScrapeTimes(from, to);

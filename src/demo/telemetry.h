@@ -10,6 +10,11 @@ namespace gpuplan::demo {
 
 constexpr std::chrono::minutes kScrapeInterval{1};
 
+std::vector<Time> ScrapeTimes(Time from, Time to);
+
+// The name that the pod had then. Empty if there was none.
+std::string PodAt(const SamplePod& pod, Time time);
+
 // The samples of one metric in (from, to], as a Prometheus that scrapes dcgm-exporter would hold them.
 std::vector<RawSeries> Scrape(const SampleCluster& cluster, std::string_view metric, Time from, Time to);
 

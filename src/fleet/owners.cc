@@ -7,6 +7,18 @@
 namespace gpuplan {
 namespace {
 
+// A Deployment names each ReplicaSet after itself and the hash that it also puts on the pods.
+std::optional<OwnerRef> DeploymentBehind(const OwnerRef& owner, const Pod& pod) {
+  const std::string_view hash = pod.meta.labels["pod-template-hash"];
+  std::string_view name = owner.name;
+  if (owner.kind != "ReplicaSet" || hash.empty() || !ConsumeSuffix(name, hash) || !ConsumeSuffix(name, "-")) {
+    return std::nullopt;
+  }
+  return OwnerRef{"apps/v1", "Deployment", std::string(name)};
+}
+
+}  // namespace
+
 const Metadata* FindOwner(const Objects& objects, std::string_view ns, const OwnerRef& owner) {
   if (owner.kind == "Pod") {
     const Pod* pod = FindObject(objects.pods, ns, owner.name);
@@ -20,18 +32,6 @@ const Metadata* FindOwner(const Objects& objects, std::string_view ns, const Own
   const auto found = std::ranges::lower_bound(objects.workloads, wanted, {}, key_of);
   return found != objects.workloads.end() && key_of(*found) == wanted ? &found->meta : nullptr;
 }
-
-// A Deployment names each ReplicaSet after itself and the hash that it also puts on the pods.
-std::optional<OwnerRef> DeploymentBehind(const OwnerRef& owner, const Pod& pod) {
-  const std::string_view hash = pod.meta.labels["pod-template-hash"];
-  std::string_view name = owner.name;
-  if (owner.kind != "ReplicaSet" || hash.empty() || !ConsumeSuffix(name, hash) || !ConsumeSuffix(name, "-")) {
-    return std::nullopt;
-  }
-  return OwnerRef{"apps/v1", "Deployment", std::string(name)};
-}
-
-}  // namespace
 
 std::vector<OwnerRef> OwnerChain(const Objects& objects, const Pod& pod) {
   constexpr size_t kLongestChain = 8;  // Owner references can form a loop.

@@ -9,6 +9,9 @@
 
 namespace gpuplan {
 
+// Null if it was not read.
+const Metadata* FindOwner(const Objects& objects, std::string_view ns, const OwnerRef& owner);
+
 // The pod's owners, nearest first, as far as the objects tell. The last may be one that was not read.
 std::vector<OwnerRef> OwnerChain(const Objects& objects, const Pod& pod);
 

@@ -8,8 +8,6 @@
 namespace gpuplan {
 namespace {
 
-constexpr double kUnusedBelowMiB = 100;
-
 bool IsActive(const StateContext& context, const Device& device) {
   return device.utilization && *device.utilization >= context.idle_below - kTolerance;
 }

@@ -4,6 +4,9 @@
 
 namespace gpuplan {
 
+// With no Pods to go by, a quiet device with less memory in use is taken to be free.
+constexpr double kUnusedBelowMiB = 100;
+
 // What is known around a GPU when its state is decided.
 struct StateContext {
   double idle_below = 0;

@@ -6,6 +6,7 @@
 #include "formats/metrics/api_reply.h"
 #include "formats/metrics/exporters.h"
 #include "formats/metrics/exposition.h"
+#include "formats/metrics/kube_state.h"
 #include "formats/objects/decode.h"
 #include "formats/objects/fields.h"
 #include "formats/skipped.h"
@@ -91,7 +92,7 @@ class DumpReader {
     const auto counters = RequestCounters();
     const bool is_counter = std::ranges::find(counters, series.name, &RequestCounter::name) != counters.end();
     const GpuMetric* metric = FindGpuMetric(series.name);
-    if (!is_counter && metric == nullptr) return;
+    if (!is_counter && metric == nullptr && !IsFactMetric(series.name)) return;
     if (metric != nullptr) series.name = metric->name;
     // A file of history has the points of a series on consecutive lines.
     RawSeries* last = dump_.series.empty() ? nullptr : &dump_.series.back();

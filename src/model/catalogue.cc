@@ -80,6 +80,23 @@ constexpr auto kRatings = std::to_array<Rating>({{"T4", 70},
                                                  {"B200", 1000},
                                                  {"GB200", 1200}});
 
+// The first match counts.
+constexpr auto kModelPowers = std::to_array<ModelPower>({{"T4", 15360, 65, 320},
+                                                         {"L4", 23034, 121, 300},
+                                                         {"A10G", 23028, 70, 600},
+                                                         {"A10", 23028, 125, 600},
+                                                         {"A30", 24576, 165, 933},
+                                                         {"A40", 46068, 150, 696},
+                                                         {"L40S", 46068, 362, 864},
+                                                         {"A100-SXM4-80GB", 81920, 312, 2039},
+                                                         {"A100-80GB", 81920, 312, 1935},
+                                                         {"A100", 40960, 312, 1555},
+                                                         {"H100-PCIe", 81559, 756, 2000},
+                                                         {"H100-NVL", 95830, 835, 3900},
+                                                         {"H100", 81559, 989, 3350},
+                                                         {"H200", 143771, 989, 4800},
+                                                         {"B200", 183359, 2250, 7700}});
+
 // Sizes are rounded or less what is reserved, but an instance always has 1, 2, 4 or 8 memory slices.
 double MemorySlices(const MigModel& model, double gigabytes) {
   return std::exp2(std::max(0.0, std::round(std::log2(gigabytes * model.memory_slices / model.gigabytes))));
@@ -190,6 +207,29 @@ std::optional<double> RatedWatts(std::string_view model) {
   const auto* found =
       std::ranges::find_if(kRatings, [&](const Rating& rating) { return ModelMatches(model, rating.model); });
   return found == kRatings.end() ? std::nullopt : std::optional(found->watts);
+}
+
+const ModelPower* FindModelPower(std::string_view model) {
+  const auto* found = std::ranges::find_if(
+      kModelPowers, [&](const ModelPower& power) { return ModelMatches(model, power.model); });
+  return found == kModelPowers.end() || IsGridModel(model) ? nullptr : found;
+}
+
+std::vector<MigProfile> MigProfiles(std::string_view model) {
+  constexpr double kUsable = 0.88;                 // Of the size in a profile's name.
+  using Sizes = std::vector<std::pair<int, int>>;  // Compute and memory slices.
+  const MigModel* known = IsGridModel(model) ? nullptr : FindMigModel(model);
+  std::vector<MigProfile> profiles;
+  if (known == nullptr) return profiles;
+  for (const auto& [compute, memory] :
+       known->compute_slices == 7 ? Sizes{{1, 1}, {1, 2}, {2, 2}, {3, 4}, {4, 4}} : Sizes{{1, 1}, {2, 2}}) {
+    const double compute_share = static_cast<double>(compute) / known->compute_slices;
+    const double memory_share = static_cast<double>(memory) / known->memory_slices;
+    const double gigabytes = std::round(memory_share * known->gigabytes);
+    profiles.push_back({fmt::format("{}g.{}gb", compute, static_cast<int>(gigabytes)), compute_share,
+                        std::max(compute_share, memory_share), gigabytes * 1024 * kUsable});
+  }
+  return profiles;
 }
 
 std::optional<double> ComputeShare(std::string_view model, std::string_view profile) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Facts about GPU models and MIG profiles.
 namespace gpuplan {
@@ -42,5 +43,26 @@ std::optional<double> RatedWatts(std::string_view model);
 
 // How many instances of the profile fit on one GPU. Empty for a model that the catalogue lacks.
 std::optional<int> InstancesPerGpu(std::string_view model, std::string_view profile);
+
+struct MigProfile {
+  std::string name;
+  double compute_share = 0;
+  double gpu_share = 0;   // The greater of its shares of compute and of memory.
+  double memory_mib = 0;  // Usable, at the least.
+};
+
+// The smallest first. None for a model without MIG.
+std::vector<MigProfile> MigProfiles(std::string_view model);
+
+// From the maker's data sheets.
+struct ModelPower {
+  std::string_view model;
+  double memory_mib;
+  double teraflops;  // Dense 16-bit tensor arithmetic.
+  double gigabytes_per_second;
+};
+
+// Null for a model that the catalogue lacks.
+const ModelPower* FindModelPower(std::string_view model);
 
 }  // namespace gpuplan

@@ -19,6 +19,8 @@ struct Finding {
   Severity severity = Severity::kNormal;
   std::string subject;
   Arguments arguments;
+  std::string team;  // Whose it is to act on, where that is known.
+  std::string contact;
 };
 
 }  // namespace gpuplan

@@ -45,6 +45,10 @@ GpuType Gpu::Type() const {
   return sharing == GpuType::kFull && IsGridModel(model) ? GpuType::kGrid : sharing;
 }
 
+std::optional<double> PowerLimitOf(const Gpu& gpu) {
+  return gpu.power_limit_watts > 0 ? gpu.power_limit_watts : RatedWatts(gpu.model);
+}
+
 std::vector<const Device*> Gpu::Devices() const { return DevicesOf<const Device*>(*this); }
 std::vector<Device*> Gpu::Devices() { return DevicesOf<Device*>(*this); }
 

@@ -121,6 +121,9 @@ struct Gpu : Device {
   [[nodiscard]] std::vector<const Holder*> AllHolders() const;
 };
 
+// As it reports it, else as its model is rated.
+std::optional<double> PowerLimitOf(const Gpu& gpu);
+
 struct Pool {
   std::string name;  // MODEL/MODE[/PROFILE]
   std::string model;

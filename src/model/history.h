@@ -9,6 +9,8 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "model/enum_names.h"
+#include "model/facts.h"
+#include "model/steps.h"
 
 namespace gpuplan {
 
@@ -84,41 +86,18 @@ struct Sample {
   double value = 0;
 };
 
-// The samples in (end - step, end].
-struct Step {
-  Time end;
-  double mean = 0;
-  double max = 0;
-};
-
 struct Series {
   Subject subject;
   std::vector<Step> steps;  // In order. A step with no samples is left out.
 };
 
-// Steps that end at start + step, start + 2 step, ... end.
-struct Range {
-  Time start;
-  Time end;
-  Duration step{};
-
-  // About `steps` round steps that cover `window`. They end on multiples of the step, at or before `now`,
-  // so that query frontends can cache them.
-  static Range Covering(Duration window, Time now, int steps);
-};
-
-// Reduces samples, or finer steps, to the steps of a range. They must come in order.
-class StepBuilder {
- public:
-  explicit StepBuilder(const Range& range) : range_(range) {}
-
-  void Add(Time time, double mean, double max);
-  std::vector<Step> Take() && { return std::move(steps_); }
-
- private:
-  Range range_;
-  std::vector<Step> steps_;
-  double count_ = 0;  // In the last step.
+// What a reader will use, so that a source can leave the rest out. It may give more.
+struct Wanted {
+  bool mean = true;               // Otherwise the maximum may stand in for it.
+  bool samples = false;           // Otherwise their number may be given as 1.
+  std::vector<std::string> gpus;  // By UUID. Here and below, empty means all.
+  std::vector<std::string> nodes;
+  std::vector<std::string> namespaces;
 };
 
 // A day in steps of 5 and of 30 minutes.
@@ -135,7 +114,11 @@ class History {
 
   // The newest sample of each series that is current at `at`.
   virtual Result<std::vector<Sample>> Latest(Signal signal, Time at) = 0;
-  virtual Result<std::vector<Series>> Read(Signal signal, const Range& range) = 0;
+  virtual Result<std::vector<Series>> Read(Signal signal, const Range& range, const Wanted& wanted) = 0;
+  virtual Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) = 0;
+
+  // What the store said about the answers so far, which may mean that data is missing.
+  virtual std::vector<std::string> TakeWarnings() { return {}; }
 };
 
 using Readings = std::map<Signal, std::vector<Sample>>;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "model/history.h"
+#include "model/label_scheme.h"
 #include "model/message.h"
 #include "model/objects.h"
 
@@ -31,8 +33,15 @@ struct ClusterInputs {
   Objects objects;
   Readings latest;
   std::vector<Stretch> past;
+  std::vector<FactStretch> facts;
+  std::optional<Selector> selector;
+  std::vector<LabelScheme> schemes;
+  std::shared_ptr<History> history;  // For what is too long to hold, or depends on the join.
   Access access;
 };
+
+// Passes on what the store said of the history that was read after the join.
+void NoteStoreWarnings(const ClusterInputs& inputs, Notes& notes);
 
 struct UnreadCluster {
   std::string name;

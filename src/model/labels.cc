@@ -1,5 +1,7 @@
 #include "model/labels.h"
 
+#include "base/text.h"
+
 namespace gpuplan {
 namespace {
 
@@ -44,6 +46,21 @@ std::vector<Labels::Entry> Labels::Entries() const {
     entries.emplace_back(key, TakePacked(rest));
   }
   return entries;
+}
+
+std::string MetricLabelName(std::string_view key) {
+  std::string name;
+  char last = 0;
+  for (const char c : key) {
+    const bool starts_word = c >= 'A' && c <= 'Z' && (IsDigit(last) || (last >= 'a' && last <= 'z'));
+    name.append(starts_word ? "_" : "").push_back(IsLetter(c) || IsDigit(c) ? c : '_');
+    last = c;
+  }
+  return Lower(name);
+}
+
+std::string_view LabelOf(const Labels& labels, std::string_view key) {
+  return labels.FirstOf({key, MetricLabelName(key)});
 }
 
 }  // namespace gpuplan

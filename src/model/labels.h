@@ -33,4 +33,10 @@ class Labels {
   std::string packed_;  // Keys and values in turn, each ended by a NUL.
 };
 
+// A key as kube-state-metrics spells it: "example.com/costCenter" is "example_com_cost_center".
+std::string MetricLabelName(std::string_view key);
+
+// The value under either spelling of the key.
+std::string_view LabelOf(const Labels& labels, std::string_view key);
+
 }  // namespace gpuplan

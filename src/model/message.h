@@ -19,6 +19,11 @@ struct Ratio {
   double value = 0;
 };
 
+struct Money {
+  double amount = 0;
+  std::string currency;
+};
+
 // A word of the catalogue, such as "constraint.compute", so that it is translated with its sentence.
 struct Term {
   std::string id;
@@ -31,7 +36,7 @@ Term TermOf(std::string_view prefix, Enum value) {
 }
 
 struct Argument {
-  using Value = std::variant<std::string, int64_t, double, Ratio, Term, Time, Duration>;
+  using Value = std::variant<std::string, int64_t, double, Ratio, Money, Term, Time, Duration>;
 
   template <typename T>
   Argument(std::string_view argument_name, const T& given) : name(argument_name) {

@@ -29,12 +29,17 @@ struct OwnerRef {
   [[nodiscard]] std::string KindAndName() const { return kind + "/" + name; }
 };
 
+// Whom to tell about a pod, and until when to leave it alone. Both may be on the pod, an owner or its
+// namespace.
+constexpr std::string_view kContactAnnotation = "gpuplan/contact";
+constexpr std::string_view kKeepAnnotation = "gpuplan/keep-until";
+
 struct Metadata {
   std::string ns;
   std::string name;
   int64_t resource_version = 0;  // Decides between two copies of one object.
   Labels labels;
-
+  Labels annotations;             // Only the two below.
   std::optional<OwnerRef> owner;  // The controller, else the first owner.
 };
 
@@ -110,6 +115,7 @@ struct Node {
   std::string internal_ip;
   std::optional<bool> ready;  // Empty when the node reports no Ready condition.
   bool cordoned = false;
+  std::optional<Time> created;
   std::vector<DeclaredGpu> declared;
   std::vector<GpuTotals> totals;
   std::vector<Grant> mig_placements;  // Run:ai says where each slice starts.
@@ -123,7 +129,8 @@ struct Pod {
   NodeConstraints constraints;  // Kept only while the pod is unbound.
   bool finished = false;
   bool has_claims = false;
-  bool rejected = false;  // The kubelet refused to admit it.
+  bool runs_model_server = false;  // Such as vLLM, going by its images.
+  bool rejected = false;           // The kubelet refused to admit it.
   std::optional<Time> started;
   std::vector<Grant> grants;
   std::optional<Fraction> fraction;

@@ -5,11 +5,15 @@
 #include <vector>
 
 #include "base/collections.h"
+#include "base/time.h"
+#include "model/prices.h"
 
 namespace gpuplan {
 
 struct Thresholds {
   double idle_below = 0.10;
+  Duration idle_for = std::chrono::hours(2);
+  Duration longest_gap = std::chrono::minutes(2);  // Between two samples of one idle spell.
   double utilization_limit = 0.90;
 };
 
@@ -42,6 +46,10 @@ struct Mute {
 // The configuration file.
 struct Settings {
   std::string team_label = "team";
+  NameMap<std::string> contacts;           // By team.
+  std::string platform_team = "platform";  // It gets the alerts about GPUs that no pod holds.
+  std::string time_zone = "UTC";
+  PriceList prices;
   Thresholds thresholds;
   NameMap<PrometheusSettings> prometheus;  // By cluster.
   std::vector<Mute> muted;

@@ -15,10 +15,10 @@ enum class XidClass {
   kHardware,  // Reset the GPU or reboot the node.
 };
 
+constexpr std::array kHardwareXids = {46, 48, 62, 64, 79, 95, 110, 119, 120, 136, 140, 143, 171, 172};
+
 inline XidClass ClassOfXid(int xid) {
-  if (Has(std::array{46, 48, 62, 64, 79, 95, 110, 119, 120, 136, 140, 143, 171, 172}, xid)) {
-    return XidClass::kHardware;
-  }
+  if (Has(kHardwareXids, xid)) return XidClass::kHardware;
   if (Has(std::array{74, 144, 145, 149, 150}, xid)) return XidClass::kNvlink;
   if (Has(std::array{38, 63, 92, 94, 109, 121, 137}, xid)) return XidClass::kWatch;
   if (Has(std::array{8, 13, 31, 32, 43, 45, 68, 69}, xid)) return XidClass::kApplication;

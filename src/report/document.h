@@ -85,13 +85,26 @@ struct LineChart {
   std::string limit_label;
 };
 
+// Amounts over time that add up.
+struct StackChart {
+  struct Layer {
+    std::string label;
+    std::string style;  // The name of its colour.
+    std::vector<double> values;
+  };
+
+  std::vector<Time> cuts;  // One more than a layer has values.
+  std::vector<Layer> layers;
+  std::string unit;
+};
+
 // Lines to copy as they are.
 struct Code {
   std::string language;
   std::string text;
 };
 
-using Block = std::variant<Paragraph, Table, ItemList, Code, BarChart, LineChart>;
+using Block = std::variant<Paragraph, Table, ItemList, Code, BarChart, LineChart, StackChart>;
 
 struct Section {
   std::string title;  // May be empty.

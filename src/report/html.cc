@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -13,10 +14,11 @@ namespace {
 constexpr std::string_view kStyle = R"css(
 :root { color-scheme: light dark; --page: #fff; --text: #1c2127; --muted: #616b77; --line: #dde1e6; --fill: #f3f5f7;
   --good: #1a7f46; --watch: #946300; --bad: #c22f2f;
-  --s0: #2563c9; --s1: #c2570c; --s2: #0d8a7a; --s3: #8b46c7; --s4: #7a6a00; }
+  --s0: #2563c9; --s1: #c2570c; --s2: #0d8a7a; --s3: #8b46c7; --s4: #7a6a00;
+  --busy: #2f9461; --idle: #e0a21b; --free: #a9c4e8; --stranded: #8b62c9; --unavailable: #6b7480; --error: #d24141; --unknown: #cfd4da; }
 @media (prefers-color-scheme: dark) { :root { --page: #14171b; --text: #e4e7eb; --muted: #98a2ad; --line: #30363e;
   --fill: #1e2329; --good: #56c288; --watch: #e2b340; --bad: #f27d7d;
-  --s0: #6ea3f7; --s1: #f29a5c; --s2: #47c7b6; --s3: #bd8df0; --s4: #cdbd4a; } }
+  --s0: #6ea3f7; --s1: #f29a5c; --s2: #47c7b6; --s3: #bd8df0; --s4: #cdbd4a; --free: #41608c; --unknown: #3b424b; } }
 body { margin: 0; background: var(--page); color: var(--text); font: 15px/1.5 system-ui, sans-serif; }
 main { max-width: 70rem; margin: 0 auto; padding: 1.5rem 1rem 4rem; overflow-wrap: anywhere; }
 h1 { font-size: 1.5rem; margin: 0; }
@@ -160,6 +162,42 @@ std::string HtmlOf(const LineChart& chart) {
       R"(<p class="legend">{}<span class="bad">┅ {}</span></p>)"
       "\n",
       svg, legend, EscapeHtml(chart.limit_label));
+}
+
+std::string HtmlOf(const StackChart& chart) {
+  constexpr double kLeft = 44;
+  constexpr double kWidth = 806;
+  const size_t bars = chart.cuts.size() - 1;
+  std::vector<double> tops(bars);
+  for (const StackChart::Layer& layer : chart.layers)
+    std::ranges::transform(tops, layer.values, tops.begin(), std::plus());
+  const double most = std::max(1.0, std::ceil(std::ranges::max(tops) - 1e-6));
+  const double width = kWidth / static_cast<double>(bars);
+  std::string svg = fmt::format(
+      R"(<text x="38" y="14" text-anchor="end">{}</text><text x="38" y="212" text-anchor="end">0</text>)"
+      R"(<text x="{}" y="230">{}</text><text x="850" y="230" text-anchor="end">{}</text>)",
+      most, kLeft, FormatTime(chart.cuts.front()), FormatTime(chart.cuts.back()));
+  std::string legend = fmt::format(R"(<span class="muted">{}</span>)", EscapeHtml(chart.unit));
+  std::ranges::fill(tops, 0);
+  for (const StackChart::Layer& layer : chart.layers) {
+    std::string path;
+    for (size_t i = 0; i < bars; ++i) {
+      const double height = 200 * layer.values[i] / most;
+      if (height <= 0) continue;
+      path += fmt::format("M{:.1f} {:.1f}h{:.1f}v{:.1f}h-{:.1f}z", kLeft + width * static_cast<double>(i),
+                          210 - (tops[i] += height), 0.9 * width, height, 0.9 * width);
+    }
+    if (path.empty()) continue;
+    svg += fmt::format(R"svg(<path d="{}" style="fill:var(--{})"><title>{}</title></path>)svg"
+                       "\n",
+                       path, layer.style, EscapeHtml(layer.label));
+    legend += fmt::format(R"svg(<span><b style="color:var(--{})">■</b> {}</span>)svg", layer.style,
+                          EscapeHtml(layer.label));
+  }
+  return fmt::format(
+      R"(<div class="scroll" tabindex="0"><svg viewBox="0 0 860 236" role="img">{}</svg></div><p class="legend">{}</p>)"
+      "\n",
+      svg, legend);
 }
 
 }  // namespace

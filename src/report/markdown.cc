@@ -75,6 +75,7 @@ std::string MarkdownOf(const ItemList& list) {
 std::string MarkdownOf(const Code& code) { return fmt::format("```{}\n{}```\n", code.language, code.text); }
 std::string MarkdownOf(const BarChart& /*chart*/) { return ""; }
 std::string MarkdownOf(const LineChart& /*chart*/) { return ""; }
+std::string MarkdownOf(const StackChart& /*chart*/) { return ""; }
 
 }  // namespace
 

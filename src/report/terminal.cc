@@ -54,7 +54,10 @@ class TerminalWriter {
     for (const Section& section : document.sections) {
       bool wants_title = !section.title.empty();
       for (const Block& block : section.blocks) {
-        if (std::holds_alternative<BarChart>(block) || std::holds_alternative<LineChart>(block)) continue;
+        if (std::holds_alternative<BarChart>(block) || std::holds_alternative<LineChart>(block) ||
+            std::holds_alternative<StackChart>(block)) {
+          continue;
+        }
         out_ += '\n';
         if (std::exchange(wants_title, false)) WriteTitle(section);
         std::visit([&](const auto& each) { WriteBlock(each); }, block);
@@ -158,6 +161,7 @@ class TerminalWriter {
 
   void WriteBlock(const BarChart& /*chart*/) {}
   void WriteBlock(const LineChart& /*chart*/) {}
+  void WriteBlock(const StackChart& /*chart*/) {}
 
   const Terminal& terminal_;
   size_t prose_width_;

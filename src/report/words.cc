@@ -18,6 +18,22 @@ std::string ShortNumber(double number) {
   return text == "-0" ? "0" : text;
 }
 
+std::string WithCommas(double number, int decimals) {
+  std::string text = fmt::format("{:.{}f}", number, decimals);
+  const size_t sign = text.starts_with('-') ? 1 : 0;
+  for (size_t at = std::min(text.find('.'), text.size()); at > sign + 3; at -= 3) text.insert(at - 3, ",");
+  return text;
+}
+
+std::string MoneyText(const Money& money, int decimals) {
+  const std::string amount = WithCommas(money.amount, decimals);
+  return money.currency == "USD" ? "$" + amount : amount + " " + money.currency;
+}
+
+std::string MoneyText(const Money& money) {
+  return MoneyText(money, money.amount < 100 && money.amount != std::round(money.amount) ? 2 : 0);
+}
+
 struct ArgumentWriter {
   const Arguments& arguments;
 
@@ -27,6 +43,7 @@ struct ArgumentWriter {
     return std::abs(number) < 1 ? fmt::format("{:.2g}", number) : ShortNumber(number);
   }
   std::string operator()(Ratio ratio) const { return ShortNumber(ratio.value * 100) + "%"; }
+  std::string operator()(const Money& money) const { return MoneyText(money); }
   std::string operator()(const Term& term) const { return Say(term, arguments); }
   std::string operator()(Time time) const { return FormatTime(time); }
   std::string operator()(Duration duration) const { return FormatDuration(duration); }
@@ -82,6 +99,10 @@ Span PercentCell(std::optional<double> ratio) {
 }
 Span GrowthCell(double ratio) { return "+" + ShortNumber(ratio * 100) + "%"; }
 Span NumberCell(std::optional<double> number) { return number ? ShortNumber(*number) : UnknownCell(); }
+Span AmountCell(std::optional<double> amount) { return amount ? WithCommas(*amount, 1) : UnknownCell(); }
+Span MoneyCell(std::optional<double> amount, const std::string& currency, bool cents) {
+  return amount ? MoneyText({*amount, currency}, cents ? 2 : 0) : UnknownCell();
+}
 Span CountCell(std::optional<int64_t> count) { return count ? std::to_string(*count) : UnknownCell(); }
 Span MemoryCell(std::optional<double> mib) { return mib ? ShortNumber(*mib / 1024) + " GiB" : UnknownCell(); }
 

@@ -36,6 +36,8 @@ std::vector<std::string> KnownRules();
 Span PercentCell(std::optional<double> ratio);
 Span GrowthCell(double ratio);
 Span NumberCell(std::optional<double> number);
+Span AmountCell(std::optional<double> amount);  // For a column of large figures.
+Span MoneyCell(std::optional<double> amount, const std::string& currency, bool cents);
 Span CountCell(std::optional<int64_t> count);
 Span MemoryCell(std::optional<double> mib);
 Span UnknownCell();

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "fleet/layout.h"
+#include "formats/metrics/subject.h"
 #include "sources/dce/cluster.h"
 #include "sources/history/cluster_label.h"
 #include "sources/kubernetes/connect.h"
@@ -16,6 +17,18 @@ namespace {
 bool MayHaveGpus(const Objects& objects) {
   return !objects.Listed("Node") ||
          std::ranges::any_of(objects.nodes, [](const Node& node) { return DescribeNode(node).has_value(); });
+}
+
+// When to look for a cluster's GPU metrics, until some are found.
+std::vector<Time> MomentsToTry(const Needs& needs, Time clock) {
+  std::vector<Time> moments = {clock};
+  if (!needs.window) return moments;
+  constexpr int kTries = 4;
+  const Interval window = needs.window(clock);
+  for (int i = kTries; i > 0; --i) {
+    moments.push_back(std::min(clock, window.start + window.Length() * (2 * i - 1) / (2 * kTries)));
+  }
+  return moments;
 }
 
 void StoreFailed(ClusterSource& source, const Error& error) {
@@ -34,15 +47,16 @@ Status ReadApiServer(ClusterSource& source, const KubeTarget& target, const Sour
   ASSIGN_OR_RETURN(const auto endpoint,
                    ConnectToApiServer(target, options.request_timeout, options.may_prompt));
   KubeClient client(endpoint, [&](const std::string& doing) { options.progress(source.inputs.name, doing); });
-  ASSIGN_OR_RETURN(LiveObjects live, ListObjects(client, needs.demand, source.notes));
+  ASSIGN_OR_RETURN(LiveObjects live, ListObjects(client, needs, source.notes));
   source.inputs.objects = std::move(live.objects);
   if (live.nodes_forbidden) source.obstacles.push_back(*live.nodes_forbidden);
   if (options.at) source.notes.Assume("note.objects-are-current");
   const bool discovers = source.prometheus.url.empty();
-  if (auto store =
-          discovers ? DiscoverPrometheus(client, target.in_cluster, source.prometheus, clock) : nullptr;
+  if (auto store = discovers ? DiscoverPrometheus(client, target.in_cluster, source.prometheus,
+                                                  MomentsToTry(needs, clock))
+                             : nullptr;
       !store) {
-    if (MayHaveGpus(source.inputs.objects)) StoreFailed(source, store.error());
+    if (MayHaveGpus(source.inputs.objects) || needs.window) StoreFailed(source, store.error());
   } else if (*store) {
     source.notes.Chose("note.discovered", {{"store", (*store)->Name()}});
     source.stores.push_back(*std::move(store));
@@ -70,7 +84,7 @@ Result<Selector> ParseSelector(std::string_view text) {
 }
 
 // False if the store cannot be read.
-Result<bool> SelectCluster(ClusterSource& source, MetricStore& store, Time clock) {
+Result<bool> SelectCluster(ClusterSource& source, MetricStore& store, const std::vector<Time>& moments) {
   const std::string& given = source.prometheus.selector;
   if (given == "none") return true;
   if (!given.empty()) {
@@ -78,7 +92,9 @@ Result<bool> SelectCluster(ClusterSource& source, MetricStore& store, Time clock
     store.Select(std::move(selector));
     return true;
   }
-  const Result<std::vector<Labels>> series = store.GpuLabels(clock);
+  Result<std::vector<Labels>> series;
+  for (auto at = moments.begin(); at != moments.end() && series && series->empty(); ++at)
+    series = store.GpuLabels(*at);
   if (!series) {
     StoreFailed(source, series.error().In(source.dce ? "Insight" : "Prometheus"));
     return false;
@@ -123,7 +139,7 @@ void ReadPast(ClusterSource& source, MetricStore& store, const Needs& needs, Tim
   for (const PastNeed& need : needs.past) {
     if (need.only_if != nullptr && !need.only_if(need.signal, source.inputs.latest)) continue;
     const Range range = Range::Covering(need.window, clock, need.steps);
-    Result<std::vector<Series>> series = store.Read(need.signal, range);
+    Result<std::vector<Series>> series = store.Read(need.signal, range, {});
     if (!series) return source.notes.Gap(series.error().In("reading history"));
     std::vector<Stretch>& past = source.inputs.past;
     auto same = std::ranges::find_if(past, [&](const Stretch& each) {
@@ -132,6 +148,13 @@ void ReadPast(ClusterSource& source, MetricStore& store, const Needs& needs, Tim
     if (same == past.end()) same = past.insert(same, {need.signal, range});
     Append(same->series, *std::move(series));
   }
+}
+
+void ReadLabelSchemes(ClusterSource& source, MetricStore& store, Time clock) {
+  const Result<std::vector<Labels>> series = store.GpuLabels(clock);
+  if (!series) return source.notes.Gap(series.error().In("reading labels"));
+  Append(source.inputs.schemes, DescribeLabels(*series));
+  source.inputs.selector = FirstOf(source.inputs.selector, store.Selected());
 }
 
 }  // namespace
@@ -150,7 +173,7 @@ Status Connect(ClusterSource& source, const SourceOptions& options, const Needs&
   }
   options.progress(source.inputs.name, "metrics");
   for (std::unique_ptr<MetricStore>& store : std::exchange(source.stores, {})) {
-    ASSIGN_OR_RETURN(const bool readable, SelectCluster(source, *store, clock));
+    ASSIGN_OR_RETURN(const bool readable, SelectCluster(source, *store, MomentsToTry(needs, clock)));
     if (readable) source.stores.push_back(std::move(store));
   }
   return Ok();
@@ -159,10 +182,11 @@ Status Connect(ClusterSource& source, const SourceOptions& options, const Needs&
 Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const Needs& needs, Time clock) {
   ClusterInputs& inputs = source.inputs;
   bool has_readings = false;
-  for (const std::unique_ptr<MetricStore>& store : source.stores) {
+  for (std::unique_ptr<MetricStore>& store : source.stores) {
     Result<Readings> readings = ReadGpuSignals(*store, clock);
     if (!readings) {
       StoreFailed(source, readings.error().In(source.dce ? "Insight" : "Prometheus"));
+      store.reset();
       continue;
     }
     if (!Has(inputs.access.stores, store->Name())) inputs.access.stores.push_back(store->Name());
@@ -174,12 +198,14 @@ Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const 
     if (needs.demand) {
       RETURN_IF_ERROR(ReadRequestRate(source, *store, clock));
     }
+    if (needs.label_schemes) ReadLabelSchemes(source, *store, clock);
     options.progress(inputs.name, "history");
     ReadPast(source, *store, needs, clock);
     for (const std::string& warning : store->TakeWarnings()) {
       source.notes.Gap("note.store-warning", {{"input", store->Name()}, {"warning", warning}});
     }
   }
+  std::erase(source.stores, nullptr);
   if (needs.demand && !source.prometheus.qps_query.empty() &&
       !inputs.latest.contains(Signal::kRequestsPerSecond)) {
     source.notes.Warn("note.qps-query-empty");
@@ -187,7 +213,7 @@ Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const 
   if (!has_readings && !inputs.objects.Listed("Node") && !source.obstacles.empty()) {
     return Failure(source.obstacles.front());
   }
-  if (!has_readings && !TellsOfGpus(inputs.objects)) {
+  if (!has_readings && !TellsOfGpus(inputs.objects) && (!needs.window || source.stores.empty())) {
     return Unavailable("there are no Nodes and no current GPU metrics, so nothing says which GPUs exist",
                        "Add the output of `kubectl get nodes -o json`, or dcgm-exporter's metrics.");
   }

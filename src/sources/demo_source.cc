@@ -1,5 +1,6 @@
 #include "sources/demo_source.h"
 
+#include "demo/kube_state.h"
 #include "demo/manifests.h"
 #include "demo/telemetry.h"
 #include "formats/dump.h"
@@ -17,7 +18,8 @@ class DemoStore : public SampleStore {
 
  protected:
   void ForEachSeries(std::string_view metric, Time from, Time to, const Visit& visit) const override {
-    for (const RawSeries& series : demo::Scrape(cluster_, metric, from, to)) visit(series, to - kLookBack);
+    const auto scrape = metric.starts_with("kube_") ? demo::ScrapeObjects : demo::Scrape;
+    for (const RawSeries& series : scrape(cluster_, metric, from, to)) visit(series, to - kLookBack);
   }
 
  private:

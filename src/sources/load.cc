@@ -1,37 +1,27 @@
 #include "sources/load.h"
 
-#include <atomic>
-#include <thread>
-
 #include "base/text.h"
 #include "sources/choose.h"
 #include "sources/history/cluster_label.h"
+#include "sources/history/joined.h"
+#include "sources/parallel.h"
 #include "sources/system.h"
 
 namespace gpuplan {
 namespace {
 
-constexpr size_t kMostClustersAtOnce = 16;
 constexpr std::chrono::minutes kOldTelemetry{30};
 
 using Stage = Status (*)(ClusterSource&, const SourceOptions&, const Needs&, Time);
 
-// Each cluster has one thread and one request in flight.
 void RunStage(Stage stage, std::vector<ClusterSource>& sources, const SourceOptions& options,
               const Needs& needs, Time clock) {
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t at = next++; at < sources.size(); at = next++) {
-      ClusterSource& source = sources[at];
-      if (source.failure) continue;
-      if (const Status done = stage(source, options, needs, clock); !done) source.failure = done.error();
-      options.progress(source.inputs.name, "");
-    }
-  };
-  std::vector<std::thread> workers;
-  for (size_t i = 1; i < std::min(sources.size(), kMostClustersAtOnce); ++i) workers.emplace_back(work);
-  work();
-  for (std::thread& worker : workers) worker.join();
+  ForEachCluster(sources.size(), [&](size_t at) {
+    ClusterSource& source = sources[at];
+    if (source.failure) return;
+    if (const Status done = stage(source, options, needs, clock); !done) source.failure = done.error();
+    options.progress(source.inputs.name, "");
+  });
 }
 
 bool SameApiServer(const ClusterSource& a, const ClusterSource& b) {
@@ -105,6 +95,7 @@ Result<Inputs> LoadInputs(const SourceOptions& options, const Settings& settings
       if (!options.at && source.oldest_file_end && clock - *source.oldest_file_end > kOldTelemetry) {
         source.notes.Warn("note.old-telemetry", {{"age", clock - *source.oldest_file_end}});
       }
+      source.inputs.history = std::make_shared<JoinedHistory>(std::move(source.stores));
       inputs.clusters.push_back(std::move(source.inputs));
     }
     Append(inputs.notes, source.notes.Take());

@@ -13,6 +13,9 @@
 
 namespace gpuplan {
 
+// Told what each cluster is busy with, from any thread; empty text means that it is done.
+using Progress = std::function<void(const std::string& cluster, const std::string& doing)>;
+
 // Where to read from.
 struct SourceOptions {
   NameMap<std::vector<std::string>> files;  // Paths by cluster.
@@ -25,8 +28,7 @@ struct SourceOptions {
   Duration request_timeout = std::chrono::seconds(30);
   bool may_prompt = false;
 
-  // Told what each cluster is busy with, from any thread; empty text means that it is done.
-  std::function<void(const std::string& cluster, const std::string& doing)> progress = [](auto&, auto&) {};
+  Progress progress = [](auto&, auto&) {};
 };
 
 struct PastNeed {
@@ -38,9 +40,13 @@ struct PastNeed {
 
 // What a command needs beyond Nodes, Pods, their owners and the GPUs' latest readings.
 struct Needs {
-  bool demand = false;  // HPAs, ResourceQuotas and the request rate.
+  bool autoscalers = false;
+  bool demand = false;  // Those too, ResourceQuotas and the request rate.
   bool survey = false;  // Every right is tried, and clusters that cannot be read are no error.
+  bool label_schemes = false;
   std::vector<PastNeed> past;
+  // Set if it asks about a time when the cluster may have had GPUs that are gone now.
+  std::function<Interval(Time clock)> window;
   std::vector<std::string> clusters;  // Those that its own flags name, which must exist.
 };
 

@@ -26,7 +26,7 @@ TEST(History, GivesMeanAndMaximumPerStepAndLeavesGapsOut) {
       {{"UUID", "a"}},
       {{Time(0s), 99}, {Time(30s), 20}, {Time(60s), 40}, {Time(100s), 2147483634}, {Time(121s), 10}}};
   Recording recording({{series}}, false);
-  const auto read = recording.Read(Signal::kUtilization, {Time(0s), Time(180s), 60s});
+  const auto read = recording.Read(Signal::kUtilization, {Time(0s), Time(180s), 60s}, {});
   ASSERT_TRUE(read);
   const std::vector<Step>& steps = read->at(0).steps;
   ASSERT_EQ(steps.size(), 2U);
@@ -43,7 +43,7 @@ TEST(History, TheDemoHas21DaysInWhichHoldersChange) {
   const auto holders_in_hour_after = [&](std::chrono::hours ago) {
     std::set<PodName> pods;
     const Range range{demo::kNow - ago, demo::kNow - ago + 1h, 1h};
-    const auto read = sources->back().stores[0]->Read(Signal::kUtilization, range);
+    const auto read = sources->back().stores[0]->Read(Signal::kUtilization, range, {});
     for (const Series& series : read.value()) pods.insert(series.subject.pod);
     return pods;
   };

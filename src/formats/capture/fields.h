@@ -19,6 +19,7 @@ void Fields(auto& v, Metadata& x) {
   v.Name("name", x.name);
   v("resourceVersion", x.resource_version);
   v("labels", x.labels);
+  v("annotations", x.annotations);
   v("owner", x.owner);
 }
 
@@ -75,6 +76,7 @@ void Fields(auto& v, Node& x) {
   v.Name("internalIp", x.internal_ip);
   v("ready", x.ready);
   v("cordoned", x.cordoned);
+  v("created", x.created);
   v("declared", x.declared);
   v("totals", x.totals);
   v("migPlacements", x.mig_placements);
@@ -95,6 +97,7 @@ void Fields(auto& v, Pod& x) {
   v("tolerations", x.constraints.tolerations);
   v("finished", x.finished);
   v("hasClaims", x.has_claims);
+  v("runsModelServer", x.runs_model_server);
   v("rejected", x.rejected);
   v("started", x.started);
   v("grants", x.grants);
@@ -191,6 +194,38 @@ void Fields(auto& v, Sample& x) {
 void Fields(auto& v, Series& x) {
   v("subject", x.subject);
   v("steps", x.steps);
+}
+
+void Fields(auto& v, FactSubject& x) {
+  v.Name("namespace", x.ns);
+  v.Name("name", x.name);
+  v.Name("node", x.node);
+  v.Name("ip", x.ip);
+  v("resource", x.resource);
+  v("owner", x.owner);
+  v("labels", x.labels);
+  v("renamed", x.renamed);
+}
+
+void Fields(auto& v, FactSeries& x) {
+  v("subject", x.subject);
+  v("steps", x.steps);
+}
+
+void Fields(auto& v, Selector& x) {
+  v.Label(x.label, x.value);
+  v("sole", x.sole);
+}
+
+void Fields(auto& v, LabelScheme& x) {
+  v("metric", x.metric);
+  v("namesHolders", x.names_holders);
+  v("pod", x.pod);
+  v("namespace", x.ns);
+  v("node", x.node);
+  v("gpu", x.gpu);
+  v("model", x.model);
+  v("models", x.models);
 }
 
 void Fields(auto& v, Range& x) {

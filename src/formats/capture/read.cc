@@ -56,6 +56,8 @@ class FieldReader {
     Decode(json.At(0), value.end);
     Decode(json.At(1), value.mean);
     Decode(json.At(2), value.max);
+    Decode(json.At(3), value.samples);
+    value.samples = std::clamp<int64_t>(value.samples, 1, std::numeric_limits<int32_t>::max());
   }
   static void DecodeComposite(JsonView json, Labels& value) {
     for (const auto& [key, text] : json.Members()) value.Add(key, text.Text());
@@ -111,6 +113,13 @@ class CaptureReader {
     take_item_ = [&list](JsonView item) { FieldReader::Decode(item, list.emplace_back()); };
   }
 
+  Status ReadStretch(JsonView heading, auto& stretch) {
+    FieldReader::Decode(heading["range"], stretch.range);
+    if (stretch.range.step <= Duration::zero()) return DamagedCapture("a history has no step");
+    ReadInto(stretch.series);
+    return Ok();
+  }
+
   Status TakeSection(JsonView heading) {
     const std::string_view name = heading["section"].String();
     take_item_ = nullptr;
@@ -119,6 +128,7 @@ class CaptureReader {
     if (name == "cluster") {
       capture_.clusters.push_back(
           {.name = heading["name"].Text(), .objects = {.listed = heading["listed"].Texts()}});
+      FieldReader::Decode(heading["selector"], capture_.clusters.back().selector);
     }
     if (capture_.clusters.empty()) return Ok();
 
@@ -126,14 +136,12 @@ class CaptureReader {
     ForEachList(cluster.objects, [&](std::string_view section, auto& list) {
       if (section == name) ReadInto(list);
     });
+    if (name == "labelSchemes") ReadInto(cluster.schemes);
+    const Result<Fact> fact = ParseName<Fact>(heading["fact"].String());
+    if (fact && name == "facts") return ReadStretch(heading, cluster.facts.emplace_back(FactStretch{*fact}));
     const Result<Signal> signal = ParseName<Signal>(heading["signal"].String());
     if (signal && name == "latest") ReadInto(cluster.latest[*signal]);
-    if (signal && name == "history") {
-      Stretch& stretch = cluster.past.emplace_back(Stretch{*signal});
-      FieldReader::Decode(heading["range"], stretch.range);
-      if (stretch.range.step <= Duration::zero()) return DamagedCapture("a history has no step");
-      ReadInto(stretch.series);
-    }
+    if (signal && name == "history") return ReadStretch(heading, cluster.past.emplace_back(Stretch{*signal}));
     return Ok();
   }
 

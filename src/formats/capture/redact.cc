@@ -28,13 +28,13 @@ bool IsHardwareLabel(std::string_view key) {
 
 bool IsWellKnownKey(std::string_view key) {
   constexpr auto kBare = std::to_array<std::string_view>(
-      {"app", "team", "pod-template-hash", "job-name", "metadata.name", "runai-gpu-group"});
+      {"app", "team", "pod-template-hash", "job-name", "metadata.name", "runai-gpu-group", "cluster"});
   // Not node-role.kubernetes.io or feature.node.kubernetes.io, whose keys sites make up.
   return Has(kBare, key) || IsHardwareLabel(key) ||
          StartsWithAny(
              key, {"kubernetes.io/", "app.kubernetes.io/", "node.kubernetes.io/", "topology.kubernetes.io/",
                    "batch.kubernetes.io/", "nvidia.com/", "cloud.google.com/gke-", "eks.amazonaws.com/",
-                   "karpenter.sh/", "kubernetes.azure.com/", "kueue.x-k8s.io/"});
+                   "karpenter.sh/", "kubernetes.azure.com/", "kueue.x-k8s.io/", "gpuplan/"});
 }
 
 // A pod of one of these has only a generated suffix, unlike those that are named after their node.
@@ -62,6 +62,8 @@ class NameWalker {
       ForEachList(cluster.objects, *this);
       for (auto& [signal, samples] : cluster.latest) (*this)("", samples);
       for (Stretch& stretch : cluster.past) (*this)("", stretch.series);
+      for (FactStretch& stretch : cluster.facts) (*this)("", stretch.series);
+      (*this)("", cluster.selector);
     }
   }
 
@@ -86,7 +88,8 @@ class NameWalker {
   }
   void Label(std::string& key, auto& value) {
     if (!IsHardwareLabel(key)) Name("", value);
-    if (!IsWellKnownKey(key) && key != team_label_) Name("", key);
+    const bool is_team = key == team_label_ || key == MetricLabelName(team_label_);
+    if (!IsWellKnownKey(key) && !is_team) Name("", key);
   }
 
  private:
@@ -95,7 +98,7 @@ class NameWalker {
     for (const auto& entry : labels.Entries()) {
       std::string key(entry.first);
       std::string value(entry.second);
-      Label(key, value);
+      if (key != kKeepAnnotation || !ParseTime(value)) Label(key, value);
       renamed.Add(key, value);
     }
     return renamed;

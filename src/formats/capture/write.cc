@@ -24,7 +24,7 @@ class FieldWriter {
     } else if constexpr (std::is_same_v<T, Duration>) {
       return value.count();
     } else if constexpr (std::is_same_v<T, Step>) {
-      return Json::Array{Encode(value.end), value.mean, value.max};
+      return Json::Array{Encode(value.end), value.mean, value.max, value.samples};
     } else if constexpr (std::is_same_v<T, Labels>) {
       const std::vector<Labels::Entry> entries = value.Entries();
       return Json::Object(entries.begin(), entries.end());
@@ -106,8 +106,11 @@ std::string WriteCapture(Capture capture) {
                          {"redacted", capture.redacted}});
   file.Section({{"section", "notes"}}, capture.notes);
   for (ClusterInputs& cluster : capture.clusters) {
-    file.Line(Json::Object{
-        {"section", "cluster"}, {"name", cluster.name}, {"listed", Json::ArrayOf(cluster.objects.listed)}});
+    file.Line(Json::Object{{"section", "cluster"},
+                           {"name", cluster.name},
+                           {"listed", Json::ArrayOf(cluster.objects.listed)},
+                           {"selector", FieldWriter::Encode(cluster.selector)}});
+    file.Section({{"section", "labelSchemes"}}, cluster.schemes);
     ForEachList(cluster.objects,
                 [&](const char* section, auto& list) { file.Section({{"section", section}}, list); });
     for (auto& [signal, samples] : cluster.latest) {
@@ -116,6 +119,12 @@ std::string WriteCapture(Capture capture) {
     for (Stretch& stretch : cluster.past) {
       file.Section({{"section", "history"},
                     {"signal", NameOf(stretch.signal)},
+                    {"range", FieldWriter::Encode(stretch.range)}},
+                   stretch.series);
+    }
+    for (FactStretch& stretch : cluster.facts) {
+      file.Section({{"section", "facts"},
+                    {"fact", NameOf(stretch.fact)},
                     {"range", FieldWriter::Encode(stretch.range)}},
                    stretch.series);
     }

@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "formats/json/reader.h"
+#include "formats/objects/fields.h"
 
 namespace gpuplan {
 namespace {
@@ -61,8 +62,59 @@ Status ReadShare(JsonView map, std::string_view key, double& share) {
   return Ok();
 }
 
+Status ReadDuration(JsonView map, std::string_view key, Duration& duration) {
+  if (!map[key]) return Ok();
+  const std::optional<Duration> given = ParseDuration(map[key].Text());
+  if (!given || given < std::chrono::minutes(1) || given > std::chrono::days(13)) {
+    return BadInput(fmt::format("{}: it is not a duration from 1m to 13d", key), "Write it as 30m or 2h.");
+  }
+  duration = *given;
+  return Ok();
+}
+
+Status ReadPrice(JsonView map, Price& price) {
+  RETURN_IF_ERROR(CheckKeys(map, {"name", "model", "cluster", "nodeLabels", "perHour"}));
+  RETURN_IF_ERROR(ReadText(map, "name", price.name));
+  RETURN_IF_ERROR(ReadText(map, "model", price.model));
+  RETURN_IF_ERROR(ReadText(map, "cluster", price.cluster));
+  if (map["nodeLabels"] && !map["nodeLabels"].IsObject()) {
+    return BadInput("nodeLabels: it is not a map", "Write KEY: VALUE under it.");
+  }
+  price.node_labels = DecodeLabels(map["nodeLabels"]);
+  ASSIGN_OR_RETURN(price.per_hour, InContext("perHour", ParsePrice(map["perHour"].Text())));
+  return Ok();
+}
+
+Status ReadPrices(JsonView root, PriceList& list) {
+  RETURN_IF_ERROR(ReadText(root, "currency", list.currency));
+  if (list.currency.size() != 3 || !std::ranges::all_of(list.currency, IsLetter)) {
+    return BadInput("currency: it is not a code of three letters", "Write USD, EUR or KRW, for example.");
+  }
+  list.currency = Upper(list.currency);
+  if (root["prices"] && !root["prices"].IsArray()) {
+    return BadInput("prices: it is not a list", "Write `- {model: H100, perHour: 2.5}` under it.");
+  }
+  for (const JsonView entry : root["prices"].Elements()) {
+    const std::string path = fmt::format("prices[{}]", list.prices.size());
+    RETURN_IF_ERROR(InContext(path, ReadPrice(entry, list.prices.emplace_back())));
+  }
+  return Ok();
+}
+
+Status ReadTeams(JsonView map, Settings& settings) {
+  if (map && !map.IsObject()) return BadInput("teams: it is not a map", "Write each team's name as a key.");
+  for (const auto& [name, team] : map.Members()) {
+    const std::string path = fmt::format("teams.{}", name);
+    RETURN_IF_ERROR(InContext(path, CheckKeys(team, {"contact"})));
+    RETURN_IF_ERROR(InContext(path, ReadText(team, "contact", settings.contacts[std::string(name)])));
+  }
+  return Ok();
+}
+
 Status ReadThresholds(JsonView map, Thresholds& thresholds) {
-  RETURN_IF_ERROR(CheckKeys(map, {"idleBelow", "utilizationLimit"}));
+  RETURN_IF_ERROR(CheckKeys(map, {"idleBelow", "idleFor", "longestGap", "utilizationLimit"}));
+  RETURN_IF_ERROR(ReadDuration(map, "idleFor", thresholds.idle_for));
+  RETURN_IF_ERROR(ReadDuration(map, "longestGap", thresholds.longest_gap));
   RETURN_IF_ERROR(ReadShare(map, "idleBelow", thresholds.idle_below));
   return ReadShare(map, "utilizationLimit", thresholds.utilization_limit);
 }
@@ -124,7 +176,12 @@ Result<Settings> ParseSettings(std::string_view text, const std::string& folder)
   ASSIGN_OR_RETURN(const JsonDocument document, ParseDocument(text));
   const JsonView root = document.Root();
   Settings settings;
-  RETURN_IF_ERROR(CheckKeys(root, {"teamLabel", "thresholds", "clusters", "mute"}));
+  RETURN_IF_ERROR(CheckKeys(root, {"teamLabel", "teams", "platformTeam", "timeZone", "currency", "prices",
+                                   "thresholds", "clusters", "mute"}));
+  RETURN_IF_ERROR(ReadTeams(root["teams"], settings));
+  RETURN_IF_ERROR(ReadText(root, "platformTeam", settings.platform_team));
+  RETURN_IF_ERROR(ReadText(root, "timeZone", settings.time_zone));
+  RETURN_IF_ERROR(ReadPrices(root, settings.prices));
   RETURN_IF_ERROR(ReadText(root, "teamLabel", settings.team_label));
   RETURN_IF_ERROR(InContext("thresholds", ReadThresholds(root["thresholds"], settings.thresholds)));
   RETURN_IF_ERROR(ReadClusters(root["clusters"], folder, settings));

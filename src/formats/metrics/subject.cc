@@ -124,10 +124,8 @@ void DecodeTopology(const Labels& labels, Subject& subject) {
 }
 
 bool NamesAnExporter(std::string_view name) {
-  constexpr auto kExporters =
-      std::to_array<std::string_view>({"dcgm-exporter", "amdgpu-metrics-exporter", "device-metrics-exporter",
-                                       "npu-exporter", "device-plugin", "hami-scheduler"});
-  return std::ranges::any_of(kExporters, [&](std::string_view exporter) { return Contains(name, exporter); });
+  return std::ranges::any_of(ExporterNames(),
+                             [&](std::string_view exporter) { return Contains(name, exporter); });
 }
 
 // Prometheus gives each series the exporter's own pod label, and renames the holder's if they clash.
@@ -148,7 +146,55 @@ void DecodePods(Exporter exporter, const Labels& labels, Subject& subject) {
   if (NamesAnExporter(subject.pod.name)) subject.exporter = std::exchange(subject.pod, {});
 }
 
+void AddToScheme(const Labels& labels, const Subject& subject, LabelScheme& scheme) {
+  const auto name = [&](std::string& label, std::initializer_list<std::string_view> candidates) {
+    const auto* found =
+        std::ranges::find_if(candidates, [&](std::string_view key) { return !labels[key].empty(); });
+    if (found != candidates.end()) label = *found;
+  };
+  if (scheme.metric.empty()) scheme.metric = subject.metric;
+  name(scheme.gpu, {"UUID", "uuid", "serial_number", "gpu_uuid", "device_uuid", "deviceuuid",
+                    "accelerator_id", "vdie_id", "gpu", "gpu_id"});
+  name(scheme.model,
+       {"modelName", "card_series", "card_model", "device_type", "model_name", "model", "name"});
+  name(scheme.node,
+       {"exported_node", "nodeid", "node", "kubernetes_node", "Hostname", "hostname", "instance"});
+  if (!subject.model.empty() && !Has(scheme.models, subject.model)) scheme.models.push_back(subject.model);
+  // With the exporter's own pod on a series, a holder's is most likely renamed.
+  if (subject.pod.name.empty() && scheme.pod.empty() && !subject.exporter.name.empty()) {
+    scheme.pod = "exported_pod";
+    scheme.ns = "exported_namespace";
+  }
+  const bool may_be_exporter = labels.FirstOf({"exported_pod", "pod_name", "podname"}).empty();
+  if (subject.pod.name.empty() || (may_be_exporter && scheme.names_holders)) return;
+  name(scheme.pod, {"exported_pod", "pod_name", "podname", "pod"});
+  name(scheme.ns, {"exported_namespace", "pod_namespace", "podnamespace", "namespace"});
+  scheme.names_holders = true;
+}
+
 }  // namespace
+
+std::span<const std::string_view> ExporterNames() {
+  static constexpr auto kExporters =
+      std::to_array<std::string_view>({"dcgm-exporter", "amdgpu-metrics-exporter", "device-metrics-exporter",
+                                       "npu-exporter", "device-plugin", "hami-scheduler"});
+  return kExporters;
+}
+
+std::vector<LabelScheme> DescribeLabels(const std::vector<Labels>& series) {
+  std::map<Exporter, LabelScheme> by_exporter;
+  for (const Labels& labels : series) {
+    if (const std::optional<Subject> subject = DecodeSubject(labels["__name__"], labels)) {
+      AddToScheme(labels, *subject, by_exporter[FindGpuMetric(subject->metric)->exporter]);
+    }
+  }
+  std::vector<LabelScheme> schemes;
+  for (auto& [exporter, scheme] : by_exporter) {
+    std::ranges::sort(scheme.models);
+    schemes.push_back(std::move(scheme));
+  }
+  return schemes;
+}
 
 std::span<const std::string_view> SubjectLabels() { return kSubjectLabels; }
 std::span<const std::string_view> ReplicaLabels() { return kReplicaLabels; }

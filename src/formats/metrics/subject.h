@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "model/history.h"
-#include "model/labels.h"
+#include "model/label_scheme.h"
 
 // What the labels of each exporter's series mean.
 namespace gpuplan {
@@ -23,5 +23,11 @@ Labels WithoutReplicaLabels(const Labels& labels);
 
 // Empty for a series that is not about a GPU, such as an NVLink's.
 std::optional<Subject> DecodeSubject(std::string_view metric, const Labels& labels);
+
+// One for each exporter that these series, whose labels include __name__, come from.
+std::vector<LabelScheme> DescribeLabels(const std::vector<Labels>& series);
+
+// Parts of the names of the pods that export GPU metrics.
+std::span<const std::string_view> ExporterNames();
 
 }  // namespace gpuplan

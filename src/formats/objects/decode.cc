@@ -17,7 +17,8 @@ std::optional<int64_t> ReplicaCount(JsonView field) {
 }
 
 Status DecodeNode(JsonView json, Objects& objects) {
-  Node node{.cordoned = json["spec"]["unschedulable"].Boolean().value_or(false)};
+  Node node{.cordoned = json["spec"]["unschedulable"].Boolean().value_or(false),
+            .created = ParseTime(json["metadata"]["creationTimestamp"].String())};
   const JsonView status = json["status"];
   ASSIGN_OR_RETURN(node.meta, DecodeMetadata(json["metadata"], false));
   ASSIGN_OR_RETURN(node.capacity, DecodeResources(status["capacity"]));
@@ -39,6 +40,17 @@ Status DecodeNode(JsonView json, Objects& objects) {
   return Ok();
 }
 
+// These take most of a GPU's memory when they start, whatever they will need.
+bool RunsModelServer(JsonView spec) {
+  constexpr auto kServers = std::to_array<std::string_view>(
+      {"vllm", "sglang", "text-generation-inference", "tritonserver", "tensorrt-llm", "trtllm", "/nim/",
+       "lmdeploy", "huggingfaceserver", "tensorflow/serving", "ai-dynamo", "llm-d"});
+  return std::ranges::any_of(spec["containers"].Elements(), [&](JsonView container) {
+    const std::string_view image = container["image"].String();
+    return std::ranges::any_of(kServers, [&](std::string_view server) { return Contains(image, server); });
+  });
+}
+
 Status DecodePod(JsonView json, Objects& objects) {
   const JsonView spec = json["spec"];
   const std::string phase = json["status"]["phase"].Text();
@@ -53,6 +65,10 @@ Status DecodePod(JsonView json, Objects& objects) {
   ASSIGN_OR_RETURN(pod.meta, DecodeMetadata(json["metadata"], true));
   if (!spec["containers"].IsArray()) return BadInput("it has no list of spec.containers");
   ASSIGN_OR_RETURN(pod.requests, EffectiveRequests(spec));
+  // Any extended resource may be a GPU.
+  const auto is_extended = [](const auto& entry) { return Contains(entry.first, "/"); };
+  if (pod.has_claims || std::ranges::any_of(pod.requests, is_extended))
+    pod.runs_model_server = RunsModelServer(spec);
   if (pod.IsPending()) pod.constraints = DecodeConstraints(spec);
   DecodeSharing(json["metadata"]["annotations"], pod);
   objects.pods.push_back(std::move(pod));

@@ -36,6 +36,10 @@ Result<Metadata> DecodeMetadata(JsonView metadata, bool namespaced) {
   if (meta.name.empty()) return BadInput("it has no metadata.name");
   if (namespaced) meta.ns = metadata["namespace"].Text();
   if (namespaced && meta.ns.empty()) meta.ns = "default";
+  const JsonView annotations = metadata["annotations"];
+  for (const std::string_view key : {kContactAnnotation, kKeepAnnotation}) {
+    if (const JsonView value = annotations[key]) meta.annotations.Add(key, value.Text());
+  }
 
   for (const JsonView owner : metadata["ownerReferences"].Elements()) {
     if (meta.owner && owner["controller"].Boolean() != true) continue;

@@ -23,6 +23,13 @@ std::string YamlScalar(const Json& json) {
   return text != nullptr && IsSafeUnquoted(*text) ? *text : ToJsonText(json, 0);
 }
 
+// Several lines of plain text are easier to review as they are.
+bool SuitsLiteralStyle(std::string_view text) {
+  const auto is_plain = [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); };
+  return Contains(text, "\n") && Trim(text) == text && !Contains(text, " \n") &&
+         std::ranges::all_of(text, is_plain);
+}
+
 bool IsBlock(const Json& json) {
   const auto* object = json.If<Json::Object>();
   return (object != nullptr && !object->empty()) || json.Length() > 0U;
@@ -30,7 +37,9 @@ bool IsBlock(const Json& json) {
 
 // The caller has written the first line's indentation.
 void WriteYaml(const Json& json, size_t indent, std::string& out) {
-  if (!IsBlock(json)) {
+  if (const auto* text = json.If<std::string>(); text != nullptr && indent > 0 && SuitsLiteralStyle(*text)) {
+    out.append("|-").append(ReplaceAll("\n" + *text, "\n", "\n" + std::string(indent, ' '))).append("\n");
+  } else if (!IsBlock(json)) {
     out.append(YamlScalar(json)).append("\n");
   } else if (const auto* object = json.If<Json::Object>()) {
     for (const auto& [key, value] : *object) {

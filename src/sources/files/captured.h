@@ -7,24 +7,24 @@
 
 namespace gpuplan {
 
-// The signals of one cluster of a capture. It has them at several resolutions, and answers from the finest
-// that reaches back far enough.
+// The signals and facts of one cluster of a capture. It has them at several resolutions, and answers from the
+// finest that reaches back far enough.
 class CapturedHistory : public MetricStore {
  public:
-  CapturedHistory(Readings latest, std::vector<Stretch> past, Time clock, bool clock_is_set)
-      : latest_(std::move(latest)), past_(std::move(past)), clock_(clock), clock_is_set_(clock_is_set) {}
+  // Takes the measurements out of `cluster`.
+  CapturedHistory(ClusterInputs& cluster, Time clock, bool clock_is_set);
 
   [[nodiscard]] std::string Name() const override { return "the capture"; }
   Result<std::vector<Sample>> Latest(Signal signal, Time at) override;
-  Result<std::vector<Series>> Read(Signal signal, const Range& range) override;
+  Result<std::vector<Series>> Read(Signal signal, const Range& range, const Wanted& wanted) override;
+  Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) override;
   // Its cluster was already picked out when it was made.
   Result<std::vector<Labels>> GpuLabels(Time /*at*/) override { return std::vector<Labels>(); }
 
  private:
-  [[nodiscard]] const Stretch* BestFor(Signal signal, const Range& range) const;
-
   Readings latest_;
-  std::vector<Stretch> past_;
+  std::map<Signal, std::vector<Stretch>> past_;
+  std::map<Fact, std::vector<FactStretch>> facts_;
   Time clock_;
   bool clock_is_set_;
 };

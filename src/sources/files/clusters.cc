@@ -56,9 +56,10 @@ Status AddCapture(Capture& capture, const std::string& prefix, const SourceOptio
     source.is_demo |= capture.is_demo;
     source.newest = std::max(source.newest, capture.clock);
     source.inputs.objects.Merge(std::move(cluster.objects));
+    source.inputs.selector = cluster.selector;
+    Append(source.inputs.schemes, cluster.schemes);
     source.stores.push_back(
-        std::make_unique<CapturedHistory>(std::move(cluster.latest), std::move(cluster.past),
-                                          capture.clock.value_or(Time()), options.at.has_value()));
+        std::make_unique<CapturedHistory>(cluster, capture.clock.value_or(Time()), options.at.has_value()));
   }
   return Ok();
 }

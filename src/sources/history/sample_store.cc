@@ -41,7 +41,7 @@ std::vector<Step> ReduceToSteps(const RawSeries& series, const GpuMetric& metric
   StepBuilder steps(range);
   for (const RawPoint& point : series.points) {
     const std::optional<double> value = metric.Convert(point.value);
-    if (value && point.time) steps.Add(*point.time, *value, *value);
+    if (value && point.time) steps.Add({*point.time, *value, *value});
   }
   return std::move(steps).Take();
 }
@@ -86,7 +86,7 @@ Result<std::vector<Sample>> SampleStore::Latest(Signal signal, Time at) {
   return samples;
 }
 
-Result<std::vector<Series>> SampleStore::Read(Signal signal, const Range& range) {
+Result<std::vector<Series>> SampleStore::Read(Signal signal, const Range& range, const Wanted& /*wanted*/) {
   std::vector<Series> all;
   for (Time end = range.start + range.step; signal == Signal::kRequestsPerSecond && end <= range.end;
        end += range.step) {

@@ -13,7 +13,8 @@ namespace gpuplan {
 class SampleStore : public MetricStore {
  public:
   Result<std::vector<Sample>> Latest(Signal signal, Time at) final;
-  Result<std::vector<Series>> Read(Signal signal, const Range& range) final;
+  Result<std::vector<Series>> Read(Signal signal, const Range& range, const Wanted& wanted) final;
+  Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) final;
   Result<std::vector<Labels>> GpuLabels(Time at) final;
 
  protected:
@@ -26,6 +27,8 @@ class SampleStore : public MetricStore {
  private:
   void ForEachSelected(std::string_view metric, Time from, Time to, const Visit& visit) const;
   [[nodiscard]] std::vector<Sample> RequestRate(Time at) const;
+  [[nodiscard]] std::vector<FactSeries> Reduce(Fact fact, const Range& range) const;
+  [[nodiscard]] std::vector<FactSeries> RequestedShares(const Range& range) const;
 };
 
 }  // namespace gpuplan

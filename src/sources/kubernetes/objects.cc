@@ -16,7 +16,7 @@ class Lister {
  public:
   Lister(KubeClient& client, Notes& notes) : client_(client), notes_(&notes) {}
 
-  Result<LiveObjects> Read(bool demand) && {
+  Result<LiveObjects> Read(const Needs& needs) && {
     if (const auto nodes = Add({"Node", "nodes"}); !nodes) {
       if (nodes.error().cause != ListError::Cause::kForbidden) return Failure(nodes.error().error);
       live_.nodes_forbidden = nodes.error().error;
@@ -29,10 +29,8 @@ class Lister {
     AddDra();
     AddOwners();
     AddOptional({.kind = "Namespace", .plural = "namespaces", .metadata_only = true});
-    if (demand) {
-      AddDiscovered({"autoscaling", "HorizontalPodAutoscaler"}, false);
-      AddOptional({"ResourceQuota", "resourcequotas"});
-    }
+    if (needs.autoscalers || needs.demand) AddDiscovered({"autoscaling", "HorizontalPodAutoscaler"}, false);
+    if (needs.demand) AddOptional({"ResourceQuota", "resourcequotas"});
     live_.objects.Normalize();
     return std::move(live_);
   }
@@ -130,8 +128,8 @@ class Lister {
 
 }  // namespace
 
-Result<LiveObjects> ListObjects(KubeClient& client, bool demand, Notes& notes) {
-  return Lister(client, notes).Read(demand);
+Result<LiveObjects> ListObjects(KubeClient& client, const Needs& needs, Notes& notes) {
+  return Lister(client, notes).Read(needs);
 }
 
 }  // namespace gpuplan

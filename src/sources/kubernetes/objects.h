@@ -5,6 +5,7 @@
 #include "model/message.h"
 #include "model/objects.h"
 #include "sources/kubernetes/client.h"
+#include "sources/options.h"
 
 namespace gpuplan {
 
@@ -16,6 +17,6 @@ struct LiveObjects {
 // Lists Nodes, Pods, DRA objects, the owners of GPU pods and Namespaces, and with `demand` also HPAs and
 // ResourceQuotas. It fails if Nodes or Pods cannot be read for any reason but a missing right; all else
 // becomes a note.
-Result<LiveObjects> ListObjects(KubeClient& client, bool demand, Notes& notes);
+Result<LiveObjects> ListObjects(KubeClient& client, const Needs& needs, Notes& notes);
 
 }  // namespace gpuplan

@@ -17,6 +17,13 @@ constexpr std::string_view kPrometheusApi =
 // stores ignore these.
 constexpr std::string_view kWholeAnswersOnly = "&dedup=true&partial_response=false&deny_partial_response=1";
 
+// Past its raw retention, Thanos has only 5-minute and hourly aggregates, and uses them only when it is asked
+// to. They keep the maximum and the mean. The other stores ignore this too.
+std::string_view ResolutionFor(Duration step) {
+  if (step >= std::chrono::hours(1)) return "&max_source_resolution=1h";
+  return step >= std::chrono::minutes(5) ? "&max_source_resolution=5m" : "";
+}
+
 std::string TimeParameter(Time time) { return fmt::format("{:.3f}", ToUnixSeconds(time)); }
 
 Result<std::vector<RawSeries>> ReadAnswer(const HttpReply& reply, std::vector<std::string>& warnings) {
@@ -54,12 +61,15 @@ PrometheusApi::Answer PrometheusApi::Query(const std::string& query, Time at) {
 }
 
 PrometheusApi::Answer PrometheusApi::QueryRange(const std::string& query, const Range& range) {
-  return Call("query_range", fmt::format("query={}&start={}&end={}&step={}", PercentEncode(query),
-                                         TimeParameter(range.start + range.step), TimeParameter(range.end),
-                                         ToSeconds(range.step)));
+  return Call(
+      "query_range",
+      fmt::format("query={}&start={}&end={}&step={}", PercentEncode(query),
+                  TimeParameter(range.start + range.step), TimeParameter(range.end), ToSeconds(range.step)),
+      ResolutionFor(range.step));
 }
 
-PrometheusApi::Answer PrometheusApi::Call(std::string_view method, std::string parameters) {
+PrometheusApi::Answer PrometheusApi::Call(std::string_view method, std::string parameters,
+                                          std::string_view hints) {
   HttpRequest request{.path = fmt::format("{}/api/v1/{}", address_.prefix, method),
                       .headers = address_.headers};
   // GET, since a POST through the API server would need the verb "create". But libcurl 7 does not sort a
@@ -67,7 +77,7 @@ PrometheusApi::Answer PrometheusApi::Call(std::string_view method, std::string p
   if (address_.signed_requests) {
     request.form = std::move(parameters);
   } else {
-    request.path += fmt::format("?{}{}", parameters, kWholeAnswersOnly);
+    request.path += fmt::format("?{}{}{}", parameters, kWholeAnswersOnly, hints);
   }
   const Result<HttpReply> reply = address_.endpoint->Send(request);
   if (!reply) return tl::unexpected(QueryError{reply.error()});
@@ -102,8 +112,5 @@ QueryError PrometheusApi::Explain(const HttpReply& reply) const {
   }
   return {UnexpectedReply(reply, kPrometheusApi).value()};
 }
-
-// PromQL reads Go's string syntax, which JSON's escapes are part of.
-std::string QuotePromql(std::string_view text) { return ToJsonText(text); }
 
 }  // namespace gpuplan

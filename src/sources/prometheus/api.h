@@ -30,14 +30,11 @@ class PrometheusApi : public QueryEngine {
   std::vector<std::string> TakeWarnings() override { return std::exchange(warnings_, {}); }
 
  private:
-  Answer Call(std::string_view method, std::string parameters);
+  Answer Call(std::string_view method, std::string parameters, std::string_view hints = "");
   [[nodiscard]] QueryError Explain(const HttpReply& reply) const;
 
   PrometheusAddress address_;
   std::vector<std::string> warnings_;
 };
-
-// A PromQL string literal.
-std::string QuotePromql(std::string_view text);
 
 }  // namespace gpuplan

@@ -104,7 +104,8 @@ PrometheusAddress AddressOf(const StoreService& service, const KubeClient& clien
 }  // namespace
 
 Result<std::unique_ptr<PrometheusStore>> DiscoverPrometheus(KubeClient& client, bool in_cluster,
-                                                            const PrometheusSettings& settings, Time at) {
+                                                            const PrometheusSettings& settings,
+                                                            const std::vector<Time>& moments) {
   std::vector<StoreService> services;
   const ListSink sink{.item =
                           [&](JsonView item) {
@@ -134,7 +135,10 @@ Result<std::unique_ptr<PrometheusStore>> DiscoverPrometheus(KubeClient& client, 
     address.headers = TenantHeaders(settings);
     auto store = std::make_unique<PrometheusStore>(std::make_unique<PrometheusApi>(std::move(address)),
                                                    settings.qps_query);
-    const auto metrics = store->PresentMetrics(at);
+    Result<PrometheusStore::Metrics> metrics;
+    for (auto at = moments.begin(); at != moments.end() && metrics && metrics->empty(); ++at) {
+      metrics = store->PresentMetrics(*at);
+    }
     if (metrics && !metrics->empty()) return store;
     if (!metrics && !first_error) first_error = metrics.error().In("Prometheus " + store->Name());
     tried.push_back(store->Name());

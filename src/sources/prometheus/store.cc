@@ -5,22 +5,36 @@
 
 #include "base/collections.h"
 #include "base/text.h"
+#include "formats/metrics/promql.h"
 #include "formats/metrics/subject.h"
-#include "sources/prometheus/api.h"
+#include "sources/prometheus/facts.h"
+#include "sources/prometheus/step_reader.h"
 
 namespace gpuplan {
 namespace {
 
-// A longer range can take gigabytes of the server's memory before it is refused.
-constexpr std::chrono::hours kLongestQuery{24};
-
-std::string LabelList(std::span<const std::string_view> labels) {
-  return Join({labels.begin(), labels.end()}, ",");
-}
-
 // The replicas of a highly available store hold the same series twice.
 std::string WithoutCopies(const std::string& expression) {
-  return fmt::format("max by({})({})", LabelList(SubjectLabels()), expression);
+  return fmt::format("max by({})({})", promql::LabelList(SubjectLabels()), expression);
+}
+
+// The start of a UUID is enough for a hint, and three times as many fit in a URL.
+std::string GpuHint(const GpuMetric& metric, const std::vector<std::string>& uuids) {
+  if (!metric.name.starts_with("DCGM_")) return "";
+  std::vector<std::string> patterns;
+  for (std::string_view uuid : uuids) {
+    if (!ConsumePrefix(uuid, "GPU-")) return "";
+    patterns.push_back(promql::Literal(uuid.substr(0, 6)));
+  }
+  return uuids.empty() ? "" : HintMatcher("UUID", {fmt::format("GPU-({}).*|", Join(patterns, "|"))});
+}
+
+std::vector<const GpuMetric*> MetricsBesides(const std::vector<const GpuMetric*>& known) {
+  std::vector<const GpuMetric*> others;
+  for (const GpuMetric& metric : GpuMetrics()) {
+    if (!Has(known, &metric)) others.push_back(&metric);
+  }
+  return others;
 }
 
 // By labels, then time.
@@ -37,17 +51,7 @@ PointIndex IndexPoints(const std::vector<RawSeries>& all) {
 }  // namespace
 
 std::string PrometheusStore::Selecting(std::string_view metric, const std::string& matcher) const {
-  std::vector<std::string> matchers;
-  if (!matcher.empty()) matchers.push_back(matcher);
-  if (const std::optional<Selector>& selector = Selected()) {
-    std::string pattern;
-    for (const char c : selector->value) {
-      pattern.append(Contains("\\.+*?()|[]{}^$", {&c, 1}) ? "\\" : "").push_back(c);
-    }
-    matchers.push_back(selector->sole ? fmt::format("{}=~{}", selector->label, QuotePromql(pattern + "|"))
-                                      : fmt::format("{}={}", selector->label, QuotePromql(selector->value)));
-  }
-  return matchers.empty() ? std::string(metric) : fmt::format("{}{{{}}}", metric, Join(matchers, ","));
+  return promql::Select(metric, Selected(), {matcher});
 }
 
 Result<std::vector<RawSeries>> PrometheusStore::Ask(const std::string& query, Time at) {
@@ -56,26 +60,59 @@ Result<std::vector<RawSeries>> PrometheusStore::Ask(const std::string& query, Ti
   return *std::move(answer);
 }
 
-Result<std::vector<const GpuMetric*>> PrometheusStore::PresentMetrics(Time at) {
-  if (present_) return *present_;
-  // Not a pattern on __name__, which Google's store refuses; and in parts, since proxies limit a URL's
-  // length.
+// Not a pattern on __name__, which Google's store refuses; and in parts, since proxies limit a URL's length.
+Result<PrometheusStore::Metrics> PrometheusStore::Probe(const Metrics& candidates, const Range& range) {
   constexpr size_t kProbesPerQuery = 24;
-  std::vector<RawSeries> counts;
-  std::vector<std::string> probes;
-  for (size_t i = 0; i < GpuMetrics().size(); ++i) {
-    probes.push_back(fmt::format(R"(label_replace(count({}),"m","{}","m",""))", GpuMetrics()[i].name, i));
-    if (probes.size() < kProbesPerQuery && i + 1 < GpuMetrics().size()) continue;
-    ASSIGN_OR_RETURN(std::vector<RawSeries> found, Ask(Join(std::exchange(probes, {}), " or "), at));
-    Append(counts, std::move(found));
+  const bool is_instant = range.start == range.end;
+  Metrics found;
+  for (size_t first = 0; first < candidates.size(); first += kProbesPerQuery) {
+    std::vector<std::string> probes;
+    for (size_t i = first; i < std::min(first + kProbesPerQuery, candidates.size()); ++i) {
+      const std::string_view name = candidates[i]->name;
+      probes.push_back(
+          fmt::format(R"(label_replace(count({}),"m","{}","m",""))",
+                      is_instant ? std::string(name)
+                                 : fmt::format("last_over_time({}[{}ms])", name, range.step.count() - 1),
+                      i));
+    }
+    const std::string query = Join(probes, " or ");
+    const QueryEngine::Answer counts =
+        is_instant ? api_->Query(query, range.end) : api_->QueryRange(query, range);
+    if (!counts && !is_instant && counts.error().too_large) return candidates;
+    if (!counts) return Failure(counts.error().error);
+    for (const RawSeries& count : *counts) {
+      const auto at = static_cast<size_t>(ParseIndex(count.labels["m"]).value_or(-1));
+      if (at < candidates.size()) found.push_back(candidates[at]);
+    }
   }
-  std::vector<const GpuMetric*> present;
-  for (size_t i = 0; i < GpuMetrics().size(); ++i) {
-    const auto is_its_count = [&](const RawSeries& count) { return count.labels["m"] == std::to_string(i); };
-    if (std::ranges::any_of(counts, is_its_count)) present.push_back(&GpuMetrics()[i]);
+  std::ranges::sort(found);
+  return found;
+}
+
+Result<PrometheusStore::Metrics> PrometheusStore::PresentMetrics(Time at) {
+  if (const Metrics* known = FindOrNull(present_, at)) return *known;
+  ASSIGN_OR_RETURN(const Metrics present, Probe(MetricsBesides({}), {at, at}));
+  return present_[at] = present;
+}
+
+// Last month's nodes may have had another exporter, or the cluster may have no GPU left.
+Result<PrometheusStore::Metrics> PrometheusStore::MetricsDuring(const Range& range) {
+  using namespace std::chrono_literals;
+  const Time clock = present_.empty() ? range.end : present_.rbegin()->first;
+  ASSIGN_OR_RETURN(const Metrics present, PresentMetrics(clock));
+  std::set<const GpuMetric*> all(present.begin(), present.end());
+  const bool is_recent = range.start >= clock - 30min;
+  for (Time day = FloorTo(range.start, kLongestQuery); !is_recent && day < range.end; day += kLongestQuery) {
+    if (!past_.contains(day)) {
+      // Some stores have no answer for a step that ends in the future.
+      const Duration step = day + kLongestQuery + 1min < clock ? Duration(kLongestQuery) : 15min;
+      const Range probed{day, std::min(day + kLongestQuery, FloorTo(clock - 1min, step)), step};
+      ASSIGN_OR_RETURN(past_[day],
+                       probed.start < probed.end ? Probe(MetricsBesides(present), probed) : Metrics());
+    }
+    all.insert(past_[day].begin(), past_[day].end());
   }
-  present_ = present;
-  return present;
+  return Metrics(all.begin(), all.end());
 }
 
 Result<std::vector<Labels>> PrometheusStore::GpuLabels(Time at) {
@@ -144,9 +181,9 @@ Result<std::vector<Sample>> PrometheusStore::RequestRate(Time at) {
   for (const RequestCounter& counter : RequestCounters()) {
     const std::string matcher =
         counter.label.empty() ? "" : fmt::format(R"({}=~".*{}.*")", counter.label, counter.part);
-    candidates.emplace_back(counter.name,
-                            fmt::format("sum(max without({})(rate({}[5m])))", LabelList(ReplicaLabels()),
-                                        Selecting(counter.name, matcher)));
+    candidates.emplace_back(
+        counter.name, fmt::format("sum(max without({})(rate({}[5m])))", promql::LabelList(ReplicaLabels()),
+                                  Selecting(counter.name, matcher)));
   }
   if (!qps_query_.empty()) candidates = {{qps_query_, qps_query_}};
   for (const auto& [name, query] : candidates) {
@@ -180,55 +217,37 @@ Result<std::vector<Series>> PrometheusStore::PastRequestRate(const Range& range)
   return std::vector{std::move(series)};
 }
 
-Status PrometheusStore::AddSteps(const GpuMetric& metric, const Range& range,
-                                 std::map<Labels, std::vector<Step>>& steps) {
-  const int64_t count = (range.end - range.start) / range.step;
-  const auto split_after = [&](int64_t first_part) -> Status {
-    const Time middle = range.start + first_part * range.step;
-    RETURN_IF_ERROR(AddSteps(metric, {range.start, middle, range.step}, steps));
-    return AddSteps(metric, {middle, range.end, range.step}, steps);
-  };
-  if (count > 1 && range.end - range.start > kLongestQuery) return split_after(count / 2);
-
-  // In Prometheus 2 a range includes both its ends, which would count a sample in two steps.
-  const auto over_steps = [&](std::string_view function) {
-    const std::string samples = fmt::format("{}[{}ms]", Selecting(metric.name), range.step.count() - 1);
-    return api_->QueryRange(WithoutCopies(fmt::format("{}_over_time({})", function, samples)), range);
-  };
-  const QueryEngine::Answer means = over_steps("avg");
-  const QueryEngine::Answer maxima = means ? over_steps("max") : means;
-  if (!maxima) {
-    return maxima.error().too_large && count > 1 ? split_after(count / 2) : Failure(maxima.error().error);
-  }
-
-  PointIndex highest = IndexPoints(*maxima);
-  for (const RawSeries& series : *means) {
-    const auto& own_maxima = highest[series.labels];
-    for (const RawPoint& point : series.points) {
-      const double* raw_max = FindOrNull(own_maxima, point.time);
-      const std::optional<double> max = raw_max != nullptr ? metric.Convert(*raw_max) : std::nullopt;
-      const std::optional<double> mean = metric.Convert(point.value);
-      if (point.time && mean && max) steps[series.labels].push_back({*point.time, *mean, *max});
-    }
-  }
-  return Ok();
-}
-
-Result<std::vector<Series>> PrometheusStore::Read(Signal signal, const Range& range) {
+Result<std::vector<Series>> PrometheusStore::Read(Signal signal, const Range& range, const Wanted& wanted) {
   if (signal == Signal::kRequestsPerSecond) return PastRequestRate(range);
-  ASSIGN_OR_RETURN(const std::vector<const GpuMetric*> present, PresentMetrics(range.end));
+  ASSIGN_OR_RETURN(const Metrics metrics, MetricsDuring(range));
   std::vector<Series> all;
-  for (const GpuMetric* metric : present) {
+  for (const GpuMetric* metric : metrics) {
     if (metric->signal != signal) continue;
-    std::map<Labels, std::vector<Step>> steps;
-    RETURN_IF_ERROR(AddSteps(*metric, range, steps));
-    for (auto& [labels, own] : steps) {
-      if (auto subject = DecodeSubject(metric->name, labels)) {
-        all.push_back({*std::move(subject), std::move(own)});
+    const std::string samples = Selecting(metric->name, GpuHint(*metric, wanted.gpus));
+    const StepQuery query{.text =
+                              [&](std::string_view function, const std::string& step) {
+                                return WithoutCopies(fmt::format("{}({}{})", function, samples, step));
+                              },
+                          .mean = wanted.mean,
+                          .samples = wanted.samples};
+    ASSIGN_OR_RETURN(StepsByLabels answer, StepReader(*api_).Read(query, range));
+    for (auto& [labels, steps] : answer) {
+      std::erase_if(
+          steps, [&](const Step& step) { return !metric->Convert(step.mean) || !metric->Convert(step.max); });
+      for (Step& step : steps) {
+        step.mean *= metric->scale;
+        step.max *= metric->scale;
       }
+      std::optional<Subject> subject = DecodeSubject(metric->name, labels);
+      if (subject && !steps.empty()) all.push_back({*std::move(subject), std::move(steps)});
     }
   }
   return all;
+}
+
+Result<std::vector<FactSeries>> PrometheusStore::ReadFacts(Fact fact, const Range& range,
+                                                           const Wanted& wanted) {
+  return QueryFacts(*api_, Selected(), fact, range, wanted);
 }
 
 }  // namespace gpuplan

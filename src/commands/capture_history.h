@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/fleet.h"
+#include "model/inputs.h"
+
+namespace gpuplan {
+
+// Adds to `inputs` what `waste` would read of this window, at the steps at which it would.
+Status KeepWasteHistory(ClusterInputs& inputs, const Cluster& cluster, Duration window, Time clock);
+
+}  // namespace gpuplan
