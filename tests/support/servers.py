@@ -1,4 +1,4 @@
-"""Real etcd, kube-apiserver, Prometheus, VictoriaMetrics and tinyproxy, all on loopback."""
+"""Real etcd, kube-apiserver, Prometheus, Alertmanager, VictoriaMetrics and tinyproxy, all on loopback."""
 
 import base64
 import http.client
@@ -248,7 +248,7 @@ class Prometheus(Server):
 
 
 class VictoriaMetrics(Server):
-    def __init__(self, folder, history):
+    def __init__(self, folder, history, flags=()):
         self.url = f"http://127.0.0.1:{free_port()}"
         self.start(
             folder,
@@ -256,6 +256,7 @@ class VictoriaMetrics(Server):
             f"-httpListenAddr={self.url[7:]}",
             "-storageDataPath=data",
             "-search.disableCache",
+            *flags,
         )
         self.wait_until(lambda: fetch(f"{self.url}/health").status == 200)
         fetch(f"{self.url}/api/v1/import/prometheus", "".join(sample_lines(history, 1000)).encode())
@@ -264,11 +265,22 @@ class VictoriaMetrics(Server):
         def searchable():
             fetch(f"{self.url}/internal/force_flush")
             exported = fetch(
-                f"{self.url}/api/v1/export?match=%7B__name__!=%22%22%7D&end=4000000000"
+                f"{self.url}/api/v1/export?match=%7B__name__!=%22%22%7D&start=0&end=4000000000"
             ).body.splitlines()
             return sum(len(json.loads(line)["values"]) for line in exported) == rows
 
         self.wait_until(searchable)
+
+
+class Alertmanager(Server):
+    def __init__(self, folder, config):
+        self.address = f"127.0.0.1:{free_port()}"
+        self.url = f"http://{self.address}"
+        (folder / "alertmanager.json").write_text(json.dumps(config))
+        files = ["--config.file=alertmanager.json", "--storage.path=alerts"]
+        addresses = [f"--web.listen-address={self.address}", "--cluster.listen-address="]
+        self.start(folder, "prometheus-alertmanager", *files, *addresses)
+        self.wait_until(lambda: fetch(f"{self.url}/-/ready").status == 200)
 
 
 class HttpProxy(Server):
