@@ -1,0 +1,27 @@
+import type { ComponentType } from "preact";
+import type { FilterName } from "../components/filter-bar";
+import { FORECAST_FILTERS, ForecastPage } from "../forecast/page";
+import type { MessageKey } from "../i18n";
+import { InventoryPage } from "../inventory/page";
+import { INVENTORY_FILTERS } from "../inventory/route";
+import { pageName } from "../state/url";
+import { WASTE_FILTERS, WastePage } from "../waste/page";
+
+export interface Page {
+  /** The server must answer this path with index.html. */
+  path: string;
+  label: MessageKey;
+  Component: ComponentType;
+  /** The filters that follow the reader here from another page. */
+  filters: readonly FilterName[];
+}
+
+export const PAGES: [Page, ...Page[]] = [
+  { path: "inventory", label: "inventory.page", Component: InventoryPage, filters: INVENTORY_FILTERS },
+  { path: "forecast", label: "forecast.page", Component: ForecastPage, filters: FORECAST_FILTERS },
+  { path: "waste", label: "waste.page", Component: WastePage, filters: WASTE_FILTERS },
+];
+
+export function currentPage(): Page {
+  return PAGES.find((page) => page.path === pageName()) ?? PAGES[0];
+}

@@ -1,0 +1,119 @@
+import "uplot/dist/uPlot.min.css";
+
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import uPlot from "uplot";
+import type { Figure } from "../api/result";
+import { t } from "../i18n";
+import * as format from "../i18n/format";
+import { useStore } from "../state/store";
+import { isDark } from "../state/theme";
+import { useWidth } from "./use-width";
+
+export interface Line {
+  label: string;
+  values: Figure[];
+}
+
+export interface Chart {
+  title: string;
+  /** Unix seconds. */
+  times: number[];
+  lines: Line[];
+  textOf: (value: Figure) => string;
+  /** The axis reaches at least this, so that a quiet line looks quiet. */
+  ceiling: Figure;
+  /** Steps of the axis that are round in the unit that is shown. */
+  steps?: number[];
+}
+
+const HEIGHT = 124;
+const COLOURS = 5;
+const DASHES = [[], [4, 3], [1, 3]];
+const colourOf = (line: number) => `--s${line % COLOURS}`;
+const dashOf = (line: number) => DASHES[line % DASHES.length] ?? [];
+
+function optionsOf(chart: Chart, width: number, onHover: (index: number | null) => void): uPlot.Options {
+  const style = getComputedStyle(document.documentElement);
+  const colour = (name: string) => style.getPropertyValue(name).trim();
+  const axis = { stroke: colour("--muted"), font: "11px system-ui, sans-serif", ticks: { show: false } };
+  const timeLabel = (seconds: number, step: number) => {
+    const midnight = new Date(seconds * 1000).toTimeString().startsWith("00:00");
+    return format.time(seconds * 1000, midnight || step >= 86400 ? format.DAY : format.CLOCK);
+  };
+  return {
+    width,
+    height: HEIGHT,
+    padding: [8, 16, 0, 0],
+    legend: { show: false },
+    cursor: { y: false, drag: { x: false }, sync: { key: "history" } },
+    scales: { y: { range: (_plot, _low, high) => [0, Math.max(chart.ceiling ?? 0, high ?? 0) || 1] } },
+    axes: [
+      {
+        ...axis,
+        size: 24,
+        space: 70,
+        grid: { show: false },
+        values: (_plot, splits, _axis, _space, step) => splits.map((each) => timeLabel(each, step)),
+      },
+      {
+        ...axis,
+        size: 56,
+        space: 22,
+        ...(chart.steps && { incrs: chart.steps }),
+        grid: { stroke: colour("--line"), width: 1 },
+        values: (_plot, splits) => splits.map((each) => chart.textOf(each)),
+      },
+    ],
+    series: [
+      {},
+      ...chart.lines.map((_, i) => ({ stroke: colour(colourOf(i)), dash: dashOf(i), width: 1.5 })),
+    ],
+    hooks: { setCursor: [(plot) => onHover(plot.cursor.idx ?? null)] },
+  };
+}
+
+/** The legend gives the values under the pointer, else the latest. Keep `chart` stable between draws. */
+export function TimeChart({ chart }: { chart: Chart }) {
+  const canvas = useRef<HTMLDivElement>(null);
+  const width = useWidth(canvas);
+  const dark = useStore(isDark);
+  const [hovered, setHovered] = useState<number | null>(null);
+
+  useLayoutEffect(() => {
+    if (!canvas.current || !width) return;
+    const data: uPlot.AlignedData = [chart.times, ...chart.lines.map((line) => line.values)];
+    const plot = new uPlot(optionsOf(chart, width, setHovered), data, canvas.current);
+    return () => plot.destroy();
+  }, [chart, width, dark]);
+
+  const at = hovered ?? chart.times.length - 1;
+  const known = chart.lines.flatMap((line) => line.values).filter((value) => value !== null);
+  const extreme = (pick: (a: number, b: number) => number) =>
+    chart.textOf(known.length > 0 ? known.reduce((a, b) => pick(a, b)) : null);
+  return (
+    <figure class="time-chart">
+      <figcaption>
+        <b>{chart.title}</b>
+        {chart.lines.map((line, i) => (
+          <span key={i} class="marked">
+            <svg width="14" height="2" aria-hidden="true" style={{ stroke: `var(${colourOf(i)})` }}>
+              <path d="M0 1h14" stroke-width="2" stroke-dasharray={dashOf(i).join(" ")} />
+            </svg>
+            <span class="muted">{line.label}</span> {chart.textOf(line.values[at] ?? null)}
+          </span>
+        ))}
+        <span class="muted when">{format.time((chart.times[at] ?? 0) * 1000, format.DAY_AND_CLOCK)}</span>
+      </figcaption>
+      <div
+        ref={canvas}
+        style={{ height: HEIGHT }}
+        role="img"
+        aria-label={t("history.range", {
+          title: chart.title,
+          low: extreme(Math.min),
+          high: extreme(Math.max),
+        })}
+      />
+    </figure>
+  );
+}

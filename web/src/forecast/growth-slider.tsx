@@ -1,0 +1,46 @@
+import { t } from "../i18n";
+import { hrefWith, navigate, param } from "../state/url";
+import { useDraft } from "../state/use-draft";
+
+const DEFAULT_PERCENT = "30";
+const SLIDER_PERCENT = 200;
+
+/** The number in `growth=30%`. The server judges whether it is one. */
+export const growthPercent = () => param("growth").replace(/%$/, "").trim() || DEFAULT_PERCENT;
+
+export function GrowthSlider() {
+  const [percent, setPercent] = useDraft(growthPercent(), (value) =>
+    navigate(hrefWith({ growth: `${value}%` })),
+  );
+  return (
+    <div class="growth">
+      <label for="growth">{t("forecast.growth")}</label>
+      <input
+        id="growth"
+        type="range"
+        min={0}
+        max={Math.max(SLIDER_PERCENT, Number(growthPercent()) || 0)}
+        step={1}
+        value={percent}
+        aria-valuetext={`+${percent}%`}
+        onInput={(event) => setPercent(event.currentTarget.value)}
+      />
+      <span>
+        +
+        <input
+          // Not a controlled field: that would undo the moment when it is empty between two numbers.
+          ref={(field) => {
+            if (field && field !== document.activeElement) field.value = percent;
+          }}
+          type="number"
+          min={0}
+          step="any"
+          required
+          aria-label={t("forecast.growthPercent")}
+          onInput={({ currentTarget: field }) => field.validity.valid && setPercent(field.value)}
+        />
+        %
+      </span>
+    </div>
+  );
+}

@@ -1,0 +1,78 @@
+import "./detail.css";
+
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { useResource } from "../../api/use-resource";
+import { Link } from "../../components/link";
+import { Loaded } from "../../components/loaded";
+import { StateLabel } from "../../components/state";
+import { t } from "../../i18n";
+import { navigate } from "../../state/url";
+import { gpuTitle } from "../names";
+import { drawerHref, explorerHref, gpuQuery } from "../route";
+import type { Gpu, Inventory } from "../types";
+import { GpuOverview } from "./gpu-overview";
+import { Health } from "./health";
+import { History } from "./history";
+import { Holders } from "./holders";
+import { NotOneGpu, onlyGpu } from "./missing";
+
+const FINDINGS_SHOWN = 20;
+const close = () => navigate(drawerHref(null));
+
+export function Drawer({ id }: { id: string }) {
+  const resource = useResource<Inventory>("inventory", { ...gpuQuery(id), limit: FINDINGS_SHOWN });
+  const gpu = resource.data && onlyGpu(resource.data);
+
+  // A modal dialog keeps the focus inside, and hands it back when it closes.
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    return () => element?.close();
+  }, []);
+
+  return (
+    <dialog
+      ref={dialog}
+      class="drawer"
+      aria-labelledby="drawer-title"
+      onCancel={close}
+      onMouseDown={(event) => event.target === dialog.current && close()}
+    >
+      <div class="detail-head">
+        <h2 id="drawer-title">{gpu ? gpuTitle(gpu) : t("detail.label")}</h2>
+        {gpu && <StateLabel state={gpu.state} />}
+        <span class="spacer" />
+        <button onClick={close}>{t("close")}</button>
+      </div>
+      <div class="drawer-body">
+        <Loaded resource={resource}>
+          {(inventory) =>
+            gpu ? (
+              <Sections gpu={gpu} inventory={inventory} />
+            ) : (
+              <NotOneGpu id={id} inventory={inventory} hrefFor={drawerHref} />
+            )
+          }
+        </Loaded>
+      </div>
+    </dialog>
+  );
+}
+
+function Sections({ gpu, inventory }: { gpu: Gpu; inventory: Inventory }) {
+  return (
+    <>
+      <GpuOverview gpu={gpu} />
+      <h3>{t("detail.holders")}</h3>
+      <Holders gpus={[gpu]} />
+      <h3>{t("detail.health")}</h3>
+      <Health inventory={inventory} />
+      <h3>{t("detail.history")}</h3>
+      <History query={{ gpu: gpu.id }} />
+      <p>
+        <Link href={explorerHref({ gpu: gpu.id })}>{t("explorer.show")}</Link>
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,11 @@
+import "../theme.css";
+import "./components/components.css";
+
+import { render } from "preact";
+import { watchMeta } from "./api/meta";
+import { App } from "./app/app";
+import { followTheme } from "./state/theme";
+
+followTheme();
+watchMeta();
+render(<App />, document.getElementById("app") ?? document.body);

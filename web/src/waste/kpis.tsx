@@ -1,0 +1,33 @@
+import { totalOf } from "../api/result";
+import { Kpi } from "../components/kpi";
+import { Meter } from "../components/meter";
+import { t } from "../i18n";
+import * as format from "../i18n/format";
+import { atLeast, costOf } from "./cost";
+import type { Waste } from "./types";
+
+function idleRate(waste: Waste): string {
+  const holders = [...waste.idle, ...waste.partlyIdle];
+  const costs = holders.map((holder) => holder.costPerMonth).filter((cost) => cost !== null);
+  const sum = costs.reduce((a, b) => a + b, 0);
+  const whole = costs.length === totalOf(waste, "idle") + totalOf(waste, "partlyIdle");
+  return whole ? format.money(sum, waste.currency) : atLeast(sum, waste.currency);
+}
+
+export function WasteKpis({ waste }: { waste: Waste }) {
+  const { ledger, total, currency } = waste;
+  const busy = format.ratio(ledger.busyGpuHours, ledger.gpuHours);
+  return (
+    <ul class="kpis wide" aria-label={t("inventory.summary")}>
+      <Kpi label={t("waste.gpuHours")} value={format.number(ledger.gpuHours)} />
+      <Kpi label={t("hours.busy")} value={format.percent(busy)}>
+        <Meter ratio={busy} />
+      </Kpi>
+      <Kpi label={t("waste.cost")} value={costOf(total, currency)}>
+        {waste.pricesAssumed && <span class="muted small"> {t("waste.pricesAssumed")}</span>}
+      </Kpi>
+      <Kpi label={t("waste.idleCost")} value={format.money(total.idleCost, currency)} />
+      <Kpi label={t("waste.idleRate")} value={idleRate(waste)} />
+    </ul>
+  );
+}
