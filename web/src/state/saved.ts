@@ -3,9 +3,9 @@ import { Store } from "./store";
 /** A store that outlives the page. Where the browser forbids storage, it lasts until the next load. */
 export function savedStore(name: string, area: "localStorage" | "sessionStorage" = "localStorage") {
   const key = `gpuplan.${name}`;
-  const attempt = <T>(use: (storage: Storage) => T) => {
+  const attempt = <T>(act: (storage: Storage) => T) => {
     try {
-      return use(window[area]);
+      return act(window[area]);
     } catch {
       return null;
     }
