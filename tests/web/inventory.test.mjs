@@ -44,6 +44,8 @@ describe("the inventory of the demo", () => {
     await shows(page.getByRole("banner"), /Sample data As of Mar 3, 2026.* Read (just now|\d+ \w+ ago)/);
     await page.getByText("1 finding").click();
     await shows(page.locator(".strip"), /Risk The GPU reported a hardware fault.* Drain/);
+    await page.locator(".strip").getByRole("link").click();
+    await page.getByRole("dialog", { name: titleOf(gpus.find((gpu) => gpu.state === "error")) }).waitFor();
   });
 
   it("filters the list from a KPI, and goes back and forward", async (t) => {
@@ -225,7 +227,7 @@ describe("the inventory of the demo", () => {
     await counts(table(page, "GPUs").locator("tbody tr"), 8);
 
     await page.getByRole("tab", { name: "History" }).click();
-    await shows(page.getByRole("figure").first(), /Utilization GPU 0 .* GPU 7 /);
+    await shows(page.getByRole("figure").first(), /^Utilization .* GPU 0 .* GPU 7 /);
     await page.getByRole("tab", { name: "Health (1)" }).click();
     await shows(page.getByRole("tabpanel"), "XID is 79");
     await hasParams(page, { node, in: cluster, tab: "health", tree: node });

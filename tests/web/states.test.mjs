@@ -156,6 +156,21 @@ describe("loading, failure and refresh", () => {
     await page.getByRole("heading", { name: "This server needs a token" }).waitFor();
   });
 
+  it("tells a viewer who is limited to a namespace, and shows the others under aliases", async (t) => {
+    const token = "a-token-for-one-namespace-0123456789";
+    const server = await serve(
+      t,
+      "--demo",
+      "--listen-token-file",
+      scratchFile("tokens", `${token} vision\n`),
+    );
+    const page = await site.open(t, "/waste", { base: server.url, expects: /status of 401/ });
+    await page.getByLabel("Token").fill(token);
+    await button(page, "Sign in").click();
+    await shows(page.getByRole("main"), /Your access is limited to vision\..* other-\w+/);
+    assert.doesNotMatch(await page.content(), /llama|nlp/);
+  });
+
   it("works under a proxy's path prefix", async (t) => {
     const proxy = createServer((incoming, outgoing) => {
       const [, path] = /^\/tools\/gpus(\/.*)/.exec(incoming.url) ?? [];

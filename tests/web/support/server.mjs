@@ -8,10 +8,13 @@ import { fileURLToPath } from "node:url";
 export const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 export const PROGRAM = resolve(ROOT, process.env.GPUPLAN_BUILD || "build", "gpuplan");
 
+const atExit = [];
+process.once("exit", () => atExit.reverse().forEach((cleanUp) => cleanUp()));
+
 /** A folder that goes when the tests end. */
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "gpuplan-web-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  atExit.push(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
 
@@ -34,7 +37,7 @@ export async function startServer(...flags) {
     env: emptyEnvironment(),
     stdio: ["ignore", "ignore", "pipe"],
   });
-  process.once("exit", () => child.kill());
+  atExit.push(() => child.kill());
 
   let log = "";
   const url = await new Promise((resolve, reject) => {

@@ -1,11 +1,20 @@
 import { type Result, totalOf } from "../api/result";
 import { t } from "../i18n";
 import * as format from "../i18n/format";
+import { Link } from "./link";
 import { Notice } from "./notice";
+import { Sentence } from "./sentence";
 import { SeverityLabel } from "./state";
 import { More } from "./table";
 
-export function Findings({ result, onMore }: { result: Result; onMore?: () => void }) {
+interface Props {
+  result: Result;
+  /** Where a finding's subject can be looked at, if anywhere. */
+  hrefFor?: (subject: string) => string | undefined;
+  onMore?: () => void;
+}
+
+export function Findings({ result, hrefFor, onMore }: Props) {
   return (
     <>
       <ul class="items">
@@ -14,7 +23,9 @@ export function Findings({ result, onMore }: { result: Result; onMore?: () => vo
             <SeverityLabel severity={finding.severity} />
             <div>
               <p>{format.name(finding.message)}</p>
-              {!finding.message.includes(finding.subject) && <code>{format.name(finding.subject)}</code>}
+              {!finding.message.includes(finding.subject) && (
+                <Subject name={finding.subject} href={hrefFor?.(finding.subject)} />
+              )}
               <Detail label={t("result.evidence")} text={finding.evidence} />
               <Detail label={t("result.fix")} text={finding.fix} />
             </div>
@@ -26,11 +37,15 @@ export function Findings({ result, onMore }: { result: Result; onMore?: () => vo
   );
 }
 
+function Subject({ name, href }: { name: string; href?: string }) {
+  return <code>{href ? <Link href={href}>{format.name(name)}</Link> : format.name(name)}</code>;
+}
+
 function Detail({ label, text }: { label: string; text: string | null }) {
   if (!text) return null;
   return (
     <p class="muted small">
-      <b>{label}</b> {format.name(text)}
+      <b>{label}</b> <Sentence text={text} />
     </p>
   );
 }
@@ -69,7 +84,9 @@ function Sentences({ sentences }: { sentences: string[] }) {
   return (
     <ul class="sentences">
       {sentences.map((sentence, i) => (
-        <li key={i}>{format.name(sentence)}</li>
+        <li key={i}>
+          <Sentence text={sentence} />
+        </li>
       ))}
     </ul>
   );

@@ -4,6 +4,7 @@ import { refresh } from "../api/meta";
 import { t } from "../i18n";
 import { hrefTo, pageName } from "../state/url";
 import { Link } from "./link";
+import { Sentence } from "./sentence";
 
 interface Props {
   tone: "bad" | "watch" | "empty";
@@ -18,10 +19,18 @@ export function Notice({ tone, message, remedy, details = [], children }: Props)
   return (
     <div class="notice" data-tone={tone} role={tone === "bad" ? "alert" : "status"}>
       <div>
-        <strong>{message}</strong>
-        {remedy && <p>{remedy}</p>}
+        <strong>
+          <Sentence text={message} />
+        </strong>
+        {remedy && (
+          <p>
+            <Sentence text={remedy} />
+          </p>
+        )}
         {details.map((detail) => (
-          <p key={detail}>{detail}</p>
+          <p key={detail}>
+            <Sentence text={detail} />
+          </p>
         ))}
       </div>
       {children && <div class="row">{children}</div>}

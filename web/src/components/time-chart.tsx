@@ -32,6 +32,10 @@ const DASHES = [[], [4, 3], [1, 3]];
 const colourOf = (line: number) => `--s${line % COLOURS}`;
 const dashOf = (line: number) => DASHES[line % DASHES.length] ?? [];
 
+function topOf({ ceiling }: Chart, highest: Figure): number {
+  return ceiling && (highest ?? 0) <= ceiling ? ceiling : 1.15 * (highest || 1);
+}
+
 function optionsOf(chart: Chart, width: number, onHover: (index: number | null) => void): uPlot.Options {
   const style = getComputedStyle(document.documentElement);
   const colour = (name: string) => style.getPropertyValue(name).trim();
@@ -46,7 +50,7 @@ function optionsOf(chart: Chart, width: number, onHover: (index: number | null) 
     padding: [8, 16, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, sync: { key: "history" } },
-    scales: { y: { range: (_plot, _low, high) => [0, Math.max(chart.ceiling ?? 0, high ?? 0) || 1] } },
+    scales: { y: { range: (_plot, _low, high) => [0, topOf(chart, high)] } },
     axes: [
       {
         ...axis,
@@ -94,15 +98,7 @@ export function TimeChart({ chart }: { chart: Chart }) {
     <figure class="time-chart">
       <figcaption>
         <b>{chart.title}</b>
-        {chart.lines.map((line, i) => (
-          <span key={i} class="marked">
-            <svg width="14" height="2" aria-hidden="true" style={{ stroke: `var(${colourOf(i)})` }}>
-              <path d="M0 1h14" stroke-width="2" stroke-dasharray={dashOf(i).join(" ")} />
-            </svg>
-            <span class="muted">{line.label}</span> {chart.textOf(line.values[at] ?? null)}
-          </span>
-        ))}
-        <span class="muted when">{format.time((chart.times[at] ?? 0) * 1000, format.DAY_AND_CLOCK)}</span>
+        <span class="muted">{format.time((chart.times[at] ?? 0) * 1000, format.DAY_AND_CLOCK)}</span>
       </figcaption>
       <div
         ref={canvas}
@@ -114,6 +110,16 @@ export function TimeChart({ chart }: { chart: Chart }) {
           high: extreme(Math.max),
         })}
       />
+      <div class="time-legend">
+        {chart.lines.map((line, i) => (
+          <span key={i} class="marked">
+            <svg width="14" height="2" aria-hidden="true" style={{ stroke: `var(${colourOf(i)})` }}>
+              <path d="M0 1h14" stroke-width="2" stroke-dasharray={dashOf(i).join(" ")} />
+            </svg>
+            <span class="muted">{line.label}</span> {chart.textOf(line.values[at] ?? null)}
+          </span>
+        ))}
+      </div>
     </figure>
   );
 }

@@ -1,3 +1,4 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { t } from "../i18n";
 import { hrefWith, navigate, param } from "../state/url";
 import { useDraft } from "../state/use-draft";
@@ -12,6 +13,11 @@ export function GrowthSlider() {
   const [percent, setPercent] = useDraft(growthPercent(), (value) =>
     navigate(hrefWith({ growth: `${value}%` })),
   );
+  // Not a controlled field: that would undo the moment when it is empty between two numbers.
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    if (field.current && field.current.value !== percent) field.current.value = percent;
+  }, [percent]);
   return (
     <div class="growth">
       <label for="growth">{t("forecast.growth")}</label>
@@ -28,16 +34,13 @@ export function GrowthSlider() {
       <span>
         +
         <input
-          // Not a controlled field: that would undo the moment when it is empty between two numbers.
-          ref={(field) => {
-            if (field && field !== document.activeElement) field.value = percent;
-          }}
+          ref={field}
           type="number"
           min={0}
           step="any"
           required
           aria-label={t("forecast.growthPercent")}
-          onInput={({ currentTarget: field }) => field.validity.valid && setPercent(field.value)}
+          onInput={({ currentTarget: { validity, value } }) => validity.valid && setPercent(value)}
         />
         %
       </span>

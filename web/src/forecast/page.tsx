@@ -49,7 +49,7 @@ export function ForecastPage() {
 }
 
 function Report({ forecast, onMore }: { forecast: Forecast; onMore: () => void }) {
-  const pools = forecast.pools ?? [];
+  const { pools } = forecast;
   return (
     <>
       <Caveats result={forecast} />

@@ -3,7 +3,14 @@ import { Findings } from "../components/findings";
 import { Mark } from "../components/state";
 import { t } from "../i18n";
 import * as format from "../i18n/format";
+import { drawerHref } from "./route";
 import type { Inventory } from "./types";
+
+/** A finding about one GPU has the subject CLUSTER/NODE/gpuINDEX. */
+function gpuHref(subject: string): string | undefined {
+  const [, node, index] = /^(.+\/.+)\/gpu(\d+)$/.exec(subject) ?? [];
+  return node && drawerHref(`${node}/${index}`);
+}
 
 /** The findings, folded into one line that gives the first. */
 export function Attention({ inventory }: { inventory: Inventory }) {
@@ -20,7 +27,7 @@ export function Attention({ inventory }: { inventory: Inventory }) {
           {format.name(first.subject)} · {format.name(first.message)}
         </span>
       </summary>
-      <Findings result={inventory} />
+      <Findings result={inventory} hrefFor={gpuHref} />
     </details>
   );
 }

@@ -42,9 +42,7 @@ function idleColumns(currency: string): Column<IdleHolder>[] {
 }
 
 export function IdleHolders({ waste, onMore }: Props) {
-  const rows = [...waste.idle, ...waste.partlyIdle].sort(
-    (a, b) => (b.costPerMonth ?? 0) - (a.costPerMonth ?? 0),
-  );
+  const rows = waste.idle;
   const { below, forSeconds } = waste.idleRule;
   return (
     <section>
@@ -59,11 +57,19 @@ export function IdleHolders({ waste, onMore }: Props) {
       ) : (
         <Table label={t("waste.idleHolders")} columns={idleColumns(waste.currency)} rows={rows} />
       )}
-      <More
-        shown={rows.length}
-        total={totalOf(waste, "idle") + totalOf(waste, "partlyIdle")}
-        onMore={onMore}
-      />
+      <More shown={rows.length} total={totalOf(waste, "idle")} onMore={onMore} />
+    </section>
+  );
+}
+
+export function PartlyIdleHolders({ waste, onMore }: Props) {
+  const rows = waste.partlyIdle;
+  if (rows.length === 0) return null;
+  return (
+    <section>
+      <h2>{t("waste.partlyIdle")}</h2>
+      <Table label={t("waste.partlyIdle")} columns={idleColumns(waste.currency)} rows={rows} />
+      <More shown={rows.length} total={totalOf(waste, "partlyIdle")} onMore={onMore} />
     </section>
   );
 }

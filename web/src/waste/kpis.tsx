@@ -7,10 +7,9 @@ import { atLeast, costOf } from "./cost";
 import type { Waste } from "./types";
 
 function idleRate(waste: Waste): string {
-  const holders = [...waste.idle, ...waste.partlyIdle];
-  const costs = holders.map((holder) => holder.costPerMonth).filter((cost) => cost !== null);
+  const costs = waste.idle.map((holder) => holder.costPerMonth).filter((cost) => cost !== null);
   const sum = costs.reduce((a, b) => a + b, 0);
-  const whole = costs.length === totalOf(waste, "idle") + totalOf(waste, "partlyIdle");
+  const whole = costs.length === totalOf(waste, "idle");
   return whole ? format.money(sum, waste.currency) : atLeast(sum, waste.currency);
 }
 

@@ -12,7 +12,7 @@ import { PageHead } from "../components/page-head";
 import { t } from "../i18n";
 import { param, type Params } from "../state/url";
 import { Showback, TopHolders } from "./accounts";
-import { IdleHolders, OversizedHolders, QuietHolders } from "./holders";
+import { IdleHolders, OversizedHolders, PartlyIdleHolders, QuietHolders } from "./holders";
 import { WasteKpis } from "./kpis";
 import { LedgerChart } from "./ledger";
 import { period, PeriodPicker } from "./period-picker";
@@ -65,6 +65,7 @@ function Report({ waste, params, onMore }: { waste: Waste; params: Params; onMor
         <Showback waste={waste} params={params} onMore={onMore} />
         <TopHolders waste={waste} />
       </div>
+      <PartlyIdleHolders waste={waste} onMore={onMore} />
       <OversizedHolders waste={waste} onMore={onMore} />
       <QuietHolders waste={waste} onMore={onMore} />
       {waste.findings.length > 0 && (

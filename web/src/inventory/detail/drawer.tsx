@@ -61,15 +61,22 @@ export function Drawer({ id }: { id: string }) {
 }
 
 function Sections({ gpu, inventory }: { gpu: Gpu; inventory: Inventory }) {
+  const sick = inventory.findings.length > 0;
+  const health = (
+    <>
+      <h3>{t("detail.health")}</h3>
+      <Health inventory={inventory} />
+    </>
+  );
   return (
     <>
       <GpuOverview gpu={gpu} />
+      {sick && health}
       <h3>{t("detail.holders")}</h3>
       <Holders gpus={[gpu]} />
-      <h3>{t("detail.health")}</h3>
-      <Health inventory={inventory} />
       <h3>{t("detail.history")}</h3>
       <History query={{ gpu: gpu.id }} />
+      {!sick && health}
       <p>
         <Link href={explorerHref({ gpu: gpu.id })}>{t("explorer.show")}</Link>
       </p>

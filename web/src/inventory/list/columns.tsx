@@ -21,9 +21,14 @@ export interface ListColumn {
 function GpuLink({ gpu }: { gpu: Gpu }) {
   return (
     <Link class="gpu-link" href={drawerHref(gpu.id)} title={gpuTitle(gpu)} data-arrows>
-      <span class="clip">{format.name(gpu.node)}</span> <span>{gpuName(gpu)}</span>
+      <span class="clip">{format.name(gpu.node)}</span> <span class="muted">{gpuName(gpu)}</span>
     </Link>
   );
+}
+
+// The count comes first, since the cell may be too narrow for all the names.
+function sharedWorkloadsOf(gpu: Gpu): string {
+  return (gpu.pods.length > 1 ? `×${gpu.pods.length} ` : "") + workloadsOf(gpu);
 }
 
 export const COLUMNS: ListColumn[] = [
@@ -36,7 +41,7 @@ export const COLUMNS: ListColumn[] = [
     numeric: true,
     cell: (gpu) => <PercentMeter ratio={gpu.utilization} />,
   },
-  { sort: "workload", title: "field.workload", width: 13, cell: workloadsOf },
+  { sort: "workload", title: "field.workload", width: 13, cell: sharedWorkloadsOf },
   { sort: "cluster", title: "field.cluster", width: 6.5, cell: (gpu) => format.name(gpu.cluster) },
   { sort: "model", title: "field.gpuModel", width: 8.75, cell: (gpu) => format.name(gpu.model) },
   { sort: "type", title: "field.type", width: 4.5, cell: (gpu) => gpu.type },

@@ -41,30 +41,31 @@ function describe(gpu: MapGpu): string {
 }
 
 function GpuCell({ gpu }: { gpu: MapGpu }) {
+  const { slices = [], utilization } = gpu;
   const description = describe(gpu);
-  const reading = gpu.utilization === null ? "?" : format.percent(gpu.utilization);
+  const reading = (
+    <b class="clip cell-reading" data-known={utilization !== null} aria-hidden="true">
+      {format.percent(utilization)}
+    </b>
+  );
   return (
     <button
       class="cell"
       data-state={gpu.state}
       data-arrows
       title={description}
-      aria-label={description}
       onClick={() => navigate(drawerHref(gpu.id))}
     >
-      <span class="cell-line">
+      <span class="unseen">{description}</span>
+      <span class="cell-line" aria-hidden="true">
         <Mark of={gpu.state} />
         <span class="cell-index">{gpu.index ?? "?"}</span>
         {gpu.holders > 1 && <span>×{gpu.holders}</span>}
-        {!!gpu.slices?.length && <b>{reading}</b>}
+        {slices.length > 0 && reading}
       </span>
-      {gpu.slices?.length ? (
-        <Slices slices={gpu.slices} />
-      ) : (
-        <>
-          <b>{reading}</b>
-          <span class="cell-level" style={{ width: widthOf(gpu.utilization ?? 0) }} />
-        </>
+      {slices.length > 0 ? <Slices slices={slices} /> : reading}
+      {slices.length === 0 && !!utilization && (
+        <span class="cell-level" style={{ width: widthOf(utilization) }} />
       )}
     </button>
   );
@@ -76,7 +77,7 @@ const computeOf = (slice: MapSlice) => parseInt(slice.profile ?? "") || 1;
 function Slices({ slices }: { slices: MapSlice[] }) {
   const inOrder = [...slices].sort((a, b) => (a.start ?? 0) - (b.start ?? 0));
   return (
-    <span class="slices">
+    <span class="slices" aria-hidden="true">
       {inOrder.map((slice, i) => (
         <span key={i} class="slice" data-state={slice.state} style={{ flexGrow: computeOf(slice) }}>
           <Mark of={slice.state} />
