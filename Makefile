@@ -9,7 +9,7 @@ all:
 	@cmake --build --preset release --target gpuplan
 
 run: all
-	build/gpuplan forecast --demo
+	build/gpuplan serve --demo --open
 
 test:
 	@scripts/setup.sh build test
@@ -17,6 +17,7 @@ test:
 	cmake --build --preset release
 	build/gpuplan_unit_tests --gtest_brief=1
 	$(PYTEST) tests
+	npm --prefix web --silent test
 
 test-sanitized:
 	@scripts/setup.sh build test
@@ -38,6 +39,7 @@ bench: all
 	cmake --build --preset release --target gpuplan_make_fleet
 	/usr/bin/python3 bench/inventory.py
 	/usr/bin/python3 bench/waste.py
+	/usr/bin/python3 bench/serve.py
 
 clean:
-	rm -rf build
+	rm -rf build web/node_modules

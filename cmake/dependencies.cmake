@@ -19,6 +19,8 @@ gpuplan_find_library(zstd zstd.h)
 gpuplan_find_library(utf8proc utf8proc.h)
 gpuplan_find_library(pugixml pugixml.hpp)
 gpuplan_find_library(cctz cctz/time_zone.h)
+gpuplan_find_library(sodium sodium.h)
+find_program(NODE node REQUIRED)
 
 # Boost 1.81 or later. On Debian 12, scripts/setup.sh unpacks its headers into build/deps.
 find_path(Boost_INCLUDE_DIR boost/json/src.hpp HINTS ${PROJECT_SOURCE_DIR}/build/deps/usr/include REQUIRED)

@@ -7,6 +7,7 @@ mapfile -t cpp < <(find src tests bench -name '*.cc' -o -name '*.h')
 if [ "${1:-}" = --fix ]; then
   clang-format-19 -i "${cpp[@]}"
   black --quiet --line-length 110 scripts tests bench
+  npm --prefix web --silent run format
   exit
 fi
 
@@ -14,6 +15,7 @@ clang-format-19 --dry-run --Werror "${cpp[@]}"
 black --quiet --check --diff --line-length 110 scripts tests bench
 flake8 --max-line-length 110 --extend-ignore E203 scripts tests bench
 mypy --strict --cache-dir build/mypy scripts bench
+npm --prefix web --silent run lint
 shellcheck .ci/run scripts/*.sh
 /usr/bin/python3 scripts/check_layers.py src
 

@@ -8,10 +8,11 @@ deps=$PWD/build/deps
 declare -A installed=(
   [build]="g++ cmake ninja-build ccache pkgconf ca-certificates libfmt-dev libexpected-dev libyaml-dev
            libcurl4-openssl-dev libcli11-dev zlib1g-dev libzstd-dev libutf8proc-dev libpugixml-dev
-           libcctz-dev tzdata"
-  [test]="libgtest-dev libgmock-dev librapidcheck-dev python3 python3-pytest python3-yaml openssl zstd"
+           libcctz-dev libsodium-dev tzdata"
+  [test]="libgtest-dev libgmock-dev librapidcheck-dev python3 python3-pytest python3-yaml openssl zstd
+          chromium fonts-noto-cjk"
   [lint]="clang-format-19 clang-tidy-19 shellcheck black flake8 mypy"
-  [bench]="python3 jq"
+  [bench]="python3 jq chromium wrk"
 )
 declare -A unpacked=(
   [build]="libboost1.81-dev"
@@ -79,6 +80,20 @@ fetch_kubernetes() {
   touch "$deps/kubernetes.done"
 }
 
+# The build needs only the page's own packages. Tests and linters need them all.
+install_web_packages() {
+  local wanted=$1 stamp
+  if ! command -v npm >/dev/null && is_debian_12; then install_missing nodejs npm; fi
+  stamp=web/node_modules/.installed-$(cksum <web/package-lock.json | cut -d ' ' -f 1)
+  if [ -e "$stamp-all" ] || [ -e "$stamp-$wanted" ]; then return 0; fi
+  echo "setup: installing the web packages into web/node_modules" >&2
+  local omit=--include=dev
+  [ "$wanted" = all ] || omit=--omit=dev
+  npm --prefix web ci "$omit" --no-audit --no-fund --loglevel=error >/dev/null
+  touch "$stamp-$wanted"
+}
+
+if [ "$*" = build ]; then install_web_packages build; else install_web_packages all; fi
 for group in "$@"; do
   read -r -d '' -a to_install <<<"${installed[$group]}" || true
   read -r -a to_unpack <<<"${unpacked[$group]:-}"

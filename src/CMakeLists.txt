@@ -8,6 +8,15 @@ function(gpuplan_layer name)
   target_link_libraries(gpuplan_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LIBRARIES})
 endfunction()
 
+# Compiles files into a layer: see cmake/embed.cmake.
+function(gpuplan_embed layer header)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${layer}_embedded.cc)
+  add_custom_command(OUTPUT ${output} DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DHEADER=${header} "-DFILES=${ARGN}" -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  target_sources(gpuplan_${layer} PRIVATE ${output})
+  set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Wno-overlength-strings)
+endfunction()
+
 gpuplan_layer(base)
 target_link_libraries(gpuplan_base PUBLIC fmt::fmt tl::expected)
 gpuplan_layer(model USES base)
@@ -17,12 +26,24 @@ gpuplan_layer(formats USES model LIBRARIES boost_json deps::yaml deps::z deps::z
 gpuplan_layer(demo USES formats)
 gpuplan_layer(sources USES demo fleet LIBRARIES CURL::libcurl deps::cctz Threads::Threads)
 gpuplan_layer(report USES formats LIBRARIES deps::utf8proc)
-gpuplan_layer(commands USES analysis sources report)
+gpuplan_layer(commands USES analysis sources report LIBRARIES deps::sodium)
+gpuplan_layer(mcp USES commands)
+gpuplan_layer(server USES mcp LIBRARIES boost_json deps::z Threads::Threads)
+target_compile_definitions(gpuplan_mcp PUBLIC GPUPLAN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(server/listener.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+set(web ${PROJECT_SOURCE_DIR}/web)
+set(web_files index.html app.js app.css icon.svg)
+list(TRANSFORM web_files PREPEND ${PROJECT_BINARY_DIR}/web/)
+file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS ${web}/src/*)
+add_custom_command(OUTPUT ${web_files} COMMAND ${NODE} ${web}/build.mjs ${PROJECT_BINARY_DIR}/web
+                   DEPENDS ${web_sources} ${web}/build.mjs ${web}/theme.css ${web}/package-lock.json)
+gpuplan_embed(report report/theme.h ${web}/theme.css)
+gpuplan_embed(server server/web_files.h ${web_files})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(gpuplan ${cli_sources})
-target_link_libraries(gpuplan PRIVATE gpuplan_commands CLI11::CLI11)
-target_compile_definitions(gpuplan PRIVATE GPUPLAN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gpuplan PRIVATE gpuplan_server CLI11::CLI11)
 
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   # In a larger unit, g++ stops inlining the parser's inner loops.

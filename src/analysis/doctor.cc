@@ -48,8 +48,9 @@ class Doctor {
     CheckRights(unread.access);
   }
 
-  void CheckRead(const ClusterInputs& inputs, const Cluster& cluster, const Settings& settings,
-                 std::optional<Time> clock) {
+  void CheckRead(const ClusterView& view, const Settings& settings, std::optional<Time> clock) {
+    const ClusterInputs& inputs = view.inputs;
+    const Cluster& cluster = view.cluster;
     CheckRights(inputs.access);
     CheckObjects(inputs, cluster);
     if (const std::optional<Error>& error = inputs.access.store_error) {
@@ -65,7 +66,7 @@ class Doctor {
     Record("qps", has_qps ? CheckStatus::kOk : CheckStatus::kMissing,
            {has_qps ? "doctor.seen" : "doctor.not-seen"});
     if (!has_qps) Find("no-qps", Severity::kNormal);
-    if (clock && !inputs.access.stores.empty()) CheckObjectHistory(inputs, settings, *clock);
+    if (clock && !inputs.access.stores.empty()) CheckObjectHistory(view, settings, *clock);
   }
 
  private:
@@ -157,9 +158,9 @@ class Doctor {
     }
   }
 
-  void CheckObjectHistory(const ClusterInputs& inputs, const Settings& settings, Time clock) {
-    const Result<ObjectSurvey> survey = SurveyObjects(*inputs.history, clock, settings);
-    const Objects& objects = inputs.objects;
+  void CheckObjectHistory(const ClusterView& view, const Settings& settings, Time clock) {
+    const Result<ObjectSurvey> survey = SurveyObjects(*view.history, clock, settings);
+    const Objects& objects = view.inputs.objects;
     const bool has_holders = std::ranges::any_of(
         objects.pods, [](const Pod& pod) { return pod.IsBound() && RequestsGpus(pod.requests); });
     const bool is_seen = survey && survey->nodes && (survey->pods || !has_holders);
@@ -212,12 +213,12 @@ class Doctor {
 
 }  // namespace
 
-Diagnosis Diagnose(const Inputs& inputs, const std::vector<Cluster>& clusters, const Settings& settings) {
+Diagnosis Diagnose(const std::vector<ClusterView>& clusters, const std::vector<UnreadCluster>& unread,
+                   const Settings& settings, std::optional<Time> clock) {
   Diagnosis diagnosis;
-  for (const UnreadCluster& unread : inputs.unread) Doctor(unread.name, diagnosis).CheckUnread(unread);
-  for (size_t i = 0; i < clusters.size(); ++i) {
-    Doctor(clusters[i].name, diagnosis).CheckRead(inputs.clusters[i], clusters[i], settings, inputs.clock);
-  }
+  for (const UnreadCluster& each : unread) Doctor(each.name, diagnosis).CheckUnread(each);
+  for (const ClusterView& view : clusters)
+    Doctor(view.cluster.name, diagnosis).CheckRead(view, settings, clock);
   std::ranges::stable_sort(diagnosis.findings, std::greater(), &Finding::severity);
   return diagnosis;
 }

@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "model/cluster_view.h"
 #include "model/finding.h"
-#include "model/fleet.h"
-#include "model/inputs.h"
 #include "model/settings.h"
 
 namespace gpuplan {
@@ -28,7 +27,7 @@ struct Diagnosis {
   NameMap<std::vector<Right>> missing_rights;  // By cluster.
 };
 
-// `clusters` are joined from `inputs.clusters`, in the same order.
-Diagnosis Diagnose(const Inputs& inputs, const std::vector<Cluster>& clusters, const Settings& settings);
+Diagnosis Diagnose(const std::vector<ClusterView>& clusters, const std::vector<UnreadCluster>& unread,
+                   const Settings& settings, std::optional<Time> clock);
 
 }  // namespace gpuplan

@@ -82,9 +82,9 @@ void AddGpuFindings(const Cluster& cluster, const Gpu& gpu, const Onsets& onsets
 }
 
 void AddNodeFindings(const Cluster& cluster, const std::vector<const Gpu*>& gpus,
-                     std::vector<Finding>& findings) {
+                     const std::vector<const Gpu*>& stale, std::vector<Finding>& findings) {
   NameMap<int64_t> stale_by_node;
-  for (const Gpu* gpu : gpus) stale_by_node[gpu->node] += gpu->symptoms.stale ? 1 : 0;
+  for (const Gpu* gpu : stale) stale_by_node[gpu->node] += std::ranges::binary_search(gpus, gpu) ? 1 : 0;
   for (const auto& [node, count] : stale_by_node) {
     if (count > 0) {
       findings.push_back({"stale-exporter",
@@ -94,7 +94,7 @@ void AddNodeFindings(const Cluster& cluster, const std::vector<const Gpu*>& gpus
     }
   }
   for (const RejectingNode& node : cluster.rejecting) {
-    if (!stale_by_node.contains(node.name)) continue;  // It was filtered out.
+    if (!std::ranges::binary_search(gpus, node.name, NaturalLess, &Gpu::node)) continue;
     findings.push_back({"node-rejects-pods",
                         Severity::kRisk,
                         cluster.name + "/" + node.name,
@@ -111,7 +111,7 @@ enum class Conduct { kWorking, kQuiet, kThrottled, kHung, kFaulty };
 struct Group {
   Incident incident;
   NameMap<Conduct> nodes;
-  bool selected = false;
+  std::vector<const Gpu*> troubled;
   bool all_dated = true;
   double hours = 0;
 
@@ -121,6 +121,7 @@ struct Group {
     if (trouble) conduct = trouble->hung ? Conduct::kHung : Conduct::kFaulty;
     nodes[gpu.node] = std::max(nodes[gpu.node], conduct);
     if (!trouble) return;
+    troubled.push_back(&gpu);
     ++(trouble->hung ? incident.hung_gpus : incident.faulty_gpus);
     if (!Has(incident.nodes, gpu.node)) incident.nodes.push_back(gpu.node);
     all_dated &= trouble->onset && clock;
@@ -145,8 +146,7 @@ struct Group {
 
 using Groups = std::map<std::pair<std::string, std::string>, Group>;
 
-Groups GroupByWorkload(const Cluster& cluster, const std::vector<const Gpu*>& gpus, const Onsets& onsets,
-                       std::optional<Time> clock) {
+Groups GroupByWorkload(const Cluster& cluster, const Onsets& onsets, std::optional<Time> clock) {
   // A workload is judged whole, also where a filter hides some of its GPUs.
   Groups groups;
   for (const Gpu& gpu : cluster.gpus) {
@@ -160,10 +160,7 @@ Groups GroupByWorkload(const Cluster& cluster, const std::vector<const Gpu*>& gp
       own.insert(&group);
     }
     if (own.empty() && trouble) own.insert(&groups[{"", gpu.node}]);
-    for (Group* group : own) {
-      group->Add(gpu, trouble, clock);
-      group->selected |= trouble && std::ranges::binary_search(gpus, &gpu);
-    }
+    for (Group* group : own) group->Add(gpu, trouble, clock);
   }
   return groups;
 }
@@ -194,24 +191,44 @@ std::string SubjectOf(const Cluster& cluster, const Gpu& gpu) {
                      gpu.index ? fmt::format("gpu{}", *gpu.index) : gpu.uuid);
 }
 
-Health CheckHealth(const Cluster& cluster, const std::vector<const Gpu*>& gpus,
-                   const std::vector<Stretch>& past, std::optional<Time> clock) {
-  Health health;
+ClusterHealth::ClusterHealth(const Cluster& cluster, const std::vector<Stretch>& past,
+                             std::optional<Time> clock)
+    : cluster_(&cluster) {
   const Onsets onsets(past);
-  for (const Gpu* gpu : gpus) AddGpuFindings(cluster, *gpu, onsets, health.findings);
-  AddNodeFindings(cluster, gpus, health.findings);
-
-  for (const auto& [key, group] : GroupByWorkload(cluster, gpus, onsets, clock)) {
-    if (!group.selected) continue;
-    Incident& incident = health.incidents.emplace_back(group.incident);
+  for (const Gpu& gpu : cluster.gpus) {
+    std::vector<Finding> own;
+    AddGpuFindings(cluster, gpu, onsets, own);
+    for (Finding& finding : own) findings_.emplace_back(&gpu, std::move(finding));
+    if (gpu.symptoms.stale) stale_.push_back(&gpu);
+  }
+  for (const auto& [key, group] : GroupByWorkload(cluster, onsets, clock)) {
+    if (group.troubled.empty()) continue;
+    Incident& incident = incidents_.emplace_back(group.troubled, group.incident).second;
     incident.cluster = cluster.name;
     incident.odd_node = group.OddNode();
     if (group.all_dated) incident.gpu_hours_lost = group.hours;
+  }
+}
+
+Health ClusterHealth::Of(const std::vector<const Gpu*>& gpus) const {
+  const auto is_selected = [&](const Gpu* gpu) { return std::ranges::binary_search(gpus, gpu); };
+  Health health;
+  for (const auto& [gpu, finding] : findings_) {
+    if (is_selected(gpu)) health.findings.push_back(finding);
+  }
+  AddNodeFindings(*cluster_, gpus, stale_, health.findings);
+  for (const auto& [troubled, incident] : incidents_) {
+    if (std::ranges::none_of(troubled, is_selected)) continue;
+    health.incidents.push_back(incident);
     if (incident.hung_gpus > 0) health.findings.push_back(HangFinding(incident));
   }
   std::ranges::stable_sort(health.incidents, std::greater(),
                            [](const Incident& each) { return each.faulty_gpus + each.hung_gpus; });
   return health;
+}
+
+FleetHealth::FleetHealth(const std::vector<ClusterView>& views, std::optional<Time> clock) {
+  for (const ClusterView& view : views) clusters.emplace_back(view.cluster, view.past, clock);
 }
 
 bool NeedsDating(Signal signal, const Readings& latest) {

@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "model/cluster_view.h"
 #include "model/finding.h"
-#include "model/fleet.h"
-#include "model/history.h"
 
 namespace gpuplan {
 
@@ -41,9 +40,27 @@ struct Health {
   std::vector<Incident> incidents;  // The most GPUs first.
 };
 
-// Of the selected GPUs. `past` may be empty: onsets are then unknown.
-Health CheckHealth(const Cluster& cluster, const std::vector<const Gpu*>& gpus,
-                   const std::vector<Stretch>& past, std::optional<Time> clock);
+// The health of every GPU of a cluster, from which that of any selection is quickly taken.
+class ClusterHealth {
+ public:
+  // `past` may be empty: onsets are then unknown.
+  ClusterHealth(const Cluster& cluster, const std::vector<Stretch>& past, std::optional<Time> clock);
+
+  // `gpus` are in the cluster's order.
+  [[nodiscard]] Health Of(const std::vector<const Gpu*>& gpus) const;
+
+ private:
+  const Cluster* cluster_;
+  std::vector<std::pair<const Gpu*, Finding>> findings_;
+  std::vector<const Gpu*> stale_;
+  std::vector<std::pair<std::vector<const Gpu*>, Incident>> incidents_;  // With their faulty or hung GPUs.
+};
+
+struct FleetHealth {
+  FleetHealth(const std::vector<ClusterView>& views, std::optional<Time> clock);
+
+  std::vector<ClusterHealth> clusters;
+};
 
 // Whether the history of a signal could date something that the latest readings show. History is costly.
 bool NeedsDating(Signal signal, const Readings& latest);

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "analysis/filter.h"
+#include "analysis/gpu_history.h"
+#include "analysis/gpu_list.h"
 #include "analysis/health.h"
 #include "analysis/pool_census.h"
 #include "model/finding.h"
@@ -35,13 +37,23 @@ struct Inventory {
 
   InventorySummary summary;
   std::vector<Part> clusters;
+  std::vector<ListedGpu> gpus;  // Those of all the parts, in the order that was asked for.
+  std::map<const Gpu*, GpuHistory> histories;
   std::vector<PoolCensus> pools;
   std::vector<Incident> incidents;
   std::vector<Finding> findings;
   std::vector<Note> notes;
 };
 
-// `clusters` are joined from `inputs.clusters`, in the same order.
-Inventory TakeInventory(const Inputs& inputs, const std::vector<Cluster>& clusters, const GpuFilter& filter);
+struct InventoryRequest {
+  GpuFilter filter;
+  std::vector<std::string> ids;
+  std::string search;
+  std::optional<GpuOrder> order;
+};
+
+// `index` is needed only for a search.
+Inventory TakeInventory(const std::vector<ClusterView>& clusters, const FleetHealth& health,
+                        const SearchIndex* index, const InventoryRequest& request);
 
 }  // namespace gpuplan

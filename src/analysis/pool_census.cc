@@ -1,7 +1,5 @@
 #include "analysis/pool_census.h"
 
-#include <set>
-
 #include "base/collections.h"
 #include "base/numbers.h"
 #include "model/catalogue.h"
@@ -16,16 +14,19 @@ void AddIfKnown(std::optional<T>& sum, const std::optional<T>& more) {
 
 struct Tally {
   PoolCensus census;
-  std::set<std::string_view> nodes;
+  const Gpu* last = nullptr;  // GPUs come in order of node.
+  double share_of_gpu = 1;
   Mean utilization;
   Mean memory_used;
   Mean memory_reserved;
 
   void Add(const Gpu& gpu, const Device& device) {
-    nodes.insert(gpu.node);
+    if (last == nullptr) share_of_gpu = ComputeShare(gpu.model, census.pool.profile).value_or(1);
+    if (last == nullptr || last->node != gpu.node) ++census.nodes;
+    last = &gpu;
     ++census.devices;
     ++census.states[device.state];
-    census.gpus += ComputeShare(gpu.model, census.pool.profile).value_or(1);
+    census.gpus += share_of_gpu;
     AddIfKnown(census.units, device.replicas);
     AddIfKnown(census.held_units,
                device.held == Held::kUnknown
@@ -62,12 +63,13 @@ std::vector<PoolCensus> CountPools(const Cluster& cluster, const std::vector<con
   NameMap<Tally> tallies;
   for (const Pool& pool : cluster.pools) tallies[pool.name].census = {.cluster = cluster.name, .pool = pool};
   for (const Gpu* gpu : gpus) {
-    for (const Device* device : gpu->Devices()) tallies[device->pool].Add(*gpu, *device);
+    if (!gpu->mig) tallies[gpu->pool].Add(*gpu, *gpu);
+    for (const Slice& slice : gpu->slices) tallies[slice.pool].Add(*gpu, slice);
   }
   std::vector<PoolCensus> pools;
   for (auto& [name, tally] : tallies) {
     if (tally.census.devices == 0) continue;
-    tally.census.nodes = std::ssize(tally.nodes);
+
     tally.census.utilization = tally.utilization.Value();
     if (tally.census.held_units) tally.census.memory_reserved_ratio = tally.memory_reserved.Value();
     tally.census.memory_used_ratio = tally.memory_used.Value();

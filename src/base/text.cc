@@ -130,6 +130,12 @@ std::string Suggest(std::string_view typed, const std::vector<std::string>& choi
   return fmt::format("Choose from: {}.", JoinSome(choices, 15));
 }
 
+bool IsNamespaceName(std::string_view text) {
+  const auto belongs = [](char c) { return (c >= 'a' && c <= 'z') || IsDigit(c) || c == '-'; };
+  return !text.empty() && text.size() < 64 && text.front() != '-' && text.back() != '-' &&
+         std::ranges::all_of(text, belongs);
+}
+
 std::string ShellQuote(std::string_view word) {
   const auto is_plain = [](char c) { return IsLetter(c) || IsDigit(c) || Contains("%+,-./:=@_", {&c, 1}); };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);

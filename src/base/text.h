@@ -51,6 +51,8 @@ std::string Excerpt(std::string_view text, size_t most = 60);
 // `Did you mean "x"?` for the nearest of `choices`, or the list of them if none is near.
 std::string Suggest(std::string_view typed, const std::vector<std::string>& choices);
 
+bool IsNamespaceName(std::string_view text);
+
 // One word for a POSIX shell.
 std::string ShellQuote(std::string_view word);
 

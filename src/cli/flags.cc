@@ -4,6 +4,7 @@
 
 #include "cli/help.h"
 #include "commands/common_parameters.h"
+#include "commands/presentation.h"
 
 namespace gpuplan {
 namespace {
@@ -32,8 +33,10 @@ std::vector<Parameter> ParametersOf(const Command& command) {
                   {.name = "fail-on",
                    .value_name = "SEVERITY",
                    .help = "Exit with 1 if a finding is watch, risk or critical, or worse"},
+                  LanguageParameter("Of what people read; by default the locale's"),
                   StrictParameter(),
               }));
+  Append(parameters, PagingParameters(command));
   Append(parameters, SourceParameters());
   return parameters;
 }

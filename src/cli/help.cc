@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
 #include "cli/capture.h"
+#include "cli/serve.h"
 #include "report/glyphs.h"
 
 namespace gpuplan {
@@ -31,7 +32,7 @@ std::string HelpEntry(const Parameter& parameter) {
 std::vector<const Command*> CommandLineCommands() {
   std::vector<const Command*> commands;
   for (const Command& command : Commands()) commands.push_back(&command);
-  commands.push_back(&CaptureCommand());
+  Append(commands, {&CaptureCommand(), &ServeCommand(), &McpCommand()});
   return commands;
 }
 
@@ -44,7 +45,7 @@ std::string ProgramHelp() {
   }
   return help + R"(
 It reads the kubeconfig's current context, or the files named by -f.
-Try `gpuplan forecast --demo`, or `gpuplan COMMAND --help`.
+Try `gpuplan serve --demo --open`, or `gpuplan COMMAND --help`.
 
 Exit codes: 0 done; 1 a finding reached --fail-on; 2 bad usage or input;
 3 a source or required data is missing.

@@ -7,9 +7,11 @@
 #include "cli/console.h"
 #include "cli/flags.h"
 #include "cli/output.h"
+#include "cli/serve.h"
 #include "commands/common_parameters.h"
 #include "commands/outcome.h"
 #include "sources/files/file.h"
+#include "sources/system.h"
 
 namespace gpuplan {
 namespace {
@@ -32,6 +34,17 @@ Result<Severity> ParseFailOn(std::string_view text) {
   return BadInput(fmt::format("unknown value \"{}\"", Excerpt(text)), "Choose from: watch, risk, critical.");
 }
 
+// As POSIX says, the first of these variables that is set decides.
+Result<Language> LanguageFrom(const Values& values) {
+  if (values.Given("lang")) return values.Parse("lang", ParseName<Language>);
+  for (const char* name : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
+    const std::string locale = Environment(name);
+    if (!locale.empty())
+      return ParseName<Language>(locale.substr(0, locale.find_first_of("_-.@"))).value_or(Language::kEnglish);
+  }
+  return Language::kEnglish;
+}
+
 Result<ExitCode> RunCommand(const Command& command, const Values& values, const SourceOptions& options,
                             const Settings& settings) {
   ASSIGN_OR_RETURN(const OutputFormat format, FormatFrom(values));
@@ -39,17 +52,26 @@ Result<ExitCode> RunCommand(const Command& command, const Values& values, const 
   if (values.Given("fail-on")) {
     ASSIGN_OR_RETURN(fail_on, values.Parse("fail-on", ParseFailOn));
   }
-  const auto load = [&](const Needs& needs) { return LoadFleet(options, settings, needs); };
-  ASSIGN_OR_RETURN(const Outcome outcome, Outcome::Of(command, {values, settings, load, options.progress}));
-
   const bool to_file = values.Given("out") && values.Text("out") != "-";
-  const std::string text =
-      outcome.Render(format, to_file ? Terminal() : TerminalOf(STDOUT_FILENO), values.Given("details"));
-  PrintNotes("note", outcome.choices);
-  RETURN_IF_ERROR(to_file ? WriteWholeFile(values.Text("out"), text) : WriteToStdout(text));
-  PrintNotes("warning", outcome.warnings);
+  Presentation presentation{.format = format,
+                            .terminal = to_file ? Terminal() : TerminalOf(STDOUT_FILENO),
+                            .details = values.Given("details")};
+  ASSIGN_OR_RETURN(presentation.language, LanguageFrom(values));
+  ASSIGN_OR_RETURN(presentation.page, PageFrom(command, values));
+  const auto load = [&](const Needs& needs) { return LoadFleet(options, settings, needs); };
+  ASSIGN_OR_RETURN(
+      const Outcome outcome,
+      Outcome::Of(command, {values, settings, load, values.Repeat(SourceParameters()), options.progress}));
 
-  if (outcome.answer.unjudged) return Failure(*outcome.answer.unjudged);
+  const std::string text = outcome.Render(presentation);
+  const LanguageScope scope(presentation.language);
+  const WordedNotes notes = outcome.WordNotes();
+  PrintNotes("note", notes.choices);
+  RETURN_IF_ERROR(to_file ? WriteWholeFile(values.Text("out"), text) : WriteToStdout(text));
+  PrintNotes("warning", notes.warnings);
+
+  if (const std::optional<Unjudged>& why = outcome.answer.unjudged)
+    return Unavailable(Say(why->cause), Say(why->remedy));
   if (values.Given("strict") && !outcome.complete) return NotComplete();
   const auto reaches = [&](const Finding& finding) { return fail_on && finding.severity >= *fail_on; };
   return std::ranges::any_of(outcome.answer.findings, reaches) ? ExitCode::kFindingReached : ExitCode::kDone;
@@ -67,7 +89,8 @@ Result<ExitCode> Dispatch(const Command& command, const Values& values) {
     progress.Update(cluster, doing);
   };
   if (command.run != nullptr) return RunCommand(command, values, options, settings);
-  RETURN_IF_ERROR(RunCapture(values, options, settings));
+  const auto run = &command == &ServeCommand() ? RunServe : (&command == &McpCommand() ? RunMcp : RunCapture);
+  RETURN_IF_ERROR(run(values, options, settings));
   return ExitCode::kDone;
 }
 

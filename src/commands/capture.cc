@@ -42,10 +42,11 @@ void AddWasteHistory(Inputs& inputs, const SourceOptions& options, const Setting
     Notes unheard;  // Reading the capture joins it again.
     const Cluster joined = JoinCluster(cluster, settings, inputs.clock, unheard);
     options.progress(cluster.name, "history");
-    const Status kept = KeepWasteHistory(cluster, joined, window, inputs.clock.value_or(Time()));
+    const Status kept =
+        KeepWasteHistory(cluster, *inputs.histories[at], joined, window, inputs.clock.value_or(Time()));
     options.progress(cluster.name, "");
     if (!kept) notes[at].Gap(kept.error().In("reading history"));
-    NoteStoreWarnings(cluster, notes[at]);
+    NoteStoreWarnings(*inputs.histories[at], cluster, notes[at]);
   });
   for (Notes& each : notes) Append(inputs.notes, each.Take());
 }
@@ -66,14 +67,7 @@ void SpellOutWhatNamesImply(ClusterInputs& cluster) {
   for (Stretch& stretch : cluster.past) {
     for (Series& series : stretch.series) name_node(series.subject);
   }
-  std::vector<Workload> implied;
-  for (const Pod& pod : objects.pods) {
-    const std::vector<OwnerRef> chain = OwnerChain(objects, pod);
-    if (chain.size() < 2 || chain[0].kind != "ReplicaSet") continue;
-    implied.push_back({{.ns = pod.meta.ns, .name = chain[0].name, .resource_version = -1, .owner = chain[1]},
-                       chain[0].kind});
-  }
-  Append(objects.workloads, std::move(implied));
+  Append(objects.workloads, ImpliedWorkloads(objects));
   objects.Normalize();
 }
 

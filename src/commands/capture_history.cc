@@ -28,10 +28,10 @@ std::vector<Range> LedgerRanges(const Resolution& resolution, Duration window, T
 
 class HistoryKeeper {
  public:
-  explicit HistoryKeeper(ClusterInputs& inputs) : inputs_(inputs) {}
+  HistoryKeeper(ClusterInputs& inputs, History& history) : inputs_(inputs), history_(history) {}
 
   Status Keep(Signal signal, const Range& range) {
-    ASSIGN_OR_RETURN(std::vector<Series> series, inputs_.history->Read(signal, range, {.samples = true}));
+    ASSIGN_OR_RETURN(std::vector<Series> series, history_.Read(signal, range, {.samples = true}));
     // It takes the place of one with the same steps and no sample counts.
     std::erase_if(inputs_.past, [&](const Stretch& other) {
       return other.signal == signal && other.range.step == range.step && other.range.start >= range.start;
@@ -43,7 +43,7 @@ class HistoryKeeper {
 
   Status Keep(Fact fact, const Range& range) {
     ASSIGN_OR_RETURN(std::vector<FactSeries> series,
-                     inputs_.history->ReadFacts(fact, range, {.samples = Has(kStepFacts, fact)}));
+                     history_.ReadFacts(fact, range, {.samples = Has(kStepFacts, fact)}));
     if (fact == Fact::kPodRequests) {
       for (const FactSeries& each : series) namespaces_.insert(each.subject.ns);
     }
@@ -64,6 +64,7 @@ class HistoryKeeper {
     }
     if (range.step == kLedgerSteps.back() || !HadRequestsThroughout())
       signals.push_back(Signal::kMemoryUsedMiB);
+    if (range.step == kLedgerSteps.back()) signals.push_back(Signal::kEnergyJoules);
     for (const Signal signal : signals) {
       RETURN_IF_ERROR(Keep(signal, range));
     }
@@ -92,14 +93,16 @@ class HistoryKeeper {
   }
 
   ClusterInputs& inputs_;
+  History& history_;
   std::set<std::string> namespaces_;  // Those in which GPUs were held.
 };
 
 }  // namespace
 
-Status KeepWasteHistory(ClusterInputs& inputs, const Cluster& cluster, Duration window, Time clock) {
+Status KeepWasteHistory(ClusterInputs& inputs, History& history, const Cluster& cluster, Duration window,
+                        Time clock) {
   const Resolution resolution(cluster);
-  HistoryKeeper keeper(inputs);
+  HistoryKeeper keeper(inputs, history);
   window = std::max<Duration>(window, 3h);
   for (const Range& range : LedgerRanges(resolution, window, clock)) {
     RETURN_IF_ERROR(keeper.KeepLedger(range));

@@ -6,6 +6,7 @@
 namespace gpuplan {
 
 // Adds to `inputs` what `waste` would read of this window, at the steps at which it would.
-Status KeepWasteHistory(ClusterInputs& inputs, const Cluster& cluster, Duration window, Time clock);
+Status KeepWasteHistory(ClusterInputs& inputs, History& history, const Cluster& cluster, Duration window,
+                        Time clock);
 
 }  // namespace gpuplan

@@ -1,32 +1,27 @@
 #pragma once
 
+#include <any>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "commands/fleet.h"
 #include "commands/parameters.h"
 #include "formats/json/json.h"
 #include "model/finding.h"
-#include "model/fleet.h"
-#include "model/inputs.h"
 #include "report/document.h"
 #include "sources/options.h"
 
 namespace gpuplan {
-
-// The clusters as they were read, and joined, in the same order.
-struct Fleet {
-  Inputs inputs;
-  std::vector<Cluster> clusters;
-};
 
 // What a front end gives a command.
 struct Request {
   const Values& values;
   const Settings& settings;
   std::function<Result<std::shared_ptr<const Fleet>>(const Needs&)> load;
+  std::string source_flags;  // For commands to paste.
   Progress progress = [](auto&, auto&) {};
 };
 
@@ -38,17 +33,30 @@ struct View {
   bool brief = false;  // One screen of a terminal.
 };
 
+// Required data is missing. The result is still shown, and says which.
+struct Unjudged {
+  Message cause;
+  Message remedy;
+};
+
 // A command's result. Its forms are made on demand, since only one is wanted and each can be large.
 struct Answer {
   std::shared_ptr<const Fleet> fleet;
   std::vector<Note> notes;  // Beyond the fleet's.
   std::vector<Finding> findings;
-  std::optional<Error> unjudged;  // Required data is missing. The result is still shown, and says which.
+  std::optional<Unjudged> unjudged;
 
   std::function<Json::Object()> json;
   std::function<Document(const View&)> document;
   std::function<DataTable()> table;
   std::function<std::string()> manifests;  // If set, it is what the terminal and -o yaml show.
+  std::any result;  // A shared pointer to the analysis's own, for forms that only one front end has.
+
+  template <typename T>
+  [[nodiscard]] const T* ResultAs() const {
+    const auto* held = std::any_cast<std::shared_ptr<const T>>(&result);
+    return held != nullptr ? held->get() : nullptr;
+  }
 };
 
 struct Command {
@@ -56,15 +64,14 @@ struct Command {
   std::string kind;  // In its JSON.
   std::string summary;
   std::vector<std::string> examples;
-  std::vector<Parameter> parameters;  // Beyond those of the sources and the output.
+  std::vector<Parameter> parameters;    // Beyond those of the sources and the output.
+  std::vector<std::string> long_lists;  // Those that are paged, the main one first.
+  std::string outline;                  // Of its own members in JSON: see schema.h.
   Result<Answer> (*run)(const Request&) = nullptr;
 };
 
 // The one table from which every front end is made.
 const std::vector<Command>& Commands();
-
-Result<std::shared_ptr<const Fleet>> LoadFleet(const SourceOptions& options, const Settings& settings,
-                                               Needs needs);
 
 Command InventoryCommand();
 Command WasteCommand();

@@ -60,6 +60,19 @@ NameMap<PrometheusSettings> PrometheusFrom(const Values& values) {
   return stores;
 }
 
+// As for kubectl, a bare number is seconds, and 0 is no limit.
+Result<Duration> ParseTimeout(std::string_view text) {
+  return ParseDurationValue(ParseNumber(text) ? fmt::format("{}s", text) : std::string(text));
+}
+
+Result<Time> ParseTimeValue(std::string_view text) {
+  if (const std::optional<Time> time = ParseTime(text)) return *time;
+  return BadInput(fmt::format("\"{}\" is not a time", Excerpt(text)),
+                  "Write it as 2026-03-03T14:00:00Z, or in Unix seconds.");
+}
+
+}  // namespace
+
 Result<NameMap<std::vector<std::string>>> FilesFrom(const Values& values) {
   NameMap<std::vector<std::string>> files;
   int from_stdin = 0;
@@ -76,19 +89,6 @@ Result<NameMap<std::vector<std::string>>> FilesFrom(const Values& values) {
   }
   return files;
 }
-
-// As for kubectl, a bare number is seconds, and 0 is no limit.
-Result<Duration> ParseTimeout(std::string_view text) {
-  return ParseDurationValue(ParseNumber(text) ? fmt::format("{}s", text) : std::string(text));
-}
-
-Result<Time> ParseTimeValue(std::string_view text) {
-  if (const std::optional<Time> time = ParseTime(text)) return *time;
-  return BadInput(fmt::format("\"{}\" is not a time", Excerpt(text)),
-                  "Write it as 2026-03-03T14:00:00Z, or in Unix seconds.");
-}
-
-}  // namespace
 
 ForCluster ForCluster::Split(const std::string& text, size_t equals) {
   return equals == kNoPrefix ? ForCluster{"", text}

@@ -14,6 +14,7 @@ namespace gpuplan {
 // Files, the demo, the configuration, the clock, Kubernetes, Prometheus and DCE.
 std::vector<Parameter> SourceParameters();
 Result<SourceOptions> SourceOptionsFrom(const Values& values);
+Result<NameMap<std::vector<std::string>>> FilesFrom(const Values& values);
 
 // These of: cluster, node, namespace, team, gpu-model, state and type.
 std::vector<Parameter> FilterParameters(const std::vector<std::string_view>& names);

@@ -76,15 +76,15 @@ Document DoctorDocument(const Diagnosis& diagnosis, const View& view) {
 
 Result<Answer> RunDoctor(const Request& request) {
   ASSIGN_OR_RETURN(const auto fleet, request.load({.demand = true, .survey = true}));
-  const auto diagnosis =
-      std::make_shared<const Diagnosis>(Diagnose(fleet->inputs, fleet->clusters, request.settings));
+  const auto diagnosis = std::make_shared<const Diagnosis>(
+      Diagnose(fleet->clusters, fleet->unread, request.settings, fleet->clock));
   Answer answer{.fleet = fleet,
                 .findings = diagnosis->findings,
                 .json = [=] { return DoctorJson(*diagnosis); },
                 .document = [=](const View& view) { return DoctorDocument(*diagnosis, view); },
                 .table = [=] { return DoctorTable(*diagnosis); }};
   if (fleet->clusters.empty()) {
-    answer.unjudged = Unavailable(Say("doctor.none-read"), Say("doctor.none-read-remedy")).value();
+    answer.unjudged = Unjudged{{"doctor.none-read"}, {"doctor.none-read-remedy"}};
   }
   return answer;
 }
@@ -98,6 +98,9 @@ Command DoctorCommand() {
       .summary = "What can and cannot be seen in each cluster, and how to fix it",
       .examples = {"gpuplan doctor --all-contexts", "gpuplan doctor --as system:serviceaccount:ops:gpuplan"},
       .parameters = FilterParameters({"cluster"}),
+      .long_lists = {"checks", "findings"},
+      .outline = R"(checks: [{cluster name status detail: string}], manifests: [object],
+                    missingRights: [{cluster verb apiGroup resource: string}])",
       .run = RunDoctor};
 }
 

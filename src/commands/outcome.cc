@@ -1,6 +1,6 @@
 #include "commands/outcome.h"
 
-#include "report/words.h"
+#include "commands/schema.h"
 
 namespace gpuplan {
 namespace {
@@ -21,6 +21,8 @@ Section ListSection(std::string_view title, const std::vector<std::string>& text
   return {Say(title), {std::move(list)}};
 }
 
+}  // namespace
+
 Status CheckMutes(const std::vector<Mute>& muted) {
   const std::vector<std::string> rules = KnownRules();
   for (const Mute& mute : muted) {
@@ -32,94 +34,118 @@ Status CheckMutes(const std::vector<Mute>& muted) {
   return Ok();
 }
 
-}  // namespace
-
 Result<Outcome> Outcome::Of(const Command& command, const Request& request) {
   const std::vector<Mute>& muted = request.settings.muted;
   RETURN_IF_ERROR(CheckMutes(muted));
   Outcome outcome;
-  outcome.kind_ = command.kind;
+  outcome.command_ = &command;
   ASSIGN_OR_RETURN(outcome.answer, command.run(request));
   std::erase_if(outcome.answer.findings, [&](const Finding& finding) {
     return std::ranges::any_of(muted, [&](const Mute& mute) {
       return mute.rule == finding.rule && (mute.subject.empty() || mute.subject == finding.subject);
     });
   });
-  outcome.WordNotes();
+  const Fleet& fleet = *outcome.answer.fleet;
+  if (fleet.is_demo) outcome.notes_.push_back({Note::Kind::kAssumption, "", {"note.demo"}});
+  Append(outcome.notes_, fleet.notes);
+  Append(outcome.notes_, outcome.answer.notes);
+  outcome.complete =
+      !outcome.answer.unjudged && std::ranges::count(outcome.notes_, Note::Kind::kGap, &Note::kind) == 0;
   return outcome;
 }
 
 // A note that holds for several clusters is given once.
-void Outcome::WordNotes() {
+WordedNotes Outcome::WordNotes() const {
   struct Worded {
     Note::Kind kind;
     std::string text;
     std::vector<std::string> clusters;
   };
-  std::vector<Note> notes = answer.fleet->inputs.notes;
-  if (answer.fleet->inputs.is_demo) notes.insert(notes.begin(), {Note::Kind::kAssumption, "", {"note.demo"}});
-  Append(notes, answer.notes);
   std::vector<Worded> all;
-  for (const Note& note : notes) {
+  for (const Note& note : notes_) {
     std::string text = Say(note.message);
     auto same = std::ranges::find(all, text, &Worded::text);
     if (same == all.end()) same = all.insert(same, {note.kind, std::move(text)});
     const std::string quoted = fmt::format("\"{}\"", note.cluster);
     if (!note.cluster.empty() && !Has(same->clusters, quoted)) same->clusters.push_back(quoted);
   }
+  WordedNotes worded;
   for (const auto& [kind, bare, clusters] : all) {
     const std::string text =
         clusters.empty() ? bare
                          : Say("report.in-clusters",
                                {{"count", clusters.size()}, {"names", Join(clusters, ", ")}, {"text", bare}});
-    (kind == Note::Kind::kGap || kind == Note::Kind::kWarning ? warnings : assumptions).push_back(text);
-    if (kind == Note::Kind::kChoice) choices.push_back(text);
-    if (kind == Note::Kind::kGap) complete = false;
+    (kind == Note::Kind::kGap || kind == Note::Kind::kWarning ? worded.warnings : worded.assumptions)
+        .push_back(text);
+    if (kind == Note::Kind::kChoice) worded.choices.push_back(text);
   }
-  if (answer.unjudged) complete = false;
+  return worded;
 }
 
-Json Outcome::ToJson() const {
-  const Inputs& inputs = answer.fleet->inputs;
+Json Outcome::ToJson(const std::optional<Page>& page) const {
+  const Fleet& fleet = *answer.fleet;
+  const WordedNotes notes = WordNotes();
   Json::Object result = {{"apiVersion", "gpuplan/v1"},
-                         {"kind", kind_},
-                         {"at", inputs.clock ? Json(FormatTime(*inputs.clock)) : Json()},
-                         {"sampleData", inputs.is_demo},
+                         {"kind", command_->kind},
+                         {"at", fleet.clock ? Json(FormatTime(*fleet.clock)) : Json()},
+                         {"sampleData", fleet.is_demo},
+                         {"stale", fleet.is_stale},
                          {"complete", complete},
-                         {"warnings", Json::ArrayOf(warnings)},
-                         {"assumptions", Json::ArrayOf(assumptions)},
-                         {"findings", Json::ArrayOf(answer.findings, FindingJson)}};
+                         {"warnings", Json::ArrayOf(notes.warnings)},
+                         {"assumptions", Json::ArrayOf(notes.assumptions)},
+                         {"findings", Json::LazyArrayOf(answer.findings, FindingJson)}};
+  if (const std::optional<Unjudged>& why = answer.unjudged) {
+    result.emplace_back("unjudged", Json::Object{{"message", Say(why->cause)}, {"remedy", Say(why->remedy)}});
+  }
   Append(result, answer.json());
+  if (page) CutToPage(*command_, *page, result);
   return result;
 }
 
+Json ResultSchema(const Command& command) {
+  return SchemaFromOutline(R"({
+    apiVersion kind: string, at: string?, sampleData stale complete: boolean, warnings assumptions: [string],
+    findings: [{rule severity subject message evidence fix: string, team?: string, contact?: string?}],
+    unjudged?: {message remedy: string},
+    page?: {list: string, offset: integer, limit: integer?, totals: counts},)" +
+                           command.outline + "}");
+}
+
 Document Outcome::ToDocument(bool brief, bool with_warnings) const {
-  const Inputs& inputs = answer.fleet->inputs;
-  Document document = answer.document(
-      {.findings = answer.findings, .assumptions = assumptions.size(), .complete = complete, .brief = brief});
+  const Fleet& fleet = *answer.fleet;
+  const WordedNotes notes = WordNotes();
+  Document document = answer.document({.findings = answer.findings,
+                                       .assumptions = notes.assumptions.size(),
+                                       .complete = complete,
+                                       .brief = brief});
   std::vector<std::string> about;
-  if (inputs.is_demo) about.push_back(Say("report.sample"));
-  if (inputs.clock) about.push_back(Say("report.as-of", {{"time", *inputs.clock}}));
+  if (fleet.is_demo) about.push_back(Say("report.sample"));
+  if (fleet.clock) about.push_back(Say("report.as-of", {{"time", *fleet.clock}}));
   if (!about.empty()) document.subtitle = fmt::format("({})", Join(about, ", "));
-  if (with_warnings && !warnings.empty()) {
-    document.sections.push_back(ListSection("report.warnings", warnings));
+  if (with_warnings && !notes.warnings.empty()) {
+    document.sections.push_back(ListSection("report.warnings", notes.warnings));
   }
-  if (!brief && !assumptions.empty()) {
-    document.sections.push_back(ListSection("report.assumptions", assumptions));
+  if (!brief && !notes.assumptions.empty()) {
+    document.sections.push_back(ListSection("report.assumptions", notes.assumptions));
   }
   return document;
 }
 
-std::string Outcome::Render(OutputFormat format, const Terminal& terminal, bool details) const {
+std::string Outcome::Render(const Presentation& presentation) const {
+  const OutputFormat format = presentation.format;
+  const bool is_data =
+      format == OutputFormat::kJson || format == OutputFormat::kYaml || format == OutputFormat::kCsv;
+  const LanguageScope scope(is_data && !presentation.translated_json ? Language::kEnglish
+                                                                     : presentation.language);
   if (answer.manifests && (format == OutputFormat::kTable || format == OutputFormat::kYaml))
     return answer.manifests();
   switch (format) {
-    case OutputFormat::kTable:
-      return RenderTerminal(ToDocument(!details, false), terminal);  // The warnings are on stderr beside it.
+    case OutputFormat::kTable:  // The warnings are on stderr beside it.
+      return RenderTerminal(ToDocument(!presentation.details, false), presentation.terminal);
     case OutputFormat::kJson:
-      return ToJsonText(ToJson()).append("\n");
+      return ToJsonText(ToJson(presentation.page), presentation.compact ? 0 : 2).append("\n");
     case OutputFormat::kYaml:
-      return ToYamlText(ToJson());
+      return ToYamlText(ToJson(presentation.page));
     case OutputFormat::kMarkdown:
       return RenderMarkdown(ToDocument(false, true));
     case OutputFormat::kHtml:
@@ -128,7 +154,7 @@ std::string Outcome::Render(OutputFormat format, const Terminal& terminal, bool 
       break;
   }
   DataTable table = answer.table();
-  if (answer.fleet->inputs.is_demo) {
+  if (answer.fleet->is_demo) {
     table.keys.emplace_back("note");
     for (Json::Array& row : table.rows) row.emplace_back(Say("report.sample"));
   }

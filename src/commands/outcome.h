@@ -1,39 +1,44 @@
 #pragma once
 
-#include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "commands/command.h"
-#include "report/render.h"
+#include "commands/presentation.h"
 
 namespace gpuplan {
 
-enum class OutputFormat { kTable, kJson, kYaml, kMarkdown, kCsv, kHtml };
-constexpr auto NamesOf(OutputFormat) {
-  return std::array{"table", "json", "yaml", "markdown", "csv", "html"};
-}
+// A result's notes in the current language.
+struct WordedNotes {
+  std::vector<std::string> warnings;
+  std::vector<std::string> assumptions;
+  std::vector<std::string> choices;  // The assumptions that the user should see in any format.
+};
 
-// An answer with the parts that every result has: its notes in words, and its findings less the muted ones.
+// An answer with the parts that every result has: its notes, and its findings less the muted ones.
 class Outcome {
  public:
   static Result<Outcome> Of(const Command& command, const Request& request);
 
-  [[nodiscard]] std::string Render(OutputFormat format, const Terminal& terminal, bool details) const;
+  [[nodiscard]] std::string Render(const Presentation& presentation) const;
+  // Its lists are made as they are written, so it must not outlive this outcome.
+  [[nodiscard]] Json ToJson(const std::optional<Page>& page) const;
+  [[nodiscard]] WordedNotes WordNotes() const;
 
   Answer answer;
   bool complete = true;
-  std::vector<std::string> warnings;
-  std::vector<std::string> assumptions;
-  std::vector<std::string> choices;  // The assumptions that the user should see in any format.
 
  private:
-  void WordNotes();
-  [[nodiscard]] Json ToJson() const;
   [[nodiscard]] Document ToDocument(bool brief, bool with_warnings) const;
 
-  std::string kind_;
+  const Command* command_ = nullptr;
+  std::vector<Note> notes_;
 };
+
+Status CheckMutes(const std::vector<Mute>& muted);
+
+// A JSON Schema for the command's result.
+Json ResultSchema(const Command& command);
 
 // A finding as an entry of a list, led by its severity.
 Item FindingItem(const Finding& finding);

@@ -118,6 +118,10 @@ std::string GpuKey(const Subject& subject) {
   return fmt::format("{}/{}", HostOf(subject), subject.index.value_or(0));
 }
 
+std::string GpuKey(const Gpu& gpu) {
+  return GpuKey(Subject{.uuid = gpu.uuid, .index = gpu.index, .hosts = {gpu.node}});
+}
+
 std::vector<ObservedGpu> Observe(const Readings& readings) {
   const std::set<std::string_view> exporter_namespaces = ExporterNamespaces(readings);
   const KeyResolver keys(readings);

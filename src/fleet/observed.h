@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/history.h"
+#include "model/fleet.h"
 
 namespace gpuplan {
 
@@ -47,6 +47,7 @@ const std::string& HostOf(const Subject& subject);
 
 // The same for every series of one GPU, whatever its pod, driver or replica labels.
 std::string GpuKey(const Subject& subject);
+std::string GpuKey(const Gpu& gpu);
 
 std::vector<ObservedGpu> Observe(const Readings& readings);
 

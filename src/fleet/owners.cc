@@ -45,6 +45,22 @@ std::vector<OwnerRef> OwnerChain(const Objects& objects, const Pod& pod) {
   return chain;
 }
 
+std::vector<Workload> ImpliedWorkloads(const Objects& objects) {
+  std::vector<Workload> implied;
+  for (const Pod& pod : objects.pods) {
+    const std::optional<OwnerRef>& owner = pod.meta.owner;
+    if (!owner || FindOwner(objects, pod.meta.ns, *owner) != nullptr) continue;
+    if (const std::optional<OwnerRef> deployment = DeploymentBehind(*owner, pod)) {
+      Workload& replica_set = implied.emplace_back();
+      replica_set.kind = owner->kind;
+      replica_set.meta.ns = pod.meta.ns;
+      replica_set.meta.name = owner->name;
+      replica_set.meta.owner = deployment;
+    }
+  }
+  return implied;
+}
+
 Holder DescribeHolder(const Objects& objects, const PodName& name, std::string_view team_label) {
   Holder holder{.pod = name};
   if (const Pod* pod = FindObject(objects.pods, name.ns, name.name)) {

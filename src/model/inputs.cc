@@ -4,8 +4,8 @@
 
 namespace gpuplan {
 
-void NoteStoreWarnings(const ClusterInputs& inputs, Notes& notes) {
-  for (const std::string& warning : inputs.history->TakeWarnings()) {
+void NoteStoreWarnings(History& history, const ClusterInputs& inputs, Notes& notes) {
+  for (const std::string& warning : history.TakeWarnings()) {
     notes.Gap("note.store-warning", {{"input", Join(inputs.access.stores, ", ")}, {"warning", warning}});
   }
 }

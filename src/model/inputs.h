@@ -36,12 +36,11 @@ struct ClusterInputs {
   std::vector<FactStretch> facts;
   std::optional<Selector> selector;
   std::vector<LabelScheme> schemes;
-  std::shared_ptr<History> history;  // For what is too long to hold, or depends on the join.
   Access access;
 };
 
-// Passes on what the store said of the history that was read after the join.
-void NoteStoreWarnings(const ClusterInputs& inputs, Notes& notes);
+// Passes on what the stores said about their answers.
+void NoteStoreWarnings(History& history, const ClusterInputs& inputs, Notes& notes);
 
 struct UnreadCluster {
   std::string name;
@@ -50,7 +49,8 @@ struct UnreadCluster {
 };
 
 struct Inputs {
-  std::vector<ClusterInputs> clusters;  // Those that could be read.
+  std::vector<ClusterInputs> clusters;              // Those that could be read.
+  std::vector<std::shared_ptr<History>> histories;  // Theirs, in the same order.
   std::vector<UnreadCluster> unread;
   std::vector<Note> notes;
   std::optional<Time> clock;  // Empty when no input carries a time.

@@ -13,7 +13,7 @@ Arguments Notes::Explain(const Error& error) {
 void Notes::Adopt(Notes& other) { Append(notes_, other.Take()); }
 
 void Notes::Add(Note::Kind kind, std::string_view id, Arguments arguments) {
-  notes_.push_back({kind, cluster_, {id, std::move(arguments)}});
+  notes_.push_back({kind, cluster_, {id, std::move(arguments)}, topic_});
 }
 
 }  // namespace gpuplan

@@ -70,14 +70,31 @@ struct Note {
     kAssumption,
   };
 
+  // What was being read, if only some commands need it.
+  enum class Topic { kAny, kAutoscalers, kDemand, kLabelSchemes };
+
   Kind kind = Kind::kWarning;
   std::string cluster;  // Empty when it concerns them all.
   Message message;
+  Topic topic = Topic::kAny;
 };
 
 // Collects the notes of one cluster.
 class Notes {
  public:
+  // Sets the topic of the notes that are added while it lasts.
+  class About {
+   public:
+    About(Notes& notes, Note::Topic topic) : notes_(notes), before_(std::exchange(notes.topic_, topic)) {}
+    About(const About&) = delete;
+    About& operator=(const About&) = delete;
+    ~About() { notes_.topic_ = before_; }
+
+   private:
+    Notes& notes_;
+    Note::Topic before_;
+  };
+
   explicit Notes(std::string cluster = "") : cluster_(std::move(cluster)) {}
 
   void Gap(std::string_view id, Arguments arguments = {}) { Add(Note::Kind::kGap, id, std::move(arguments)); }
@@ -99,6 +116,7 @@ class Notes {
   void Add(Note::Kind kind, std::string_view id, Arguments arguments);
 
   std::string cluster_;
+  Note::Topic topic_ = Note::Topic::kAny;
   std::vector<Note> notes_;
 };
 

@@ -7,31 +7,20 @@
 #include "base/text.h"
 #include "report/glyphs.h"
 #include "report/render.h"
+#include "report/theme.h"
+#include "report/words.h"
 
 namespace gpuplan {
 namespace {
 
+// After the theme that the web page has too.
 constexpr std::string_view kStyle = R"css(
-:root { color-scheme: light dark; --page: #fff; --text: #1c2127; --muted: #616b77; --line: #dde1e6; --fill: #f3f5f7;
-  --good: #1a7f46; --watch: #946300; --bad: #c22f2f;
-  --s0: #2563c9; --s1: #c2570c; --s2: #0d8a7a; --s3: #8b46c7; --s4: #7a6a00;
-  --busy: #2f9461; --idle: #e0a21b; --free: #a9c4e8; --stranded: #8b62c9; --unavailable: #6b7480; --error: #d24141; --unknown: #cfd4da; }
-@media (prefers-color-scheme: dark) { :root { --page: #14171b; --text: #e4e7eb; --muted: #98a2ad; --line: #30363e;
-  --fill: #1e2329; --good: #56c288; --watch: #e2b340; --bad: #f27d7d;
-  --s0: #6ea3f7; --s1: #f29a5c; --s2: #47c7b6; --s3: #bd8df0; --s4: #cdbd4a; --free: #41608c; --unknown: #3b424b; } }
-body { margin: 0; background: var(--page); color: var(--text); font: 15px/1.5 system-ui, sans-serif; }
 main { max-width: 70rem; margin: 0 auto; padding: 1.5rem 1rem 4rem; overflow-wrap: anywhere; }
-h1 { font-size: 1.5rem; margin: 0; }
-h2 { font-size: 1.15rem; margin: 2rem 0 .5rem; padding-bottom: .25rem; border-bottom: 1px solid var(--line); }
-h3 { font-size: 1rem; margin: 1.5rem 0 .4rem; }
-p, li { max-width: 52rem; } p { margin: .4rem 0; } li { margin: .6rem 0; } li p { margin: .1rem 0; }
+p, li { max-width: 52rem; } li { margin: .6rem 0; } li p { margin: .1rem 0; }
 .scroll { overflow-x: auto; margin: .75rem 0; }
-table { border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums; }
-th, td { padding: .25rem 1.1rem .25rem 0; text-align: left; white-space: pre; border-bottom: 1px solid var(--line); }
-th { color: var(--muted); font-weight: 500; }
+th, td { white-space: pre; }
 .number { text-align: right; } .branch { font-family: monospace; color: var(--muted); }
 .muted { color: var(--muted); } .good { color: var(--good); } .watch { color: var(--watch); } .bad { color: var(--bad); }
-pre { background: var(--fill); padding: .4rem .6rem; border-radius: 4px; overflow-x: auto; margin: .3rem 0; }
 .bars { display: grid; grid-template-columns: fit-content(40%) 1fr auto; gap: .3rem .75rem; align-items: center;
   font-size: .875rem; margin: 1rem 0; }
 .track { position: relative; height: .9rem; background: var(--fill); }
@@ -213,13 +202,13 @@ std::string RenderHtml(const Document& document) {
     }
   }
   return fmt::format(R"(<!doctype html>
-<html lang="en">
+<html lang="{4}">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>{0}</title>
-<style>{1}</style>
+<style>{5}{1}</style>
 </head>
 <body><main>
 <h1>{0}</h1>
@@ -227,7 +216,8 @@ std::string RenderHtml(const Document& document) {
 {3}</main></body>
 </html>
 )",
-                     EscapeHtml(document.title), kStyle, EscapeHtml(document.subtitle), body);
+                     EscapeHtml(document.title), kStyle, EscapeHtml(document.subtitle), body,
+                     NameOf(LanguageScope::Current()), ThemeCss());
 }
 
 }  // namespace gpuplan

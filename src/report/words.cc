@@ -11,6 +11,17 @@
 namespace gpuplan {
 namespace {
 
+Language& CurrentLanguage() {
+  thread_local Language language = Language::kEnglish;
+  return language;
+}
+
+std::unordered_map<std::string_view, std::string_view> TextsOf(std::span<const CatalogueEntry> catalogue) {
+  std::unordered_map<std::string_view, std::string_view> texts;
+  for (const CatalogueEntry& entry : catalogue) texts.emplace(entry.id, entry.text);
+  return texts;
+}
+
 // Up to one decimal, and none if it is 0.
 std::string ShortNumber(double number) {
   std::string text = fmt::format("{:.1f}", number);
@@ -59,13 +70,14 @@ std::string Fill(std::string_view placeholder, const Arguments& arguments) {
 
 }  // namespace
 
+LanguageScope::LanguageScope(Language language) : before_(std::exchange(CurrentLanguage(), language)) {}
+LanguageScope::~LanguageScope() { CurrentLanguage() = before_; }
+Language LanguageScope::Current() { return CurrentLanguage(); }
+
 std::string Say(std::string_view id, const Arguments& arguments) {
-  static const auto kTexts = [] {
-    std::unordered_map<std::string_view, std::string_view> texts;
-    for (const CatalogueEntry& entry : EnglishMessages()) texts.emplace(entry.id, entry.text);
-    return texts;
-  }();
-  const std::string_view* found = FindOrNull(kTexts, id);
+  static const std::array kTexts = {TextsOf(EnglishMessages()), TextsOf(ChineseMessages()),
+                                    TextsOf(KoreanMessages())};
+  const std::string_view* found = FindOrNull(kTexts.at(static_cast<size_t>(CurrentLanguage())), id);
   if (found == nullptr) return fmt::format("{{{}}}", id);
   std::string_view text = *found;
   std::string said;

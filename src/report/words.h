@@ -19,6 +19,25 @@ struct CatalogueEntry {
   std::string_view text;
 };
 std::span<const CatalogueEntry> EnglishMessages();
+std::span<const CatalogueEntry> ChineseMessages();
+std::span<const CatalogueEntry> KoreanMessages();
+
+enum class Language { kEnglish, kChinese, kKorean };
+constexpr auto NamesOf(Language) { return std::array{"en", "zh", "ko"}; }
+
+// While it lasts, this thread words everything in that language. Outside of any, it is English.
+class LanguageScope {
+ public:
+  explicit LanguageScope(Language language);
+  LanguageScope(const LanguageScope&) = delete;
+  LanguageScope& operator=(const LanguageScope&) = delete;
+  ~LanguageScope();
+
+  static Language Current();
+
+ private:
+  Language before_;
+};
 
 std::string Say(std::string_view id, const Arguments& arguments = {});
 inline std::string Say(const Term& term, const Arguments& arguments = {}) { return Say(term.id, arguments); }

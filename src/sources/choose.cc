@@ -78,12 +78,12 @@ Result<PrometheusSettings> StoreSettingsFor(const ClusterSource& source, const S
   return merged;
 }
 
+}  // namespace
+
 Status CheckClusterName(std::string_view name, const std::vector<std::string>& clusters) {
   if (name.empty() || Has(clusters, name)) return Ok();
   return BadInput(fmt::format("no cluster named \"{}\" is being read", name), Suggest(name, clusters));
 }
-
-}  // namespace
 
 Result<std::vector<ClusterSource>> ChooseSources(const SourceOptions& options, const Settings& settings,
                                                  const Needs& needs) {

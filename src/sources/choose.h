@@ -10,4 +10,7 @@ namespace gpuplan {
 Result<std::vector<ClusterSource>> ChooseSources(const SourceOptions& options, const Settings& settings,
                                                  const Needs& needs);
 
+// An empty name stands for all.
+Status CheckClusterName(std::string_view name, const std::vector<std::string>& clusters);
+
 }  // namespace gpuplan

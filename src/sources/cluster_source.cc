@@ -5,6 +5,8 @@
 #include "formats/metrics/subject.h"
 #include "sources/dce/cluster.h"
 #include "sources/history/cluster_label.h"
+#include "sources/history/joined.h"
+#include "sources/history/past.h"
 #include "sources/kubernetes/connect.h"
 #include "sources/kubernetes/objects.h"
 #include "sources/kubernetes/survey.h"
@@ -124,6 +126,7 @@ Result<Readings> ReadGpuSignals(MetricStore& store, Time clock) {
 }
 
 Status ReadRequestRate(ClusterSource& source, MetricStore& store, Time clock) {
+  const Notes::About demand(source.notes, Note::Topic::kDemand);
   if (source.shares_unlabelled_store && source.prometheus.qps_query.empty()) {
     source.notes.Assume("note.qps-not-separable", {{"store", store.Name()}});
     return Ok();
@@ -135,22 +138,8 @@ Status ReadRequestRate(ClusterSource& source, MetricStore& store, Time clock) {
   return Ok();
 }
 
-void ReadPast(ClusterSource& source, MetricStore& store, const Needs& needs, Time clock) {
-  for (const PastNeed& need : needs.past) {
-    if (need.only_if != nullptr && !need.only_if(need.signal, source.inputs.latest)) continue;
-    const Range range = Range::Covering(need.window, clock, need.steps);
-    Result<std::vector<Series>> series = store.Read(need.signal, range, {});
-    if (!series) return source.notes.Gap(series.error().In("reading history"));
-    std::vector<Stretch>& past = source.inputs.past;
-    auto same = std::ranges::find_if(past, [&](const Stretch& each) {
-      return each.signal == need.signal && each.range.start == range.start && each.range.step == range.step;
-    });
-    if (same == past.end()) same = past.insert(same, {need.signal, range});
-    Append(same->series, *std::move(series));
-  }
-}
-
 void ReadLabelSchemes(ClusterSource& source, MetricStore& store, Time clock) {
+  const Notes::About labels(source.notes, Note::Topic::kLabelSchemes);
   const Result<std::vector<Labels>> series = store.GpuLabels(clock);
   if (!series) return source.notes.Gap(series.error().In("reading labels"));
   Append(source.inputs.schemes, DescribeLabels(*series));
@@ -199,21 +188,21 @@ Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const 
       RETURN_IF_ERROR(ReadRequestRate(source, *store, clock));
     }
     if (needs.label_schemes) ReadLabelSchemes(source, *store, clock);
-    options.progress(inputs.name, "history");
-    ReadPast(source, *store, needs, clock);
-    for (const std::string& warning : store->TakeWarnings()) {
-      source.notes.Gap("note.store-warning", {{"input", store->Name()}, {"warning", warning}});
-    }
   }
   std::erase(source.stores, nullptr);
+  const bool has_stores = !source.stores.empty();
+  source.history = std::make_shared<JoinedHistory>(std::move(source.stores));
+  options.progress(inputs.name, "history");
+  inputs.past = ReadPast(*source.history, inputs, needs.past, clock, source.notes);
   if (needs.demand && !source.prometheus.qps_query.empty() &&
       !inputs.latest.contains(Signal::kRequestsPerSecond)) {
+    const Notes::About demand(source.notes, Note::Topic::kDemand);
     source.notes.Warn("note.qps-query-empty");
   }
   if (!has_readings && !inputs.objects.Listed("Node") && !source.obstacles.empty()) {
     return Failure(source.obstacles.front());
   }
-  if (!has_readings && !TellsOfGpus(inputs.objects) && (!needs.window || source.stores.empty())) {
+  if (!has_readings && !TellsOfGpus(inputs.objects) && (!needs.window || !has_stores)) {
     return Unavailable("there are no Nodes and no current GPU metrics, so nothing says which GPUs exist",
                        "Add the output of `kubectl get nodes -o json`, or dcgm-exporter's metrics.");
   }

@@ -22,6 +22,7 @@ struct ClusterSource {
   std::optional<DceLogin> dce;
   PrometheusSettings prometheus;
   std::vector<std::unique_ptr<MetricStore>> stores;
+  std::shared_ptr<History> history;  // In the end it takes over the stores.
   std::optional<Time> oldest_file_end;
   std::optional<Time> newest;  // In its files.
 

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "sources/choose.h"
 #include "sources/history/cluster_label.h"
-#include "sources/history/joined.h"
 #include "sources/parallel.h"
 #include "sources/system.h"
 
@@ -59,17 +58,25 @@ std::optional<Time> ClockFor(const std::vector<ClusterSource>& sources, const So
   return newest;
 }
 
-Error NoClusterRead(const std::vector<Error>& failures) {
-  if (failures.size() == 1) return failures.front();
+}  // namespace
+
+Error NoClusterRead(const std::vector<UnreadCluster>& unread) {
   std::vector<std::string> lines;
-  lines.reserve(failures.size());
-  for (const Error& failure : failures) {
+  for (const UnreadCluster& cluster : unread) {
+    Error failure = cluster.error.In(fmt::format("cluster \"{}\"", cluster.name));
+    if (unread.size() == 1) return failure;
     lines.push_back(fmt::format("{}. {}", failure.message, failure.remedy));
   }
   return Unavailable("no cluster could be read", Join(lines, "\n")).value();
 }
 
-}  // namespace
+Status CheckSources(const SourceOptions& options, const Settings& settings) {
+  const Result<std::vector<ClusterSource>> sources = ChooseSources(options, settings, {});
+  // Only DCE is contacted for this, and it may be back later.
+  const bool may_pass =
+      !sources && !options.dce.host.empty() && sources.error().kind == Error::Kind::kUnavailable;
+  return sources || may_pass ? Ok() : Failure(sources.error());
+}
 
 Result<Inputs> LoadInputs(const SourceOptions& options, const Settings& settings, const Needs& needs) {
   ASSIGN_OR_RETURN(std::vector<ClusterSource> sources, ChooseSources(options, settings, needs));
@@ -84,10 +91,8 @@ Result<Inputs> LoadInputs(const SourceOptions& options, const Settings& settings
   }
   RunStage(ReadTelemetry, sources, options, needs, clock);
 
-  std::vector<Error> failures;
   for (ClusterSource& source : sources) {
     if (source.failure) {
-      failures.push_back(source.failure->In(fmt::format("cluster \"{}\"", source.inputs.name)));
       inputs.unread.push_back({source.inputs.name, *source.failure, source.inputs.access});
       source.notes.Take();
       source.notes.Gap(source.failure->In("left out"));
@@ -95,12 +100,12 @@ Result<Inputs> LoadInputs(const SourceOptions& options, const Settings& settings
       if (!options.at && source.oldest_file_end && clock - *source.oldest_file_end > kOldTelemetry) {
         source.notes.Warn("note.old-telemetry", {{"age", clock - *source.oldest_file_end}});
       }
-      source.inputs.history = std::make_shared<JoinedHistory>(std::move(source.stores));
+      inputs.histories.push_back(source.history);
       inputs.clusters.push_back(std::move(source.inputs));
     }
     Append(inputs.notes, source.notes.Take());
   }
-  if (inputs.clusters.empty() && !needs.survey) return Failure(NoClusterRead(failures));
+  if (inputs.clusters.empty() && !needs.survey) return Failure(NoClusterRead(inputs.unread));
   return inputs;
 }
 

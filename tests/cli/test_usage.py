@@ -79,9 +79,11 @@ def docs():
 
 
 def test_the_docs_name_every_flag_and_rule(gpuplan):
-    commands = re.findall(r"^  (\w+)  ", gpuplan.run("--help").stdout, re.MULTILINE)
+    commands = re.findall(r"^  (\w+(?: \w+)?)  ", gpuplan.run("--help").stdout, re.MULTILINE)
     flags = {
-        flag for name in commands for flag in re.findall(r"--[a-z][\w-]+", gpuplan.run(name, "--help").stdout)
+        flag
+        for name in commands
+        for flag in re.findall(r"--[a-z][\w-]+", gpuplan.run(*name.split(), "--help").stdout)
     }
     rules = set(re.findall(r'"rule\.([\w-]+)\.message"', (ROOT / "src/report/messages_en.cc").read_text()))
     assert len(flags) > 30 and len(rules) > 10
@@ -92,7 +94,8 @@ def test_the_demo_commands_in_the_docs_run(gpuplan):
     examples = re.findall(r"^(?:\$ )?(?:build/)?gpuplan (.*--demo[^#\n]*)", docs(), re.MULTILINE)
     assert len(examples) > 2
     for example in examples:
-        gpuplan.run(*shlex.split(example))
+        if not example.startswith("serve"):
+            gpuplan.run(*shlex.split(example))
 
 
 def test_every_message_that_the_code_names_is_in_the_catalogue():

@@ -151,7 +151,9 @@ def test_no_query_covers_more_than_a_day(gpuplan, forecast, serve, prometheus):
     check_east(gpuplan.json(*forecast, "--prometheus", spy.url, "--window", "48h"))
     ranges = [request.query for request in spy.requests if request.path.endswith("query_range")]
     spans = [float(query["end"]) - float(query["start"]) + float(query["step"]) for query in ranges]
-    assert max(spans) <= 86400 and sum(spans) == 4 * 48 * 3600  # The mean and maximum of two metrics.
+    assert max(spans) <= 86400
+    read = [span for span, query in zip(spans, ranges) if query["query"].startswith("max by")]
+    assert sum(read) == 4 * 48 * 3600  # The mean and maximum of two metrics.
 
 
 def test_too_many_samples_splits_the_range(gpuplan, forecast, serve, tmp_path):

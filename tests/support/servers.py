@@ -9,6 +9,7 @@ import socket
 import ssl
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -42,7 +43,7 @@ def free_port():
 
 class Server:
     def start(self, folder, name, *args):
-        self.log = folder / f"{name}.log"
+        self.log = folder / f"{Path(name).name}.log"
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(
                 [program(name), *map(str, args)], stdout=log, stderr=log, cwd=folder
@@ -279,8 +280,19 @@ class Alertmanager(Server):
         (folder / "alertmanager.json").write_text(json.dumps(config))
         files = ["--config.file=alertmanager.json", "--storage.path=alerts"]
         addresses = [f"--web.listen-address={self.address}", "--cluster.listen-address="]
-        self.start(folder, "prometheus-alertmanager", *files, *addresses)
+        self.start(folder, self.relocated(folder), *files, *addresses)
         self.wait_until(lambda: fetch(f"{self.url}/-/ready").status == 200)
+
+    @staticmethod
+    def relocated(folder):
+        """Debian's build has the path of its templates compiled in, and ours is unpacked elsewhere."""
+        original = Path(program("prometheus-alertmanager"))
+        copy = folder / original.name
+        templates = b"usr/share/prometheus/alertmanager"
+        copy.write_bytes(original.read_bytes().replace(b"/" + templates, templates + b"/"))
+        copy.chmod(0o755)
+        (folder / "usr").symlink_to(original.parents[1])
+        return copy
 
 
 class HttpProxy(Server):

@@ -50,7 +50,9 @@ bool IsOffered(const Gpu& gpu) {
   return std::ranges::any_of(gpu.Devices(), [](const Device* device) { return !device->resource.empty(); });
 }
 
-ClusterWork Survey(const ClusterInputs& inputs, const Cluster& cluster, const ForecastRequest& request) {
+ClusterWork Survey(const ClusterView& view, const ForecastRequest& request) {
+  const ClusterInputs& inputs = view.inputs;
+  const Cluster& cluster = view.cluster;
   ClusterWork work{.cluster = {.name = cluster.name},
                    .pods_listed = cluster.holdings_listed,
                    .notes = Notes(cluster.name)};
@@ -81,7 +83,7 @@ ClusterWork Survey(const ClusterInputs& inputs, const Cluster& cluster, const Fo
   }
   std::vector<PoolCensus> pools = CountPools(cluster, gpus);
   work.cluster.demand = CountDemand(cluster, inputs.objects, pools, work.notes);
-  NameMap<std::vector<UtilizationStep>> past = PastUtilization(cluster, inputs.past);
+  NameMap<std::vector<UtilizationStep>> past = PastUtilization(cluster, view.past);
   for (PoolCensus& census : pools) {
     const std::string name = census.pool.name;
     PoolForecast& pool =
@@ -226,11 +228,10 @@ std::optional<Severity> Forecast::Risk() const {
   return worst;
 }
 
-Forecast ForecastLinear(const std::vector<ClusterInputs>& inputs, const std::vector<Cluster>& clusters,
-                        const ForecastRequest& request) {
+Forecast ForecastLinear(const std::vector<ClusterView>& clusters, const ForecastRequest& request) {
   std::vector<ClusterWork> all;
-  for (size_t i = 0; i < clusters.size(); ++i) {
-    if (!clusters[i].pools.empty()) all.push_back(Survey(inputs[i], clusters[i], request));
+  for (const ClusterView& view : clusters) {
+    if (!view.cluster.pools.empty()) all.push_back(Survey(view, request));
   }
   if (const SuppliedFigures* common = FindOrNull(request.supplied, ""); common != nullptr && common->qps) {
     ShareOutTotalQps(*common->qps, all);

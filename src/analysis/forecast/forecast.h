@@ -9,8 +9,8 @@
 #include "analysis/forecast/demand.h"
 #include "analysis/forecast/linear.h"
 #include "analysis/pool_census.h"
+#include "model/cluster_view.h"
 #include "model/finding.h"
-#include "model/inputs.h"
 
 namespace gpuplan {
 
@@ -110,9 +110,7 @@ struct Forecast {
   [[nodiscard]] std::optional<Severity> Risk() const;
 };
 
-// `clusters` are joined from `inputs`, in the same order.
-Forecast ForecastLinear(const std::vector<ClusterInputs>& inputs, const std::vector<Cluster>& clusters,
-                        const ForecastRequest& request);
+Forecast ForecastLinear(const std::vector<ClusterView>& clusters, const ForecastRequest& request);
 
 // Arguments that describe a judged pool, for any message about it.
 Arguments PoolArguments(const PoolForecast& pool, const Scenario& scenario);

@@ -95,12 +95,13 @@ void Bookkeeper::Remember(const std::string& name, const NodeReplay& replay, con
   for (const std::string& key : request_.settings.prices.LabelsThatMatter(coverage_.cluster, record.model)) {
     std::string_view value = past != nullptr ? LabelOf(*past, key) : "";
     const bool is_recorded = !value.empty() || (past != nullptr && objects.RecordsNodeLabel(key));
+    if (is_recorded) recorded_labels_.insert(key);
     if (!is_recorded && today != nullptr && today->object != nullptr) {
       value = today->object->meta.labels[key];
       used_todays_labels_ = true;
     } else if (!is_recorded) {
       value = record.labels[key];
-      if (value.empty()) unlabelled_.insert(name);
+      if (value.empty()) unlabelled_[key].insert(name);
     }
     labels.Add(key, value);
   }
@@ -168,10 +169,7 @@ void Bookkeeper::BookNode(const std::string& name, const PastNode& past, const N
     if (std::exchange(hour, FloorTo(step.start, 1h)) != hour || record.gpus != replay.Shape().gpus) {
       const Labels before = record.labels;
       Remember(name, replay, setting.objects, step.end, record);
-      std::erase_if(postings, [&](const auto& entry) {
-        const PodName* pod = std::get<1>(entry.first);
-        return before != record.labels || (pod != nullptr && setting.objects.Changes(*pod));
-      });
+      if (before != record.labels) postings.clear();
     }
     // Part of a step is its beginning if the node was already there, and otherwise its end.
     const Duration part = PartOf(counted.Length(), replay.Existence(i));
@@ -181,7 +179,10 @@ void Bookkeeper::BookNode(const std::string& name, const PastNode& past, const N
 
     for (const Allotment& each : Allot(std::move(state))) {
       const auto [entry, is_first] = postings.try_emplace({each.party, each.pod, std::string(each.model)});
-      if (is_first) entry->second = Open(AccountOf(each, setting.objects, step.end), record);
+      if (is_first || entry->second.until < step.end) {
+        entry->second = Open(AccountOf(each, setting.objects, step.end), record);
+        if (each.pod != nullptr) entry->second.until = setting.objects.SamePayerUntil(*each.pod, step.end);
+      }
       Post(entry->second, each.use, each.gpus, counted);
       pooled_ |= each.pooled;
     }
@@ -224,6 +225,19 @@ void Bookkeeper::BookUnseenNodes() {
   }
 }
 
+// A label that was recorded at another time was most likely absent, and not left off the allowlist.
+void Bookkeeper::ReportLabels(Notes& notes) const {
+  for (const auto& [key, nodes] : unlabelled_) {
+    Arguments arguments = NamesListed(nodes);
+    arguments.emplace_back("label", key);
+    if (recorded_labels_.contains(key)) {
+      notes.Assume("note.price-label-absent", std::move(arguments));
+    } else {
+      notes.Gap("note.price-labels-unknown", std::move(arguments));
+    }
+  }
+}
+
 void Bookkeeper::Report(Notes& notes) const {
   const Duration window = request_.window.Length();
   const double unknown = ShareOf(coverage_.hours[Use::kUnknown], coverage_.hours.Total()).value_or(0);
@@ -240,7 +254,7 @@ void Bookkeeper::Report(Notes& notes) const {
   if (requests_unread_)
     notes.Gap(requests_unread_->In("reading CPU and memory requests, to find stranded GPUs"));
   if (!unmatched_.empty()) notes.Gap("note.past-unmatched", NamesListed(unmatched_));
-  if (!unlabelled_.empty()) notes.Gap("note.price-labels-unknown", NamesListed(unlabelled_));
+  ReportLabels(notes);
   if (!counted_by_units_.empty()) notes.Assume("note.past-units", NamesListed(counted_by_units_));
   if (used_todays_labels_) notes.Assume("note.todays-labels");
   if (pooled_) notes.Assume("note.hours-pooled");

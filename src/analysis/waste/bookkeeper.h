@@ -32,6 +32,7 @@ class Bookkeeper {
   struct Posting {
     Hours* hours = nullptr;  // Null if the model is filtered out.
     bool on_timeline = false;
+    Time until = Time::max();
   };
 
   void NoteCoverage(const Period& period);
@@ -46,6 +47,7 @@ class Bookkeeper {
   void BookGap(const NodeRecord& record, const Interval& gap);
   void BookUnseenNodes();
   void Report(Notes& notes) const;
+  void ReportLabels(Notes& notes) const;
 
   const WasteRequest& request_;
   Present present_;
@@ -60,7 +62,8 @@ class Bookkeeper {
   // What the notes will report.
   std::set<std::string> unmatched_;
   std::set<std::string> counted_by_units_;
-  std::set<std::string> unlabelled_;
+  NameMap<std::set<std::string>> unlabelled_;  // Nodes, by the key that they lack.
+  std::set<std::string> recorded_labels_;
   std::optional<Error> requests_unread_;
   bool used_todays_labels_ = false;
   bool pooled_ = false;

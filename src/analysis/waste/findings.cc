@@ -114,11 +114,14 @@ std::vector<Finding> WasteFindings(const Waste& waste) {
   return findings;
 }
 
-std::vector<Finding> AnnotationFindings(const std::string& cluster, const std::vector<Holding>& holdings) {
+std::vector<Finding> AnnotationFindings(const std::string& cluster, const std::vector<Holding>& holdings,
+                                        const GpuFilter& filter) {
   std::vector<Finding> findings;
   std::set<std::pair<std::string, std::string>> reported;
   for (const Holding& holding : holdings) {
-    if (holding.keep.invalid.empty() || !reported.insert(holding.Group()).second) continue;
+    if (holding.keep.invalid.empty() || !filter.PassesHolder(holding.pod.ns, holding.team) ||
+        !reported.insert(holding.Group()).second)
+      continue;
     findings.push_back(HolderFinding("keep-invalid", Severity::kWatch, cluster, holding, holding.pod.ns));
     findings.back().arguments.emplace_back("value", holding.keep.invalid);
   }

@@ -10,6 +10,7 @@ namespace gpuplan {
 std::vector<Finding> WasteFindings(const Waste& waste);
 
 // Keep annotations that keep nothing.
-std::vector<Finding> AnnotationFindings(const std::string& cluster, const std::vector<Holding>& holdings);
+std::vector<Finding> AnnotationFindings(const std::string& cluster, const std::vector<Holding>& holdings,
+                                        const GpuFilter& filter);
 
 }  // namespace gpuplan

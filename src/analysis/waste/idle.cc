@@ -4,9 +4,11 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/waste/frozen.h"
 #include "analysis/waste/spells.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "fleet/node_health.h"
 #include "fleet/observed.h"
 #include "model/catalogue.h"
 
@@ -14,10 +16,6 @@ namespace gpuplan {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::string HistoryKey(const Gpu& gpu) {
-  return GpuKey({.uuid = gpu.uuid, .index = gpu.index, .hosts = {gpu.node}});
-}
 
 // Where no input names a pod's devices, it may be on any that is not known to be another pod's alone.
 std::vector<HeldDevice> PossibleDevices(const HeldDevice& held, const Cluster& cluster) {
@@ -47,6 +45,7 @@ class IdleFinder {
     if (!evidence_.has_history) notes.Gap("note.no-recent-history", {{"idleFor", thresholds_.idle_for}});
     if (evidence_.sparse)
       notes.Gap("note.sparse-samples", {{"spacing", *evidence_.sparse}, {"gap", thresholds_.longest_gap}});
+    RETURN_IF_ERROR(CutAtFrozenReadings());
     RETURN_IF_ERROR(ReadPower());
     for (const Holding& holding : holdings) Judge(holding);
     IdleHolders found{.judged = evidence_.has_history};
@@ -83,7 +82,7 @@ class IdleFinder {
       if (!std::ranges::all_of(watched, [&](const HeldDevice& each) { return IsQuietNow(each); })) continue;
       for (const HeldDevice& each : watched) {
         spells_of_[held.holder].push_back(spells_.size());
-        spells_.push_back({.gpu = HistoryKey(*each.gpu),
+        spells_.push_back({.gpu = GpuKey(*each.gpu),
                            .slice = each.AsSlice() != nullptr ? each.AsSlice()->id : std::nullopt,
                            .pod = holding.pod,
                            .started = holding.object != nullptr ? holding.object->started : std::nullopt,
@@ -97,6 +96,27 @@ class IdleFinder {
     return request_.clock - spell.since > thresholds_.idle_for;
   }
 
+  // While an exporter repeats old values nothing is measured, so that is a gap like any other.
+  Status CutAtFrozenReadings() {
+    std::set<std::string> gpus;
+    for (const Spell& spell : spells_) {
+      if (IsPastRule(spell)) gpus.insert(spell.gpu);
+    }
+    if (gpus.empty()) return Ok();
+    const Duration step = kStaleWindow / kStaleSteps;
+    const Duration span = std::min<Duration>(thresholds_.idle_for + kStaleWindow, 23h);
+    const Range range{FloorTo(request_.clock - span, step), FloorTo(request_.clock, step), step};
+    ASSIGN_OR_RETURN(const std::vector<Series> energy,
+                     view_.history->Read(Signal::kEnergyJoules, range,
+                                         {.mean = false, .gpus = {gpus.begin(), gpus.end()}}));
+    const NameMap<std::set<Time>> frozen = FrozenSteps(energy, kStaleSteps);
+    for (Spell& spell : spells_) {
+      if (const std::set<Time>* steps = FindOrNull(frozen, spell.gpu))
+        spell.since = std::max(spell.since, *steps->rbegin());
+    }
+    return Ok();
+  }
+
   // Power is the whole board's, so it speaks only of a GPU on which nothing ran.
   Status ReadPower() {
     std::set<std::string> gpus;
@@ -108,9 +128,8 @@ class IdleFinder {
     const Duration span = std::min<Duration>(thresholds_.idle_for, 24h);
     const Range range{CeilTo(request_.clock - span, 5min), FloorTo(request_.clock, 5min), 5min};
     if (range.start >= range.end) return Ok();
-    ASSIGN_OR_RETURN(
-        const std::vector<Series> power,
-        view_.inputs.history->Read(Signal::kPowerWatts, range, {.gpus = {gpus.begin(), gpus.end()}}));
+    ASSIGN_OR_RETURN(const std::vector<Series> power,
+                     view_.history->Read(Signal::kPowerWatts, range, {.gpus = {gpus.begin(), gpus.end()}}));
     for (const Series& series : power) {
       if (!gpus.contains(GpuKey(series.subject))) continue;
       power_metric_ = series.subject.metric;
@@ -120,7 +139,7 @@ class IdleFinder {
   }
 
   [[nodiscard]] std::optional<double> WattsOf(const HeldDevice& held) const {
-    const Mean* mean = FindOrNull(watts_, HistoryKey(*held.gpu));
+    const Mean* mean = FindOrNull(watts_, GpuKey(*held.gpu));
     return mean != nullptr ? mean->Value() : std::nullopt;
   }
 

@@ -20,8 +20,8 @@ std::string_view ProfileIn(std::string_view resource) {
 int64_t CountPhysicalGpus(const Node& node, const NodeLayout& layout, const NodeShape::Evidence& evidence) {
   const int64_t seen = evidence.gpus_seen;
   const int64_t offered = layout.gpus.value_or(0);
-  if (!layout.gpus_estimated && node.meta.labels.Find("nvidia.com/gpu.count")) return std::max(offered, seen);
-  if (evidence.present != nullptr) return std::max(evidence.present->gpus, seen);
+  if (!layout.gpus_estimated && node.meta.labels.Find("nvidia.com/gpu.count")) return offered;
+  if (evidence.present != nullptr) return evidence.present->gpus;
   bool has_slices = false;
   bool saw_all = seen > 0;
   for (const auto& [key, gpu] : evidence.past.gpus) {
@@ -40,7 +40,7 @@ NodeShape::NodeShape(const Node* offered, const Evidence& evidence) {
   const NodeLayout layout = (node != nullptr ? DescribeNode(*node) : std::nullopt).value_or(NodeLayout());
   gpus = offered != nullptr ? CountPhysicalGpus(*offered, layout, evidence)
                             : std::max(evidence.gpus_seen, present != nullptr ? present->gpus : 0);
-  gpus = std::max(std::min<int64_t>(gpus, limits::kGpusPerNode), evidence.gpus_seen);
+  gpus = std::min<int64_t>(gpus, limits::kGpusPerNode);
   counted_by_units = gpus > 0 && evidence.gpus_seen == 0 && present == nullptr && layout.model.empty();
   for (const auto& [key, gpu] : evidence.past.gpus) {
     if (model.empty()) model = gpu.Model();

@@ -27,7 +27,8 @@ Result<ObjectSurvey> SurveyObjects(History& history, Time clock, const Settings&
                       .pod_teams = has_label(Fact::kPodLabels, settings.team_label),
                       .namespace_teams = has_label(Fact::kNamespaceLabels, settings.team_label),
                       .renamed_nodes = is_renamed(Fact::kNodeAllocatable),
-                      .renamed_pods = is_renamed(Fact::kPodLabels) || is_renamed(Fact::kNamespaceLabels)};
+                      .renamed_pods = is_renamed(Fact::kPodRequests) || is_renamed(Fact::kPodLabels) ||
+                                      is_renamed(Fact::kNamespaceLabels)};
   for (const Price& price : settings.prices.prices) {
     for (const auto& [key, value] : price.node_labels.Entries()) {
       if (!has_label(Fact::kNodeLabels, key) && !Has(survey.price_labels_missing, key))

@@ -55,7 +55,7 @@ const FactSubject* PastObjects::At(Fact fact, Key key, Time time) const {
   return &(*std::ranges::min_element(*versions, {}, distance))->subject;
 }
 
-bool PastObjects::Changes(const PodName& pod) const {
+Time PastObjects::SamePayerUntil(const PodName& pod, Time time) const {
   const auto varies = [&](Fact fact, Key key) {
     const Versions* versions = VersionsOf(fact, key);
     return versions != nullptr && std::ranges::any_of(*versions, [&](const FactSeries* series) {
@@ -65,8 +65,11 @@ bool PastObjects::Changes(const PodName& pod) const {
            });
   };
   const Key key(pod.ns, pod.name);
-  return varies(Fact::kPodLabels, key) || varies(Fact::kPodOwner, key) ||
-         varies(Fact::kNamespaceLabels, {"", pod.ns});
+  const bool changes = varies(Fact::kPodLabels, key) || varies(Fact::kPodOwner, key) ||
+                       varies(Fact::kNamespaceLabels, {"", pod.ns});
+  const Time until = changes ? CeilTo(time, std::chrono::hours(1)) : Time::max();
+  const Pod* later = FindObject(today_.pods, pod.ns, pod.name);
+  return later != nullptr && later->started >= time ? std::min(until, later->started.value_or(until)) : until;
 }
 
 std::string PastObjects::WorkloadOf(const PodName& pod, const Pod* alive, Time time) const {
@@ -93,12 +96,16 @@ std::string PastObjects::WorkloadOf(const PodName& pod, const Pod* alive, Time t
 }
 
 Payer PastObjects::PayerOf(const PodName& pod, Time time) const {
-  // A pod of the same name that started later is another pod, unless the history knows of no other.
+  // A pod of the same name that started later is another pod.
   const Pod* alive = FindObject(today_.pods, pod.ns, pod.name);
-  if (alive != nullptr && alive->started > period_.range.end) alive = nullptr;
+  if (alive != nullptr && alive->started >= time) alive = nullptr;
   Payer payer{.workload = WorkloadOf(pod, alive, time)};
 
-  const FactSubject* past_pod = has_pod_teams_ ? At(Fact::kPodLabels, {pod.ns, pod.name}, time) : nullptr;
+  // The hour in which it started may have its namesake's labels too.
+  const Time own = alive != nullptr && alive->started
+                       ? std::max(time, CeilTo(*alive->started, std::chrono::hours(1)) + Duration(1))
+                       : time;
+  const FactSubject* past_pod = has_pod_teams_ ? At(Fact::kPodLabels, {pod.ns, pod.name}, own) : nullptr;
   if (past_pod != nullptr) payer.team = LabelOf(past_pod->labels, team_label_);
   if (past_pod == nullptr && alive != nullptr) payer.team = alive->meta.labels[team_label_];
   if (!payer.team.empty()) return payer;

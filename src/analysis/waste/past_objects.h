@@ -27,8 +27,8 @@ class PastObjects {
   [[nodiscard]] const PodName* HolderIn(const Subject& subject) const;
 
   [[nodiscard]] Payer PayerOf(const PodName& pod, Time time) const;
-  // Whether PayerOf can differ within the period.
-  [[nodiscard]] bool Changes(const PodName& pod) const;
+  // The last time at which PayerOf is sure to be what it is at `time`.
+  [[nodiscard]] Time SamePayerUntil(const PodName& pod, Time time) const;
 
   // Null or empty if the history does not say.
   [[nodiscard]] const Labels* NodeLabels(std::string_view node, Time time) const;

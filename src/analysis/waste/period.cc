@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "analysis/waste/cadence.h"
+#include "analysis/waste/frozen.h"
 #include "analysis/waste/resolution.h"
+#include "fleet/observed.h"
 #include "model/xid.h"
 
 namespace gpuplan {
@@ -139,6 +141,26 @@ Status AddFaults(History& history, Signal signal, Period& period) {
   return Ok();
 }
 
+// The last part of an hour is left out of the comparison, since a counter may move less often than its steps.
+Status DropFrozenReadings(History& history, Period& period) {
+  const Range hours{FloorTo(period.range.start, 1h), FloorTo(period.range.end, 1h), 1h};
+  if (hours.start >= hours.end) return Ok();
+  ASSIGN_OR_RETURN(const std::vector<Series> energy,
+                   history.Read(Signal::kEnergyJoules, hours, {.mean = false}));
+  const NameMap<std::set<Time>> frozen = FrozenSteps(energy, 2);
+  for (const Signal signal : kActivitySignals) {
+    for (Series& series : period.signals[signal]) {
+      const std::set<Time>* own = frozen.empty() ? nullptr : FindOrNull(frozen, GpuKey(series.subject));
+      if (own == nullptr) continue;
+      std::erase_if(series.steps, [&](const Step& step) {
+        return own->contains(std::min(CeilTo(step.end, 1h), hours.end));
+      });
+    }
+    std::erase_if(period.signals[signal], [](const Series& series) { return series.steps.empty(); });
+  }
+  return Ok();
+}
+
 Status AddNodeFacts(History& history, Period& period) {
   std::set<std::string> nodes;
   bool renamed = false;
@@ -217,6 +239,7 @@ Result<Period> ReadPeriod(History& history, const PeriodRequest& request) {
   for (const Signal signal : kFaultSignals) {
     RETURN_IF_ERROR(AddFaults(history, signal, period));
   }
+  RETURN_IF_ERROR(DropFrozenReadings(history, period));
   RETURN_IF_ERROR(AddNodeFacts(history, period));
   RETURN_IF_ERROR(AddHolders(history, period));
 

@@ -138,13 +138,17 @@ class SpellFinder {
     const Resolution resolution(view_.cluster);
     const Time fine_from = FloorTo(request_.clock - resolution.FineSpan(), 1h);
     const Time oldest = CeilTo(request_.clock - kLongestSpell, 1h);
-    // Most spells are short, so the first piece is too.
+    // Pieces begin on round times, so that a server can keep them. Most spells are short, so the first is
+    // too.
     Time end = FloorTo(request_.clock, kSpellStep);
-    Duration most = 3h;
-    while (end > oldest && std::ranges::any_of(followers_, &Follower::IsOpen)) {
+    for (bool is_first = true; end > oldest && std::ranges::any_of(followers_, &Follower::IsOpen);
+         is_first = false) {
       const Duration step = end > fine_from ? Duration(kSpellStep) : resolution.LedgerStep(kLongestSpell);
-      const Duration piece = std::min(std::exchange(most, 24h), resolution.Piece(step));
-      const Range range{std::max(end - piece, end > fine_from ? fine_from : oldest), end, step};
+      const Duration piece = resolution.Piece(step);
+      const Time start = is_first
+                             ? FloorTo(end - std::min<Duration>(piece, 2h), std::min<Duration>(piece, 1h))
+                             : FloorTo(end - 1ms, piece);
+      const Range range{std::max(start, end > fine_from ? fine_from : oldest), end, step};
       RETURN_IF_ERROR(WalkBack(range));
       end = range.start;
     }
@@ -162,7 +166,7 @@ class SpellFinder {
         .mean = false, .samples = range.step != kSpellStep, .gpus = {gpus.begin(), gpus.end()}};
     Period period{.range = range};
     for (const Signal signal : kActivitySignals) {
-      ASSIGN_OR_RETURN(period.signals[signal], view_.inputs.history->Read(signal, range, wanted));
+      ASSIGN_OR_RETURN(period.signals[signal], view_.history->Read(signal, range, wanted));
       std::erase_if(period.signals[signal],
                     [&](const Series& series) { return !gpus.contains(GpuKey(series.subject)); });
     }

@@ -30,6 +30,8 @@ struct PodPeaks {
   std::map<std::pair<std::string, std::optional<int>>, double> memory;
   std::map<std::pair<std::string, std::optional<int>>, double> activity;
   std::set<Time> steps;
+  std::set<Time> hours_with_memory;
+  bool is_certain = true;  // Otherwise only its name says that it was the workload's.
 };
 
 double SumOfPeaks(const auto& by_device) {
@@ -51,6 +53,7 @@ void AddPeaks(Signal signal, const Series& series, PodPeaks& peaks) {
   double& peak = (is_memory ? peaks.memory : peaks.activity)[{GpuKey(subject), subject.slice_id}];
   for (const Step& step : series.steps) {
     peak = std::max(peak, is_memory ? step.max : std::min(step.max, 1.0));
+    if (is_memory) peaks.hours_with_memory.insert(CeilTo(step.end, std::chrono::hours(1)));
     if (!is_memory) peaks.steps.insert(step.end);
   }
 }
@@ -62,6 +65,21 @@ UsageTracker::UsageTracker(const std::vector<Holding>& holdings) {
   std::erase_if(workloads_, [](const auto& entry) { return !IsUniform(entry.second.pods); });
 }
 
+// A deleted pod whose owner is unknown may have been a replica, and then its peak counts.
+Usage* UsageTracker::NamedLike(const PodName& pod) {
+  Usage* best = nullptr;
+  size_t longest = 0;
+  for (auto at = workloads_.lower_bound({pod.ns, ""}); at != workloads_.end() && at->first.first == pod.ns;
+       ++at) {
+    const std::string& workload = at->first.second;
+    const std::string prefix = workload.substr(workload.find('/') + 1) + "-";
+    if (workload.starts_with("Pod/") || !pod.name.starts_with(prefix) || prefix.size() <= longest) continue;
+    best = &at->second;
+    longest = prefix.size();
+  }
+  return best;
+}
+
 void UsageTracker::Observe(const Period& period, const PastObjects& objects) {
   std::map<PodName, PodPeaks> pods;
   for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive, Signal::kMemoryUsedMiB}) {
@@ -70,9 +88,11 @@ void UsageTracker::Observe(const Period& period, const PastObjects& objects) {
       if (pod == nullptr) continue;
       const auto [entry, is_new] = pods.try_emplace(*pod);
       if (is_new) {
-        const std::string workload = objects.PayerOf(*pod, series.steps.front().end).workload;
+        const std::string workload = objects.PayerOf(*pod, series.steps.back().end).workload;
         entry->second.usage =
             FindOrNull(workloads_, std::pair(pod->ns, workload.empty() ? "Pod/" + pod->name : workload));
+        entry->second.is_certain = entry->second.usage != nullptr || !workload.empty();
+        if (!entry->second.is_certain) entry->second.usage = NamedLike(*pod);
       }
       if (entry->second.usage != nullptr) AddPeaks(signal, series, entry->second);
     }
@@ -83,6 +103,9 @@ void UsageTracker::Observe(const Period& period, const PastObjects& objects) {
     peaks.usage->peak_memory_mib = std::max(peaks.usage->peak_memory_mib, SumOfPeaks(peaks.memory));
     peaks.usage->peak_activity = std::max(peaks.usage->peak_activity, SumOfPeaks(peaks.activity));
     const size_t devices = peaks.usage->pods.front()->devices.size();
+    std::erase_if(peaks.steps, [&, &own = peaks](Time end) {
+      return !own.is_certain || !own.hours_with_memory.contains(CeilTo(end, std::chrono::hours(1)));
+    });
     if (peaks.memory.size() >= devices && peaks.activity.size() >= devices)
       measured[peaks.usage].merge(peaks.steps);
   }

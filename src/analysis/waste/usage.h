@@ -27,6 +27,8 @@ class UsageTracker {
   [[nodiscard]] std::vector<Usage> All() const;
 
  private:
+  Usage* NamedLike(const PodName& pod);
+
   std::map<std::pair<std::string, std::string>, Usage> workloads_;
 };
 

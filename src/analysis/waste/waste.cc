@@ -20,7 +20,7 @@ Status NameFromFacts(const ClusterView& view, const WasteRequest& request, std::
   Period period{.range = {end - 1h, end, kLedgerSteps.front()}};
   std::set<std::string> namespaces;
   for (const Holding& holding : holdings) namespaces.insert(holding.pod.ns);
-  RETURN_IF_ERROR(ReadPodFacts(*view.inputs.history, namespaces, period));
+  RETURN_IF_ERROR(ReadPodFacts(*view.history, namespaces, period));
   const PastObjects objects(period, view.inputs.objects, request.settings.team_label);
   std::map<std::pair<std::string, std::string>, int64_t> sizes;
   for (Holding& holding : holdings) {
@@ -45,7 +45,7 @@ Status ReadWindow(const ClusterView& view, const WasteRequest& request, Bookkeep
   for (Time start = FloorTo(window.start, piece); start < window.end; start += piece) {
     const PeriodRequest wanted{Interval{start, start + piece}.Within(window), step, window, request.clock,
                                usage != nullptr};
-    ASSIGN_OR_RETURN(const Period period, ReadPeriod(*view.inputs.history, wanted));
+    ASSIGN_OR_RETURN(const Period period, ReadPeriod(*view.history, wanted));
     const PastObjects objects(period, view.inputs.objects, request.settings.team_label);
     bookkeeper.Book(period, objects);
     if (usage != nullptr) usage->Observe(period, objects);
@@ -53,8 +53,11 @@ Status ReadWindow(const ClusterView& view, const WasteRequest& request, Bookkeep
   return Ok();
 }
 
-// Advice about one workload is given once: what is idle is not also oversized.
+// The filter comes last, so that a server asks the same of the history for every viewer. What is idle is not
+// also oversized.
 void DropAdvisedAndFiltered(ClusterWaste& waste, const GpuFilter& filter) {
+  std::erase_if(waste.idle.holders,
+                [&](const IdleHolder& holder) { return !filter.PassesHolder(holder.ns, holder.team); });
   std::erase_if(waste.oversized, [&](const Oversized& each) {
     const Holding& pod = each.FirstPod();
     const auto is_idle = [&](const IdleHolder& holder) {
@@ -62,7 +65,8 @@ void DropAdvisedAndFiltered(ClusterWaste& waste, const GpuFilter& filter) {
     };
     const auto is_shown = [&](const Holding* holding) {
       const Gpu& gpu = *holding->devices.front().gpu;
-      return filter.PassesNode(gpu.node) && filter.PassesModel(gpu.model);
+      return filter.PassesHolder(holding->pod.ns, holding->team) && filter.PassesNode(gpu.node) &&
+             filter.PassesModel(gpu.model);
     };
     return std::ranges::any_of(waste.idle.holders, is_idle) ||
            std::ranges::none_of(each.usage.pods, is_shown);
@@ -95,10 +99,6 @@ ClusterWaste MeasureWaste(const ClusterView& view, const WasteRequest& request) 
   Notes notes(view.cluster.name);
   auto holdings = std::make_unique<std::vector<Holding>>(FindHoldings(view, request.settings));
   Status read = NameFromFacts(view, request, *holdings);
-  std::erase_if(*holdings, [&](const Holding& holding) {
-    return !request.filter.PassesHolder(holding.pod.ns, holding.team);
-  });
-
   ClusterWaste waste{.idle = {.judged = false}};
   if (read)
     read = FindIdleHolders(*holdings, view, request, notes).map([&](IdleHolders idle) {
@@ -108,7 +108,7 @@ ClusterWaste MeasureWaste(const ClusterView& view, const WasteRequest& request) 
   UsageTracker usage(*holdings);
   if (read) read = ReadWindow(view, request, bookkeeper, AllowsRightSizing(request) ? &usage : nullptr);
   if (!read) notes.Gap(read.error().In("reading history"));
-  NoteStoreWarnings(view.inputs, notes);
+  NoteStoreWarnings(*view.history, view.inputs, notes);
   waste.ledger = std::move(bookkeeper).Close(notes);
   if (read && waste.ledger.coverage.coarsest == 0ms && !view.cluster.gpus.empty()) {
     notes.Gap("note.no-history", {{"start", request.window.start}, {"end", request.window.end}});
@@ -125,7 +125,8 @@ Waste AddUpWaste(std::vector<ClusterWaste> clusters, WasteRequest request) {
   waste.timeline.resize(waste.request.cuts.size() - 1);
   std::vector<Line> lines;
   for (ClusterWaste& cluster : clusters) {
-    Append(waste.findings, AnnotationFindings(cluster.ledger.coverage.cluster, *cluster.holdings));
+    Append(waste.findings,
+           AnnotationFindings(cluster.ledger.coverage.cluster, *cluster.holdings, waste.request.filter));
     waste.holdings.push_back(std::move(cluster.holdings));
     Append(waste.holders, std::move(cluster.idle.holders));
     Append(waste.oversized, std::move(cluster.oversized));

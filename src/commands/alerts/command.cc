@@ -3,6 +3,7 @@
 #include "analysis/waste/object_survey.h"
 #include "commands/alerts/rules.h"
 #include "commands/common_parameters.h"
+#include "commands/service/digest.h"
 #include "report/words.h"
 
 namespace gpuplan {
@@ -40,14 +41,15 @@ Json GroupJson(const RuleGroup& group) {
   return Json::Object{{"name", "gpuplan-" + group.cluster}, {"rules", Json::ArrayOf(group.rules, RuleJson)}};
 }
 
-// Context names may hold anything.
+// Context names may hold anything, and two may differ only in what an object's name may not.
 std::string ObjectName(const std::string& cluster) {
   constexpr size_t kLongest = 200;
   std::string name = "gpuplan-";
   for (const char c : Lower(cluster.substr(0, kLongest))) {
     if (IsLetter(c) || IsDigit(c) || !name.ends_with('-')) name += IsLetter(c) || IsDigit(c) ? c : '-';
   }
-  return name.substr(0, name.find_last_not_of('-') + 1);
+  name.erase(name.find_last_not_of('-') + 1);
+  return name == "gpuplan-" + cluster ? name : name + "-" + Digest(cluster).substr(0, 6);
 }
 
 Json::Array Manifests(const AlertPlan& plan) {
@@ -76,17 +78,15 @@ Json::Array AlertRows(const AlertPlan& plan) {
   Json::Array rows;
   for (const RuleGroup& group : plan.groups) {
     for (const AlertRule& rule : group.rules) {
-      rows.emplace_back(Json::Object{{"cluster", group.cluster},
-                                     {"alert", rule.name},
-                                     {"severity", rule.labels["severity"]},
-                                     {"expr", rule.expression}});
+      rows.emplace_back(Json::Object{
+          {"cluster", group.cluster}, {"alert", rule.name}, {"severity", rule.labels["severity"]}});
     }
   }
   return rows;
 }
 
 DataTable AlertTable(const AlertPlan& plan) {
-  DataTable table{.keys = {"cluster", "alert", "severity", "expr"}};
+  DataTable table{.keys = {"cluster", "alert", "severity"}};
   for (const Json& row : AlertRows(plan)) table.AddRow(row);
   return table;
 }
@@ -94,6 +94,10 @@ DataTable AlertTable(const AlertPlan& plan) {
 Result<AlertPlan> AlertPlanFrom(const Values& values) {
   AlertPlan plan{.ns = values.Text("rule-namespace")};
   ASSIGN_OR_RETURN(plan.kind, values.Parse("kind", ParseName<RuleKind>));
+  if (!plan.ns.empty() && !IsNamespaceName(plan.ns)) {
+    return BadInput(fmt::format("--rule-namespace: \"{}\" is not a namespace's name", Excerpt(plan.ns)),
+                    "Use lower-case letters, digits and hyphens.");
+  }
   for (const std::string& text : values.All("rule-label")) {
     const ForCluster parts = ForCluster::Split(text, text.find('='));
     if (parts.cluster.empty())
@@ -109,7 +113,7 @@ Result<AlertPlan> AlertPlanFrom(const Values& values) {
 
 std::vector<AlertRule> RulesFor(const ClusterView& view, const Settings& settings, Time clock, Notes& notes) {
   AlertBrief brief{view, settings, clock, FindHoldings(view, settings)};
-  if (const Result<ObjectSurvey> survey = SurveyObjects(*view.inputs.history, clock, settings)) {
+  if (const Result<ObjectSurvey> survey = SurveyObjects(*view.history, clock, settings)) {
     brief.objects = *survey;
   } else {
     notes.Gap(survey.error().In("reading kube-state-metrics"));
@@ -130,19 +134,17 @@ Result<Answer> RunPlanAlerts(const Request& request) {
   ASSIGN_OR_RETURN(settings.thresholds, IdleRuleFrom(request.values, settings.thresholds));
   ASSIGN_OR_RETURN(AlertPlan planned, AlertPlanFrom(request.values));
   ASSIGN_OR_RETURN(const auto fleet, request.load({.autoscalers = true, .label_schemes = true}));
-  planned.is_demo = fleet->inputs.is_demo;
+  planned.is_demo = fleet->is_demo;
   Answer answer{.fleet = fleet};
-  for (size_t i = 0; i < fleet->clusters.size(); ++i) {
-    const ClusterView view{fleet->inputs.clusters[i], fleet->clusters[i]};
+  for (const ClusterView& view : fleet->clusters) {
     Notes notes(view.cluster.name);
-    std::vector<AlertRule> rules = RulesFor(view, settings, fleet->inputs.clock.value_or(Time()), notes);
+    std::vector<AlertRule> rules = RulesFor(view, settings, fleet->clock.value_or(Time()), notes);
     if (!rules.empty() && fleet->clusters.size() > 1 && !view.inputs.selector)
       notes.Warn("note.alerts-own-store");
     if (!rules.empty()) planned.groups.push_back({view.cluster.name, std::move(rules)});
     Append(answer.notes, notes.Take());
   }
-  if (planned.groups.empty())
-    answer.unjudged = Unavailable(Say("alerts.none"), Say("alerts.none-remedy")).value();
+  if (planned.groups.empty()) answer.unjudged = Unjudged{{"alerts.none"}, {"alerts.none-remedy"}};
   const auto plan = std::make_shared<const AlertPlan>(std::move(planned));
   answer.manifests = [=] { return ManifestText(*plan); };
   answer.json = [=] { return Json::Object{{"alerts", AlertRows(*plan)}, {"manifests", Manifests(*plan)}}; };
@@ -180,6 +182,7 @@ Command PlanAlertsCommand() {
           .examples = {"gpuplan plan alerts --out gpu-rules.yaml",
                        "gpuplan plan alerts --kind PrometheusRule --rule-label release=monitoring"},
           .parameters = std::move(parameters),
+          .outline = "alerts: [{cluster alert severity: string}], manifests: [object]",
           .run = RunPlanAlerts};
 }
 

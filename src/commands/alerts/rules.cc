@@ -32,6 +32,11 @@ std::string Nested(const std::string& expression) {
                                     : "(" + expression + ")";
 }
 
+std::string Relabelled(const std::string& expression, const std::string& from, const std::string& to) {
+  return from == to ? expression
+                    : fmt::format(R"pq(label_replace({}, "{}", "$1", "{}", "(.+)"))pq", expression, to, from);
+}
+
 std::string PromDuration(Duration duration) {
   if (duration % 1h == 0ms) return fmt::format("{}h", duration / 1h);
   if (duration % 1min == 0ms) return fmt::format("{}m", duration / 1min);
@@ -213,6 +218,15 @@ class RuleWriter {
     return exemptions;
   }
 
+  // An exporter's label can outlive its pod.
+  [[nodiscard]] std::string Finished() const {
+    const FactMetric& phase = MetricOf(Fact::kPodFinished);
+    std::string pods =
+        promql::Select(phase.name, brief_.view.inputs.selector, {phase.filters.front().Matcher()}) + " == 1";
+    const std::string prefix = brief_.objects.renamed_pods ? "exported_" : "";
+    return Relabelled(Relabelled(pods, prefix + "namespace", scheme_.ns), prefix + "pod", scheme_.pod);
+  }
+
   // A pod qualifies if each of its devices had a recent sample at every point of the time. The ranges are a
   // millisecond short, so that they hold the same number of points whenever they are evaluated.
   [[nodiscard]] std::string Idle() const {
@@ -239,6 +253,7 @@ class RuleWriter {
     if (!doubts.empty())
       parts.push_back(Nested(
           fmt::format("{}\nand on({}) {}", Nested(AnyActivity()), scheme_.gpu, Nested(Lines(doubts, "or")))));
+    if (brief_.objects.pods) parts.push_back(Nested(Finished()));
     for (const std::string& exemption : Exemptions()) parts.push_back(Nested(exemption));
     return Lines(parts, fmt::format("unless on({})", holder_));
   }
@@ -263,10 +278,7 @@ class RuleWriter {
       expected =
           promql::Select(offers.name, brief_.view.inputs.selector, {offers.filters.front().Matcher()}) +
           " > 0";
-      const std::string node = brief_.objects.renamed_nodes ? "exported_node" : "node";
-      if (node != scheme_.node)
-        expected =
-            fmt::format(R"pq(label_replace({}, "{}", "$1", "{}", "(.+)"))pq", expected, scheme_.node, node);
+      expected = Relabelled(expected, brief_.objects.renamed_nodes ? "exported_node" : "node", scheme_.node);
     }
     return fmt::format("group by({0}) {1}\nunless on({0}) {2}", scheme_.node, Nested(expected),
                        Nested(AnyActivity()));

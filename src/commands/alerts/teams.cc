@@ -23,7 +23,8 @@ std::optional<Naming> NamingOf(const Holding& holding) {
                ? holding.owners[at].substr(kind.size()) + "-"
                : "";
   };
-  if (!named(1, "Deployment/").empty()) return Naming{named(1, "Deployment/"), "[a-z0-9]+-[a-z0-9]+", 2};
+  if (!named(1, "Deployment/").empty())
+    return Naming{named(1, "Deployment/"), "[a-z0-9]{5,10}-[a-z0-9]{5}", 2};
   if (!named(0, "StatefulSet/").empty()) return Naming{named(0, "StatefulSet/"), "[0-9]+", 1};
   if (!named(0, "Job/").empty()) return Naming{named(0, "Job/"), "([0-9]+-)?[a-z0-9]{5}", 0};
   return std::nullopt;
@@ -33,7 +34,8 @@ bool FollowsNaming(std::string_view name, const Naming& naming) {
   if (!ConsumePrefix(name, naming.prefix) || Contains(name, ".")) return false;
   const std::vector<std::string_view> parts = Split(name, '-');
   if (naming.parts == 0) return parts.size() == 1 && name.size() == 5;
-  return parts.size() == naming.parts && (naming.parts == 2 || std::ranges::all_of(name, IsDigit));
+  if (naming.parts == 1) return parts.size() == 1 && std::ranges::all_of(name, IsDigit);
+  return parts.size() == 2 && parts[0].size() >= 5 && parts[0].size() <= 10 && parts[1].size() == 5;
 }
 
 // Text between {{ and }}: a condition, and what it gives.

@@ -91,19 +91,15 @@ Result<ForecastRequest> ForecastRequestFrom(const Request& request) {
   return forecast;
 }
 
-std::optional<Error> WhyUnjudged(const Forecast& forecast) {
+std::optional<Unjudged> WhyUnjudged(const Forecast& forecast) {
   if (forecast.Risk()) return std::nullopt;
-  if (forecast.pools.empty()) {
-    return Unavailable(Say("forecast.no-pools"), Say("forecast.no-pools-remedy")).value();
-  }
+  if (forecast.pools.empty()) return Unjudged{{"forecast.no-pools"}, {"forecast.no-pools-remedy"}};
   const Figure figure = forecast.pools.front().missing.front();
-  return Unavailable(Say("forecast.cannot-judge", {{"figure", TermOf("figure", figure)}}),
-                     Say(TermOf("remedy", figure)))
-      .value();
+  return Unjudged{{"forecast.cannot-judge", {{"figure", TermOf("figure", figure)}}},
+                  {"word.term", {{"term", TermOf("remedy", figure)}}}};
 }
 
-std::vector<FollowUp> FollowUps(const Forecast& forecast, const Values& values) {
-  const std::string sources = values.Repeat(SourceParameters());
+std::vector<FollowUp> FollowUps(const Forecast& forecast, const Values& values, const std::string& sources) {
   const std::string again = "gpuplan forecast" + sources + values.Repeat(ScenarioParameters());
   const double growth = forecast.scenario.growth;
   const double next = std::min(std::max(2 * growth, growth + kWatchMargin), 1000.0);
@@ -112,13 +108,13 @@ std::vector<FollowUp> FollowUps(const Forecast& forecast, const Values& values) 
     const PoolForecast& top = forecast.pools.front();
     const std::string& model = top.census.pool.model;
     follow_ups.push_back(
-        {Say("follow-up.holders", {{"pool", top.FullName()}}),
+        {{"follow-up.holders", {{"pool", top.FullName()}}},
          fmt::format("gpuplan inventory{} --cluster {}{} --details", sources, ShellQuote(top.census.cluster),
                      model.empty() ? "" : " --gpu-model " + ShellQuote(model))});
   }
-  follow_ups.push_back({Say("follow-up.growth", {{"next", Ratio{next}}}),
+  follow_ups.push_back({{"follow-up.growth", {{"next", Ratio{next}}}},
                         fmt::format("{} --growth {:g}% --details", again, next * 100)});
-  follow_ups.push_back({Say("follow-up.export"),
+  follow_ups.push_back({{"follow-up.export"},
                         fmt::format("{} --growth {:g}% -o html --out forecast.html", again, growth * 100)});
   return follow_ups;
 }
@@ -132,13 +128,12 @@ Result<Answer> RunForecast(const Request& request) {
       .clusters = Keys(asked.supplied)};
   ASSIGN_OR_RETURN(const auto fleet, request.load(needs));
 
-  const auto forecast =
-      std::make_shared<const Forecast>(ForecastLinear(fleet->inputs.clusters, fleet->clusters, asked));
-  const std::vector<FollowUp> follow_ups = FollowUps(*forecast, request.values);
+  const auto forecast = std::make_shared<const Forecast>(ForecastLinear(fleet->clusters, asked));
+  const std::vector<FollowUp> follow_ups = FollowUps(*forecast, request.values, request.source_flags);
   const auto json = [=] {
     Json::Object members = ForecastJson(*forecast);
     members.emplace_back("followUps", Json::ArrayOf(follow_ups, [](const FollowUp& each) {
-                           return Json::Object{{"question", each.question}, {"command", each.command}};
+                           return Json::Object{{"question", Say(each.question)}, {"command", each.command}};
                          }));
     return members;
   };
@@ -148,7 +143,8 @@ Result<Answer> RunForecast(const Request& request) {
                 .unjudged = WhyUnjudged(*forecast),
                 .json = json,
                 .document = [=](const View& view) { return ForecastDocument(*forecast, follow_ups, view); },
-                .table = [=] { return ForecastTable(*forecast); }};
+                .table = [=] { return ForecastTable(*forecast); },
+                .result = forecast};
 }
 
 }  // namespace
@@ -165,6 +161,8 @@ Command ForecastCommand() {
                                   .fallback = "30%",
                                   .remote = true,
                                   .group = "Forecast"}},
+                  .long_lists = {"pools", "findings", "actions"},
+                  .outline = ForecastOutline(),
                   .run = RunForecast};
   Append(command.parameters, ScenarioParameters());
   return command;

@@ -177,7 +177,7 @@ std::vector<Section> RecommendedActions(const Forecast& forecast) {
 Section FollowUpSection(const std::vector<FollowUp>& follow_ups) {
   ItemList list{.numbered = true};
   for (const FollowUp& follow_up : follow_ups) {
-    list.items.push_back({.text = {.body = follow_up.question}, .command = follow_up.command});
+    list.items.push_back({.text = {.body = Say(follow_up.question)}, .command = follow_up.command});
   }
   return {Say("forecast.follow-ups"), {std::move(list)}};
 }

@@ -112,6 +112,23 @@ Json::Object ForecastJson(const Forecast& forecast) {
            })}};
 }
 
+std::string ForecastOutline() {
+  return R"(
+    method: string, growth: number, temporary: boolean, risk: string?,
+    firstBottleneck: {cluster pool mode: string, constraint: string?}?,
+    pools: [{cluster name mode unit: string, model constraint risk confidence: string?, total: integer?,
+             allocated pending unusable utilization peakUtilization vramTotalMiB vramAllocatedRatio vramUsedRatio
+             score breaksAtGrowth: number?,
+             projected: {utilization allocatedRatio vramRatio: number?}, supplied missing: [string],
+             workloads: [{namespace workload: string, replicas units: number, maxReplicas: integer?}]}],
+    actions: [{type cluster pool description confidence urgency: string, constraint: string?,
+               target: {cluster pool: string}?, addedUnits trafficRatio absorbsGrowth: number?}],
+    clusters: [{name: string, qps projectedQps qpsPerGpu: number?, qpsSource: string?,
+                workloads replicas hpas resourceQuotas: integer?,
+                quotas: [{namespace name resource: string, hard used: integer}]}],
+    followUps: [{question command: string}])";
+}
+
 DataTable ForecastTable(const Forecast& forecast) {
   DataTable table{.keys = {"cluster", "name", "mode", "unit", "total", "allocated", "pending", "utilization",
                            "vramAllocatedRatio", "vramUsedRatio", "projected.utilization",

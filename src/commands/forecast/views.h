@@ -9,11 +9,12 @@
 namespace gpuplan {
 
 Json::Object ForecastJson(const Forecast& forecast);
+std::string ForecastOutline();
 DataTable ForecastTable(const Forecast& forecast);
 
 // A question that the reader may ask next, and the command that answers it.
 struct FollowUp {
-  std::string question;
+  Message question;
   std::string command;
 };
 Document ForecastDocument(const Forecast& forecast, const std::vector<FollowUp>& follow_ups,

@@ -72,9 +72,10 @@ std::vector<Holder> DistinctHolders(const Gpu& gpu) {
 }
 
 Json::Object GpuFields(const Cluster& cluster, const Gpu& gpu) {
-  Json::Object json = {
-      {"cluster", cluster.name},        {"node", Json::OrNull(gpu.node)},   {"index", gpu.index},
-      {"uuid", Json::OrNull(gpu.uuid)}, {"model", Json::OrNull(gpu.model)}, {"type", NameOf(gpu.Type())}};
+  Json::Object json = {{"id", GpuId(cluster, gpu)},      {"cluster", cluster.name},
+                       {"node", Json::OrNull(gpu.node)}, {"index", gpu.index},
+                       {"uuid", Json::OrNull(gpu.uuid)}, {"model", Json::OrNull(gpu.model)},
+                       {"type", NameOf(gpu.Type())}};
 
   Append(json, DeviceJson(gpu));
   Append(json, {{"powerWatts", gpu.power_watts},
@@ -85,24 +86,31 @@ Json::Object GpuFields(const Cluster& cluster, const Gpu& gpu) {
   return json;
 }
 
-Json GpuJson(const Cluster& cluster, const Gpu& gpu) {
+Json HistoryJson(const GpuHistory& history) {
+  Json::Array times;
+  for (size_t i = 0; i < history.range.Count(); ++i)
+    times.emplace_back(ToUnixSeconds(history.range.EndOf(i)));
+  return Json::Object{{"stepSeconds", ToSeconds(history.range.step)},
+                      {"times", std::move(times)},
+                      {"utilization", Json::ArrayOf(history.utilization)},
+                      {"peakUtilization", Json::ArrayOf(history.peak_utilization)},
+                      {"memoryUsedMiB", Json::ArrayOf(history.memory_used_mib)},
+                      {"powerWatts", Json::ArrayOf(history.power_watts)},
+                      {"temperatureC", Json::ArrayOf(history.temperature_c)}};
+}
+
+Json GpuJson(const Cluster& cluster, const Gpu& gpu, const GpuHistory* history) {
   Json::Object json = GpuFields(cluster, gpu);
   json.emplace_back("topology", TopologyJson(gpu.topology));
   json.emplace_back("slices", Json::ArrayOf(gpu.slices, SliceJson));
   json.emplace_back("pods", Json::ArrayOf(DistinctHolders(gpu), HolderJson));
+  if (history != nullptr) json.emplace_back("history", HistoryJson(*history));
 
   return json;
 }
 
 void AddStates(const StateCounts& states, Json::Object& json) {
   for (const State state : AllOf<State>()) json.emplace_back(NameOf(state), states[state]);
-}
-
-Json::Object SummaryJson(const InventorySummary& summary) {
-  Json::Object json = {{"nodes", summary.nodes}, {"gpus", summary.gpus}, {"slices", summary.slices}};
-  AddStates(summary.states, json);
-  json.emplace_back("allocatedRatio", summary.AllocatedRatio());
-  return json;
 }
 
 Json IncidentJson(const Incident& incident) {
@@ -130,14 +138,19 @@ Json PoolCensusJson(const PoolCensus& census) {
 
 }  // namespace
 
+Json::Object SummaryJson(const InventorySummary& summary) {
+  Json::Object json = {{"nodes", summary.nodes}, {"gpus", summary.gpus}, {"slices", summary.slices}};
+  AddStates(summary.states, json);
+  json.emplace_back("allocatedRatio", summary.AllocatedRatio());
+  return json;
+}
+
 Json::Object InventoryJson(const Inventory& inventory) {
   Json::Array clusters;
-  std::vector<std::pair<const Cluster*, const Gpu*>> gpus;
   Json::Array unmatched;
   for (const Inventory::Part& part : inventory.clusters) {
     const Cluster& cluster = *part.cluster;
     clusters.emplace_back(Json::Object{{"name", cluster.name}, {"summary", SummaryJson(part.summary)}});
-    for (const Gpu* gpu : part.gpus) gpus.emplace_back(&cluster, gpu);
     for (const UnmatchedGpu& gpu : cluster.unmatched) {
       unmatched.emplace_back(Json::Object{{"cluster", cluster.name},
                                           {"host", Json::OrNull(gpu.host)},
@@ -145,36 +158,59 @@ Json::Object InventoryJson(const Inventory& inventory) {
                                           {"model", Json::OrNull(gpu.model)}});
     }
   }
+  const auto gpu_json = [&](const ListedGpu& each) {
+    return GpuJson(*each.cluster, *each.gpu, FindOrNull(inventory.histories, each.gpu));
+  };
   Json::Object json = {{"summary", SummaryJson(inventory.summary)},
                        {"clusters", clusters},
-                       {"pools", Json::ArrayOf(inventory.pools, PoolCensusJson)}};
-  json.emplace_back("incidents", Json::ArrayOf(inventory.incidents, IncidentJson));
-  json.emplace_back("gpus", Json::LazyArray{gpus.size(), [gpus](size_t i) {
-                                              return GpuJson(*gpus[i].first, *gpus[i].second);
-                                            }});
+                       {"pools", Json::ArrayOf(inventory.pools, PoolCensusJson)},
+                       {"incidents", Json::LazyArrayOf(inventory.incidents, IncidentJson)},
+                       {"gpus", Json::LazyArrayOf(inventory.gpus, gpu_json)}};
   json.emplace_back("unmatched", std::move(unmatched));
   return json;
+}
+
+std::string InventoryOutline() {
+  const std::string summary =
+      "{nodes gpus slices running idle free error unknown unavailable: integer, allocatedRatio: number?}";
+  const std::string device = R"(
+    pool utilizationMetric: string?, state: string, held: boolean?, holderInferred: boolean, replicas: integer?,
+    utilization memoryUsedMiB memoryTotalMiB: number?,
+    pods: [{namespace name team: string, workload: string?, units: integer, share utilization: number?,
+            holderInferred: boolean}],)";
+  return "summary: " + summary + ", clusters: [{name: string, summary: " + summary + R"(}],
+    pools: [{cluster name mode unit: string, model: string?, total: integer?, held utilization: number?, devices: counts}],
+    incidents: [{cluster: string, namespace workload team firstSeen oddNode: string?, faultyGpus hungGpus: integer,
+                 nodes: [string], firstSeenOrEarlier: boolean, gpuHoursLost: number?}],
+    unmatched: [{cluster: string, host uuid model: string?}],
+    gpus: [{id cluster type: string, node uuid model: string?, index: integer?,)" +
+         device + R"(
+            powerWatts powerLimitWatts temperatureC: number?, fault: {kind: string, xid: integer?, inferred: boolean}?,
+            topology: {numaNode: integer?, cpuAffinity clique: string?, gpuLinks nicLinks: [string]}?,
+            history?: {stepSeconds: number, times: [number],
+                       utilization peakUtilization memoryUsedMiB powerWatts temperatureC: [number?]},
+            slices: [{profile: string?, id start: integer?, placementInferred: boolean,)" +
+         device + "}]}]";
 }
 
 DataTable InventoryTable(const Inventory& inventory) {
   DataTable table{.keys = {"cluster", "node", "index", "uuid", "model", "type", "pool", "state",
                            "utilization", "memoryUsedMiB", "memoryTotalMiB", "powerWatts", "temperatureC",
                            "slices", "pods", "workloads", "teams", "holderInferred"}};
-  for (const Inventory::Part& part : inventory.clusters) {
-    for (const Gpu* gpu : part.gpus) {
-      const auto listing = [&](std::string (*text_of)(const Holder&)) {
-        std::set<std::string> texts;
-        for (const Holder* holder : gpu->AllHolders()) texts.insert(text_of(*holder));
-        return Join({texts.begin(), texts.end()}, " ");
-      };
-      Json::Object row = GpuFields(*part.cluster, *gpu);
-      Append(row,
-             {{"slices", gpu->slices.size()},
-              {"pods", listing([](const Holder& holder) { return holder.pod.ns + "/" + holder.pod.name; })},
-              {"workloads", listing([](const Holder& holder) { return holder.Workload(); })},
-              {"teams", listing([](const Holder& holder) { return holder.team; })}});
-      table.AddRow(row);
-    }
+  for (const ListedGpu& each : inventory.gpus) {
+    const Gpu* gpu = each.gpu;
+    const auto listing = [&](std::string (*text_of)(const Holder&)) {
+      std::set<std::string> texts;
+      for (const Holder* holder : gpu->AllHolders()) texts.insert(text_of(*holder));
+      return Join({texts.begin(), texts.end()}, " ");
+    };
+    Json::Object row = GpuFields(*each.cluster, *gpu);
+    Append(row,
+           {{"slices", gpu->slices.size()},
+            {"pods", listing([](const Holder& holder) { return holder.pod.ns + "/" + holder.pod.name; })},
+            {"workloads", listing([](const Holder& holder) { return holder.Workload(); })},
+            {"teams", listing([](const Holder& holder) { return holder.team; })}});
+    table.AddRow(row);
   }
   return table;
 }

@@ -5,7 +5,9 @@
 
 namespace gpuplan {
 
+Json::Object SummaryJson(const InventorySummary& summary);
 Json::Object InventoryJson(const Inventory& inventory);
+std::string InventoryOutline();
 DataTable InventoryTable(const Inventory& inventory);
 Document InventoryDocument(const Inventory& inventory, bool filtered, const View& view);
 

@@ -95,13 +95,13 @@ Result<WasteRequest> WasteRequestFrom(const Request& request) {
 
 // All clusters share one window, which ends where the coarsest of them has a whole step.
 Status SetWindow(const Fleet& fleet, const AskedTime& asked, WasteRequest& wanted) {
-  if (!fleet.inputs.clock) {
+  if (!fleet.clock) {
     return Unavailable(Say("waste.no-clock"), Say("waste.no-history-remedy"));
   }
-  wanted.clock = *fleet.inputs.clock;
+  wanted.clock = *fleet.clock;
   Duration step = kLedgerSteps.front();
-  for (const Cluster& cluster : fleet.clusters)
-    step = std::max(step, Resolution(cluster).LedgerStep(asked.window));
+  for (const ClusterView& view : fleet.clusters)
+    step = std::max(step, Resolution(view.cluster).LedgerStep(asked.window));
   wanted.cuts = asked.Cuts(FloorTo(wanted.clock, step));
   if (wanted.cuts.size() < 2) {
     return BadInput(fmt::format("--month: it has not begun at {}", FormatTime(wanted.clock)),
@@ -132,9 +132,9 @@ Result<Answer> RunWaste(const Request& request) {
 
   std::vector<ClusterWaste> clusters(fleet->clusters.size());
   ForEachCluster(clusters.size(), [&](size_t at) {
-    request.progress(fleet->clusters[at].name, "history");
-    clusters[at] = MeasureWaste({fleet->inputs.clusters[at], fleet->clusters[at]}, wanted);
-    request.progress(fleet->clusters[at].name, "");
+    request.progress(fleet->clusters[at].cluster.name, "history");
+    clusters[at] = MeasureWaste(fleet->clusters[at], wanted);
+    request.progress(fleet->clusters[at].cluster.name, "");
   });
   const auto waste = std::make_shared<const Waste>(AddUpWaste(std::move(clusters), std::move(wanted)));
   Answer answer{.fleet = fleet,
@@ -142,9 +142,9 @@ Result<Answer> RunWaste(const Request& request) {
                 .findings = waste->findings,
                 .json = [=] { return WasteJson(*waste, asked); },
                 .document = [=](const View& view) { return WasteDocument(*waste, asked, view); },
-                .table = [=] { return WasteTable(*waste, asked); }};
-  if (!waste->judged)
-    answer.unjudged = Unavailable(Say("waste.no-history"), Say("waste.no-history-remedy")).value();
+                .table = [=] { return WasteTable(*waste, asked); },
+                .result = waste};
+  if (!waste->judged) answer.unjudged = Unjudged{{"waste.no-history"}, {"waste.no-history-remedy"}};
   return answer;
 }
 
@@ -184,6 +184,9 @@ Command WasteCommand() {
           .examples = {"gpuplan waste --demo --window 7d",
                        "gpuplan waste --month last --time-zone Europe/Berlin --out showback.csv"},
           .parameters = std::move(parameters),
+          .long_lists = {"idle", "partlyIdle", "standby", "kept", "unconfirmed", "oversized", "teams",
+                         "namespaces", "workloads", "findings"},
+          .outline = WasteOutline(),
           .run = RunWaste};
 }
 

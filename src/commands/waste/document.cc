@@ -79,6 +79,7 @@ class WasteWriter {
     std::string text = Say(total.Cost() ? "waste.total" : "waste.total-unpriced", arguments);
     if (std::ranges::any_of(waste_.coverage, &Coverage::assumed_prices))
       text += " " + Say("waste.prices-assumed");
+    if (waste_.request.spread) text += " " + Say("waste.spread");
     return {.body = text};
   }
 

@@ -206,6 +206,34 @@ Json::Object WasteJson(const Waste& waste, const WasteView& asked) {
       {"timeline", TimelineJson(waste)}};
 }
 
+std::string WasteOutline() {
+  const std::string hours =
+      R"(gpuHours busyGpuHours idleGpuHours freeGpuHours errorGpuHours unknownGpuHours: number,
+                               strandedGpuHours unavailableGpuHours: number?)";
+  const std::string charge =
+      R"(gpuHours heldGpuHours busyGpuHours idleGpuHours pricedCost unpricedGpuHours: number,
+                                cost idleCost: number?, spreadCost?: number)";
+  return fmt::format(R"(
+    currency: string, pricesAssumed: boolean, window: {{start end timeZone: string, hours: number, month: string?}},
+    idleRule: {{below forSeconds: number}},
+    idle partlyIdle standby kept unconfirmed: [{{
+      cluster namespace workload team idleSince currency: string, contact model keepUntil: string?,
+      gpus heldGpus: number, slices replicas idleSeconds podsInWorkload waitingPods: integer, idleOrLonger: boolean,
+      costPerMonth powerWatts: number?, minReplicas: integer?, pods metrics: [string],
+      devices: [{{node uuid profile: string?, index: integer?, pod: string, holderInferred: boolean}}]}}],
+    oversized: [{{
+      cluster namespace workload team model: string, contact profile: string?, devicesPerPod: integer,
+      gpus measuredSeconds peakMemoryMiB peakBusyDevices: number, savingPerMonth: number?,
+      fits: [{{type model: string, profile: string?, devicesPerPod: integer, gpus memoryRatio utilization: number,
+               savingPerMonth: number?}}]}}]?,
+    ledger: {{{0}}}, total: {{{1}}}, timeline: [{{start end: string, {0}}}],
+    clusters: [{{name: string, resolutionSeconds finestResolutionSeconds: number?, coverage objectCoverage: number,
+                 ledger: {{{0}}}}}],
+    teams: [{{name party: string, contact: string?, {1}}}], namespaces: [{{cluster name party: string, {1}}}],
+    workloads: [{{cluster team party: string, namespace workload: string?, {1}}}], models: [{{name: string?, {1}}}])",
+                     hours, charge);
+}
+
 DataTable WasteTable(const Waste& waste, const WasteView& asked) {
   DataTable table;
   const auto set_keys = [&](const Json::Object& row) {

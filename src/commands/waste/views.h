@@ -21,6 +21,7 @@ struct WasteView {
 std::string NameOr(const Account& account, const std::string& name);
 
 Json::Object WasteJson(const Waste& waste, const WasteView& asked);
+std::string WasteOutline();
 DataTable WasteTable(const Waste& waste, const WasteView& asked);
 Document WasteDocument(const Waste& waste, const WasteView& asked, const View& view);
 

@@ -8,9 +8,7 @@
 namespace gpuplan {
 namespace {
 
-bool IsReservation(const Holder& holder) {
-  return holder.pod.ns == "runai-reservation" || holder.pod.ns == "kai-resource-reservation";
-}
+bool IsReservation(const Holder& holder) { return IsReservationNamespace(holder.pod.ns); }
 
 // HAMi's and Volcano's requests are for each GPU. A pod that asks for no amount gets all of it.
 std::optional<double> ShareRequestedBy(const Pod& pod, const Gpu& gpu) {

@@ -58,6 +58,12 @@ class Json {
     return Array(std::begin(range), std::end(range));
   }
 
+  // `list` must outlive it.
+  template <typename T, typename Convert>
+  static Json LazyArrayOf(const std::vector<T>& list, Convert convert) {
+    return LazyArray{list.size(), [&list, convert](size_t i) { return Json(convert(list[i])); }};
+  }
+
   template <typename T>
   [[nodiscard]] const T* If() const {
     return std::get_if<T>(&value_);

@@ -108,6 +108,18 @@ Failure JsonError(const TextPosition& position, boost::json::error_code code, st
                   "Correct it there, or create it again.");
 }
 
+Result<JsonDocument> ParseOne(std::string_view text, Status (*read)(ByteSource&, const DocumentSink&)) {
+  JsonDocument parsed;
+  const DocumentSink sink{.document = [&](JsonView document) -> Status {
+    if (parsed.Root()) return BadInput("it holds more than one document", "Keep one of them.");
+    parsed = JsonDocument(document);
+    return Ok();
+  }};
+  StringSource source(text);
+  RETURN_IF_ERROR(read(source, sink));
+  return parsed;
+}
+
 }  // namespace
 
 Status ReadJson(ByteSource& text, const DocumentSink& sink) {
@@ -139,17 +151,11 @@ Status ReadJson(ByteSource& text, const DocumentSink& sink) {
   }
 }
 
+Result<JsonDocument> ParseJsonDocument(std::string_view text) { return ParseOne(text, ReadJson); }
+
 Result<JsonDocument> ParseDocument(std::string_view text) {
-  JsonDocument parsed;
-  const DocumentSink sink{.document = [&](JsonView document) -> Status {
-    if (parsed.Root()) return BadInput("it holds more than one document", "Keep one of them.");
-    parsed = JsonDocument(document);
-    return Ok();
-  }};
-  StringSource source(text);
   const bool is_json = Trim(text).starts_with('{') && Trim(Trim(text).substr(1)).starts_with('"');
-  RETURN_IF_ERROR(is_json ? ReadJson(source, sink) : ReadYaml(source, sink));
-  return parsed;
+  return ParseOne(text, is_json ? ReadJson : ReadYaml);
 }
 
 }  // namespace gpuplan

@@ -25,5 +25,6 @@ Status ReadYaml(ByteSource& text, const DocumentSink& sink);
 
 // One small document, held whole. It is JSON if it starts like JSON, else YAML.
 Result<JsonDocument> ParseDocument(std::string_view text);
+Result<JsonDocument> ParseJsonDocument(std::string_view text);
 
 }  // namespace gpuplan

@@ -1,5 +1,6 @@
 #include "formats/text/encodings.h"
 
+#include <charconv>
 #include <cstdint>
 
 #include <fmt/core.h>
@@ -53,6 +54,19 @@ std::string PercentEncode(std::string_view text) {
     }
   }
   return encoded;
+}
+
+std::string PercentDecode(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) {
+    const std::string_view digits = text.substr(1, 2);
+    unsigned char byte = 0;
+    const bool is_escape = text.front() == '%' && digits.size() == 2 &&
+                           std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
+    decoded += is_escape ? static_cast<char>(byte) : (text.front() == '+' ? ' ' : text.front());
+    text.remove_prefix(is_escape ? 3 : 1);
+  }
+  return decoded;
 }
 
 std::string ValidUtf8(std::string_view text) {

@@ -84,6 +84,42 @@ Status AddFolder(const std::string& folder, ClusterFiles& files, Notes& notes) {
 
 }  // namespace
 
+bool CanBeReadAgain(const std::string& path) {
+  std::error_code ignored;
+  return path != "-" && (fs::is_regular_file(path, ignored) || fs::is_directory(path, ignored));
+}
+
+Result<std::string> CanonicalFolder(const std::string& path) {
+  std::error_code error;
+  const fs::path folder = fs::canonical(path, error);
+  if (error || !fs::is_directory(folder, error))
+    return BadInput(fmt::format("{} is not a folder", path), "Check the path.");
+  return folder.string();
+}
+
+// One answer for what is outside and what does not exist, so that it tells nothing about the rest of the
+// disk.
+Result<std::string> ResolveUnder(const std::vector<std::string>& folders, const std::string& path) {
+  const auto is_allowed = [&](const std::string& file) {
+    std::error_code error;
+    const fs::path real = fs::canonical(file, error);
+    return !error && std::ranges::any_of(folders, [&](const fs::path& folder) {
+      return std::ranges::mismatch(folder, real).in1 == folder.end();
+    });
+  };
+  for (const std::string& folder : folders) {
+    std::error_code error;
+    std::string real = fs::canonical(fs::path(folder) / path, error).string();
+    if (error || !is_allowed(real) || !CanBeReadAgain(real)) continue;
+    const Result<std::vector<std::string>> inside =
+        fs::is_directory(real, error) ? FilesUnder(real) : std::vector<std::string>();
+    if (inside && std::ranges::all_of(*inside, is_allowed)) return real;
+  }
+  return BadInput(
+      fmt::format("\"{}\" is not a file or folder that may be read", Excerpt(path, 200)),
+      fmt::format("Give one that is under {}, and has no link to anywhere else.", Join(folders, " or ")));
+}
+
 Result<ClusterFiles> ReadClusterFiles(const std::vector<std::string>& paths, Notes& notes) {
   ClusterFiles files;
   for (const std::string& path : paths) {

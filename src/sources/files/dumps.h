@@ -17,4 +17,12 @@ struct ClusterFiles {
 };
 Result<ClusterFiles> ReadClusterFiles(const std::vector<std::string>& paths, Notes& notes);
 
+// A regular file or a folder, as opposed to a pipe.
+bool CanBeReadAgain(const std::string& path);
+
+Result<std::string> CanonicalFolder(const std::string& path);
+// The canonical path, if reading it reads nothing outside these canonical folders, by links or otherwise. A
+// relative one is taken from the first of them that has it.
+Result<std::string> ResolveUnder(const std::vector<std::string>& folders, const std::string& path);
+
 }  // namespace gpuplan

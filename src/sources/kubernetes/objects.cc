@@ -29,7 +29,9 @@ class Lister {
     AddDra();
     AddOwners();
     AddOptional({.kind = "Namespace", .plural = "namespaces", .metadata_only = true});
+    const Notes::About autoscalers(*notes_, Note::Topic::kAutoscalers);
     if (needs.autoscalers || needs.demand) AddDiscovered({"autoscaling", "HorizontalPodAutoscaler"}, false);
+    const Notes::About demand(*notes_, Note::Topic::kDemand);
     if (needs.demand) AddOptional({"ResourceQuota", "resourcequotas"});
     live_.objects.Normalize();
     return std::move(live_);

@@ -1,0 +1,218 @@
+#include "commands/service/service.h"
+
+#include "commands/presentation.h"
+#include "commands/service/digest.h"
+#include "sources/system.h"
+
+namespace gpuplan {
+namespace {
+
+constexpr size_t kMostViewerScopes = 16;
+constexpr size_t kMostFleets = 32;
+constexpr size_t kMostOutcomes = 128;
+
+// All that any command needs.
+Needs Everything() {
+  return {
+      .autoscalers = true, .demand = true, .survey = true, .label_schemes = true, .window = [](Time clock) {
+        return Interval{clock - std::chrono::days(62), clock};
+      }};
+}
+
+std::string KeyOfNeeds(const Needs& needs) {
+  std::string key = fmt::format("{}{}{}{} {}", needs.autoscalers, needs.demand, needs.survey,
+                                needs.label_schemes, Join(needs.clusters, "\n"));
+  for (const PastNeed& need : needs.past) {
+    key += fmt::format(" {}:{}:{}:{}", NameOf(need.signal), need.window.count(), need.steps,
+                       need.only_if != nullptr);
+  }
+  return key;
+}
+
+// Why the new reading of a cluster should not replace the old.
+std::optional<Error> WhatWasLost(const ClusterInputs& before, const ClusterInputs& now) {
+  if (now.access.store_error && !before.access.stores.empty() && !before.access.store_error)
+    return now.access.store_error;
+  for (const char* kind : {"Node", "Pod"}) {
+    if (!before.objects.Listed(kind) || now.objects.Listed(kind)) continue;
+    return Unavailable(fmt::format("{}s can no longer be listed", kind),
+                       "Run `gpuplan doctor` with the same flags.")
+        .value();
+  }
+  return std::nullopt;
+}
+
+// What could not be read again is carried over from the last snapshot.
+Result<Snapshot> KeepLastGood(Result<Snapshot> fresh, const Result<Snapshot>& last) {
+  if (!last) return fresh;
+  if (!fresh) {
+    Snapshot same = *last;
+    for (Snapshot::Part& part : same.parts) part.stale = fresh.error();
+    return same;
+  }
+  for (size_t i = 0; i < last->parts.size(); ++i) {
+    Snapshot::Part old = last->parts[i];
+    const std::string& name = old.loaded->inputs.name;
+    const auto part = std::ranges::find_if(
+        fresh->parts, [&](const Snapshot::Part& each) { return each.loaded->inputs.name == name; });
+    if (part != fresh->parts.end()) {
+      old.stale = WhatWasLost(old.loaded->inputs, part->loaded->inputs);
+      if (old.stale) *part = old;
+    } else if (const auto unread = std::ranges::find(fresh->unread, name, &UnreadCluster::name);
+               unread != fresh->unread.end()) {
+      old.stale = unread->error;
+      fresh->parts.insert(fresh->parts.begin() + static_cast<ptrdiff_t>(std::min(i, fresh->parts.size())),
+                          old);
+      fresh->unread.erase(unread);
+      std::erase_if(fresh->notes, [&](const Note& note) { return note.cluster == name; });
+    }
+  }
+  return fresh;
+}
+
+// The one place where a viewer's limits are applied.
+Snapshot Anonymous(const Snapshot& snapshot, const std::vector<std::string>& visible,
+                   const Settings& settings) {
+  Snapshot hidden{.notes = HiddenNotes(snapshot.notes), .is_demo = snapshot.is_demo};
+  for (const UnreadCluster& unread : snapshot.unread) {
+    hidden.unread.push_back({unread.name, HiddenError(unread.error), HiddenAccess(unread.access)});
+  }
+  for (const Snapshot::Part& part : snapshot.parts) {
+    // The digest holds on to the cluster that the anonymizer reads.
+    const auto anonymizer = std::make_shared<const Anonymizer>(
+        part.loaded->inputs, visible,
+        [keep = part.loaded](const std::string& name) { return SecretDigest(name); });
+    hidden.parts.push_back({JoinLoaded(anonymizer->HiddenInputs(), HiddenNotes(part.loaded->read_notes),
+                                       settings, part.loaded->clock),
+                            AnonymousHistory(part.history, anonymizer, visible),
+                            part.stale ? std::optional(HiddenError(*part.stale)) : std::nullopt});
+  }
+  return hidden;
+}
+
+}  // namespace
+
+// One refresh, and all that has been worked out from it.
+struct Service::Generation {
+  explicit Generation(Result<Snapshot> read) : snapshot(std::move(read)) {}
+
+  const Result<Snapshot> snapshot;
+  OnceCache<Snapshot> anonymous{kMostViewerScopes};
+  OnceCache<Result<std::shared_ptr<const Fleet>>> fleets{kMostFleets};
+  OnceCache<Result<std::shared_ptr<const Outcome>>> outcomes{kMostOutcomes};
+};
+
+Service::Service(ServiceOptions options)
+    : options_(std::move(options)),
+      history_(options_.cache_bytes),
+      current_(std::make_shared<Generation>(
+          Unavailable("the clusters are still being read", "Try again in a few seconds."))) {}
+
+std::shared_ptr<Service::Generation> Service::Current() const {
+  const std::scoped_lock lock(mutex_);
+  return current_;
+}
+
+void Service::Refresh() {
+  const std::scoped_lock one_at_a_time(refreshing_);
+  const Time began = Now();
+  Result<Snapshot> fresh = LoadSnapshot(options_.sources, options_.settings, Everything());
+  for (size_t i = 0; fresh && i < fresh->parts.size(); ++i) {
+    Snapshot::Part& part = fresh->parts[i];
+    part.history = history_.InFrontOf(part.history, *part.loaded, options_.sources.files.empty());
+  }
+  ServiceStatus status = LastStatus();
+  status.trouble = fresh ? std::nullopt : std::optional(fresh.error());
+  status.clusters_up.clear();
+  status.oldest_read.reset();
+  auto next = std::make_shared<Generation>(KeepLastGood(std::move(fresh), Current()->snapshot));
+  const Snapshot snapshot = next->snapshot.value_or(Snapshot());
+  for (const UnreadCluster& unread : snapshot.unread) {
+    status.clusters_up[unread.name] = false;
+    status.trouble =
+        FirstOf(status.trouble, std::optional(unread.error.In(fmt::format("cluster \"{}\"", unread.name))));
+  }
+  for (const Snapshot::Part& part : snapshot.parts) {
+    const std::string& name = part.loaded->inputs.name;
+    status.clusters_up[name] = !part.stale;
+    if (!part.stale) read_at_[name] = began;
+    if (part.stale && !status.trouble) status.trouble = part.stale->In(fmt::format("cluster \"{}\"", name));
+    status.oldest_read = std::min(status.oldest_read.value_or(began), read_at_[name]);
+  }
+  ++status.generation;
+  status.failures += status.trouble ? 1 : 0;
+  status.has_data = !snapshot.parts.empty();
+  status.last_refresh_took = Now() - began;
+
+  const std::scoped_lock lock(mutex_);
+  std::swap(current_, next);  // The old one is freed after the lock.
+  status_ = std::move(status);
+  refreshed_at_ = Now();
+}
+
+void Service::RefreshIfDue() {
+  std::unique_lock lock(mutex_);
+  const bool is_due =
+      !status_.has_data || (options_.refresh > Duration::zero() && Now() - refreshed_at_ >= options_.refresh);
+  lock.unlock();
+  if (is_due) Refresh();
+}
+
+ServiceStatus Service::LastStatus() const {
+  const size_t bytes = history_.Bytes();
+  const std::scoped_lock lock(mutex_);
+  ServiceStatus status = status_;
+  status.cache_bytes = bytes;
+  return status;
+}
+
+Result<std::shared_ptr<const Fleet>> Service::FleetIn(Generation& generation, const Viewer& viewer,
+                                                      const std::vector<std::string>& clusters,
+                                                      const Needs& needs) const {
+  if (!generation.snapshot) {
+    const Error& error = generation.snapshot.error();
+    const bool is_loading = LastStatus().generation == 0;
+    return Failure(viewer.namespaces && !is_loading
+                       ? HiddenError({Error::Kind::kUnavailable})
+                       : Error{Error::Kind::kUnavailable, error.message, error.remedy});
+  }
+  const std::string key =
+      fmt::format("{}\n{}\n{}", viewer.Key(), KeyOfNeeds(needs), ToJsonText(Json::ArrayOf(clusters), 0));
+  return generation.fleets.Get(key, [&] {
+    const auto hide = [&] {
+      return Anonymous(*generation.snapshot, viewer.namespaces.value_or(std::vector<std::string>()),
+                       options_.settings);
+    };
+    return Fleet::Of(viewer.namespaces ? generation.anonymous.Get(viewer.Key(), hide) : *generation.snapshot,
+                     clusters, needs, [](auto&, auto&) {});
+  });
+}
+
+Result<std::shared_ptr<const Fleet>> Service::FleetFor(const Viewer& viewer,
+                                                       const std::vector<std::string>& clusters,
+                                                       const Needs& needs) {
+  return FleetIn(*Current(), viewer, clusters, needs);
+}
+
+Result<std::shared_ptr<const Outcome>> Service::Ask(const Command& command, const Given& flags,
+                                                    const Viewer& viewer) {
+  // All the pages and formats of a result come from one outcome.
+  Given own;
+  Json::Array key = {viewer.Key(), command.name};
+  for (const Parameter& parameter : command.parameters) {
+    const std::vector<std::string>* values = parameter.remote ? FindOrNull(flags, parameter.name) : nullptr;
+    if (values != nullptr) Append(key, {parameter.name, Json::ArrayOf(own[parameter.name] = *values)});
+  }
+  const std::shared_ptr<Generation> generation = Current();
+  return generation->outcomes.Get(ToJsonText(key, 0), [&]() -> Result<std::shared_ptr<const Outcome>> {
+    const Values values(command.parameters, own);
+    const auto load = [&](const Needs& needs) {
+      return FleetIn(*generation, viewer, values.All("cluster"), needs);
+    };
+    ASSIGN_OR_RETURN(Outcome outcome, Outcome::Of(command, {values, options_.settings, load,
+                                                            viewer.namespaces ? "" : options_.source_flags}));
+    return std::make_shared<const Outcome>(std::move(outcome));
+  });
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "fleet/node_finder.h"
+#include "model/inputs.h"
+
+namespace gpuplan {
+
+// Makes every namespace but some anonymous, in the model, so that no analysis can show what it never had.
+// Their pods still hold their GPUs, under aliases. What is not copied here is dropped, new kinds of object
+// included.
+class Anonymizer {
+ public:
+  // `digest` gives the same unguessable text for the same name. `inputs` must outlive this.
+  Anonymizer(const ClusterInputs& inputs, std::vector<std::string> visible,
+             std::function<std::string(const std::string&)> digest);
+
+  [[nodiscard]] ClusterInputs HiddenInputs() const;
+  void Hide(Subject& subject) const;
+  void Hide(FactSubject& subject) const;
+
+ private:
+  [[nodiscard]] bool IsVisible(const std::string& ns) const { return ns.empty() || Has(visible_, ns); }
+  [[nodiscard]] std::string NamespaceAlias(const std::string& ns) const;
+  [[nodiscard]] std::string Alias(const std::string& ns, const std::string& name) const;
+  [[nodiscard]] PodName Hidden(const PodName& pod) const {
+    return {NamespaceAlias(pod.ns), Alias(pod.ns, pod.name)};
+  }
+  [[nodiscard]] Metadata Hidden(const Metadata& meta) const;
+  [[nodiscard]] Objects HiddenObjects() const;
+
+  const ClusterInputs& inputs_;
+  NodeFinder nodes_;
+  std::vector<std::string> visible_;
+  std::function<std::string(const std::string&)> digest_;
+};
+
+// Errors and notes quote names, paths and addresses.
+Error HiddenError(const Error& error);
+std::vector<Note> HiddenNotes(std::vector<Note> notes);
+Access HiddenAccess(const Access& access);
+
+}  // namespace gpuplan
