@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
-import { button, counts, download, settled, shows, startSite } from "./support/browser.mjs";
+import { button, counts, download, hasParams, settled, shows, startSite } from "./support/browser.mjs";
 import { node, objectsFile, pod } from "./support/fleets.mjs";
 
 describe("2,000 GPUs with no telemetry", () => {
@@ -49,13 +49,25 @@ describe("2,000 GPUs with no telemetry", () => {
     await shows(page.locator('[aria-rowindex="2"]'), /Unknown unknown ml\/.* unknown unknown unknown/);
     await shows(page.locator("header"), "Read ");
     await counts(page.getByText("Sample data"), 0);
+    await page.keyboard.press("Escape");
+    await hasParams(page, { gpu: null });
+  });
+
+  it("forecasts from a figure that the link supplies, and shows that it was supplied", async (t) => {
+    const page = await site.open(t, "/forecast?utilization=80%25");
+    await shows(page.locator(".conclusion"), "1 pool breaks within +30%");
+    await shows(page.locator(".tag"), "Utilization: 80%");
   });
 
   it("says why it cannot forecast or find waste, and what to do", async (t) => {
     for (const command of ["forecast", "waste"]) {
       const { unjudged } = await site.api(command);
       const page = await site.open(t, `/${command}`);
-      await shows(page.locator(".notice"), `${unjudged.message} ${unjudged.remedy}`);
+      await page.locator(".notice").waitFor();
+      assert.equal(
+        await page.locator(".notice").textContent(),
+        (unjudged.message + unjudged.remedy).replaceAll("`", ""),
+      );
       await counts(page.locator(".kpis, .conclusion, .room-bar"), 0);
     }
   });

@@ -181,7 +181,10 @@ describe("loading, failure and refresh", () => {
       ).end();
     });
     await once(proxy.listen(0, "127.0.0.1"), "listening");
-    t.after(() => proxy.close().closeAllConnections());
+    t.after(() => {
+      proxy.close();
+      proxy.closeAllConnections();
+    });
     const page = await site.open(t, "/tools/gpus/", { base: `http://127.0.0.1:${proxy.address().port}` });
     await page.locator(".cell").first().click();
     await hasParams(page, { view: "topology" });

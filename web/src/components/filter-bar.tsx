@@ -1,14 +1,15 @@
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import { server } from "../api/meta";
-import { t } from "../i18n";
+import { type MessageKey, t } from "../i18n";
 import * as format from "../i18n/format";
 import { useStore } from "../state/store";
 import { hrefWith, listParam, navigate, type Params } from "../state/url";
 import { STATES } from "./state";
 
-export type FilterName =
-  "cluster" | "gpuModel" | "state" | "type" | "team" | "namespace" | "node" | "search" | "timeZone";
+/** A URL parameter that narrows or alters a result. Its name is also that of its "field." message. */
+export type FilterName = FieldOf<MessageKey>;
+type FieldOf<Key> = Key extends `field.${infer Name}` ? Name : never;
 export type Filters = Partial<Record<FilterName, string[]>>;
 
 const TYPES = ["FULL", "MIG", "TS", "MPS", "FRACTION", "GRID"];

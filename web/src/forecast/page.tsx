@@ -20,10 +20,11 @@ import { PoolBars } from "./pool-bars";
 import type { Forecast } from "./types";
 
 export const FORECAST_FILTERS = ["cluster", "gpuModel"] as const;
+const SUPPLIED_FIGURES = ["utilization", "vramUsed", "qps", "qpsPerGpu"] as const;
 const FIRST_LIMIT = 50;
 
 export function ForecastPage() {
-  const filters = filterValues(FORECAST_FILTERS);
+  const filters = filterValues([...FORECAST_FILTERS, ...SUPPLIED_FIGURES]);
   const params = {
     ...filters,
     growth: `${growthPercent()}%`,

@@ -67,6 +67,9 @@ export const en = {
   "field.memory": "Memory",
   "field.power": "Power",
   "field.temperature": "Temperature",
+  "field.vramUsed": "VRAM in use",
+  "field.qps": "QPS",
+  "field.qpsPerGpu": "QPS per GPU",
   "field.timeZone": "Time zone",
 
   "filter.label": "Filters",

@@ -67,6 +67,9 @@ export const ko: Messages = {
   "field.memory": "메모리",
   "field.power": "전력",
   "field.temperature": "온도",
+  "field.vramUsed": "VRAM 사용",
+  "field.qps": "QPS",
+  "field.qpsPerGpu": "GPU당 QPS",
   "field.timeZone": "시간대",
 
   "filter.label": "필터",

@@ -65,6 +65,9 @@ export const zh: Messages = {
   "field.memory": "显存",
   "field.power": "功耗",
   "field.temperature": "温度",
+  "field.vramUsed": "显存已用",
+  "field.qps": "QPS",
+  "field.qpsPerGpu": "每块 GPU 的 QPS",
   "field.timeZone": "时区",
 
   "filter.label": "筛选",

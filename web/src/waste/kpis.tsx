@@ -6,6 +6,8 @@ import * as format from "../i18n/format";
 import { atLeast, costOf } from "./cost";
 import type { Waste } from "./types";
 
+const NOTABLE_SHARE = 0.01;
+
 function idleRate(waste: Waste): string {
   const costs = waste.idle.map((holder) => holder.costPerMonth).filter((cost) => cost !== null);
   const sum = costs.reduce((a, b) => a + b, 0);
@@ -16,10 +18,13 @@ function idleRate(waste: Waste): string {
 export function WasteKpis({ waste }: { waste: Waste }) {
   const { ledger, total, currency } = waste;
   const busy = format.ratio(ledger.busyGpuHours, ledger.gpuHours);
+  // Hours that were not measured may have been busy too.
+  const partial = (format.ratio(ledger.unknownGpuHours, ledger.gpuHours) ?? 0) > NOTABLE_SHARE;
+  const busyText = partial ? t("waste.atLeast", { amount: format.percent(busy) }) : format.percent(busy);
   return (
     <ul class="kpis wide" aria-label={t("inventory.summary")}>
       <Kpi label={t("waste.gpuHours")} value={format.number(ledger.gpuHours)} />
-      <Kpi label={t("hours.busy")} value={format.percent(busy)}>
+      <Kpi label={t("hours.busy")} value={busyText}>
         <Meter ratio={busy} />
       </Kpi>
       <Kpi label={t("waste.cost")} value={costOf(total, currency)}>

@@ -51,7 +51,7 @@ interface TableProps {
 function GpuTable({ inventory, question, onMove }: TableProps) {
   const scroller = useRef<HTMLDivElement>(null);
   const count = totalOf(inventory, "gpus");
-  const rows = useVirtualRows(scroller, { count, heightOf, overscan: 8 }).getVirtualItems();
+  const rows = useVirtualRows(scroller, { count, heightOf, overscan: 4 }).getVirtualItems();
   const first = rows[0]?.index ?? 0;
   const offset = offsetFor(first);
   useLayoutEffect(() => scroller.current?.scrollTo({ top: 0 }), [question]);

@@ -40,11 +40,11 @@ function describe(gpu: MapGpu): string {
   ].join(", ");
 }
 
+/** Its title is also its name for a screen reader, in place of the shorthand that is drawn. */
 function GpuCell({ gpu }: { gpu: MapGpu }) {
   const { slices = [], utilization } = gpu;
-  const description = describe(gpu);
   const reading = (
-    <b class="clip cell-reading" data-known={utilization !== null} aria-hidden="true">
+    <b class="cell-reading" data-known={utilization !== null} aria-hidden="true">
       {format.percent(utilization)}
     </b>
   );
@@ -53,10 +53,9 @@ function GpuCell({ gpu }: { gpu: MapGpu }) {
       class="cell"
       data-state={gpu.state}
       data-arrows
-      title={description}
+      title={describe(gpu)}
       onClick={() => navigate(drawerHref(gpu.id))}
     >
-      <span class="unseen">{description}</span>
       <span class="cell-line" aria-hidden="true">
         <Mark of={gpu.state} />
         <span class="cell-index">{gpu.index ?? "?"}</span>
