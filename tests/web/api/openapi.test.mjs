@@ -1,0 +1,178 @@
+import assert from "node:assert/strict";
+import { before, test } from "node:test";
+import { idleHistoryFile, node, objectsFile, pod } from "../support/fleets.mjs";
+import { requirePackage } from "../support/packages.mjs";
+import { scratchFile, startServer } from "../support/server.mjs";
+
+const SwaggerParser = requirePackage("@apidevtools/swagger-parser");
+const Ajv = requirePackage("ajv/dist/2020.js");
+
+const COMMANDS = ["inventory", "waste", "forecast", "plan/alerts", "doctor"];
+const QUERIES = [
+  ...COMMANDS,
+  "inventory?limit=1&offset=1",
+  "inventory?state=error&history=true&window=1h",
+  "inventory?search=nothing-has-this",
+  "waste?spread=true&window=2h&limit=1&list=teams",
+  "waste?namespace=absent&window=1h",
+  "forecast?growth=200%25&temporary=true&qps=100&qpsPerGpu=5&limit=5",
+  "forecast?growth=0%25&utilization=50%25&vramUsed=10%25",
+  "plan/alerts?kind=PrometheusRule&ruleLabel=a%3Db",
+  "doctor?limit=0",
+];
+const WEEK = "waste?window=7d";
+const SMALL_QUERIES = [...QUERIES, "inventory?history=true", WEEK, "waste?month=last"];
+
+const ajv = new Ajv({ allErrors: true, allowUnionTypes: true });
+let api;
+
+/** So that a field which the schema does not list fails. */
+function closed(schema) {
+  const copy = { ...schema };
+  if (schema.items) copy.items = closed(schema.items);
+  if (!schema.properties) return copy;
+  const properties = Object.entries(schema.properties).map(([name, each]) => [name, closed(each)]);
+  return { ...copy, properties: Object.fromEntries(properties), additionalProperties: false };
+}
+
+const validators = new Map();
+
+async function checkedReply(server, query, options = {}) {
+  const reply = await fetch(`${server.url}/api/v1/${query}`, options);
+  const { responses } = api.paths[`/api/v1/${query.split("?")[0]}`].get;
+  const { schema } = (responses[reply.status] ?? responses.default).content["application/json"];
+  if (!validators.has(schema)) validators.set(schema, ajv.compile(closed(schema)));
+  const [validate, body] = [validators.get(schema), await reply.json()];
+  validate(body);
+  const faults = (validate.errors ?? []).map(
+    ({ instancePath, message, params }) =>
+      `${query}: ${instancePath.replace(/\d+/g, "*")} ${message} ${params.additionalProperty ?? ""}`,
+  );
+  return { status: reply.status, body, faults };
+}
+
+async function checkReplies(t, flags, queries) {
+  const server = await startServer(...flags);
+  t.after(server.stop);
+  const replies = {};
+  for (const query of queries) replies[query] = await checkedReply(server, query);
+  assert.deepEqual([...new Set(Object.values(replies).flatMap(({ faults }) => faults))], []);
+  assert.deepEqual(
+    queries.filter((query) => replies[query].status === 400),
+    [],
+  );
+  return replies;
+}
+
+function scrapeFile(...series) {
+  const lines = series.map(([name, host, labels, value]) => {
+    const all = { gpu: "0", UUID: `GPU-${host}-0`, Hostname: host, ...labels };
+    const pairs = Object.entries(all).map(([key, text]) => `${key}="${text}"`);
+    return `DCGM_FI_${name}{${pairs}} ${value}\n`;
+  });
+  return scratchFile("dcgm.prom", lines.join(""));
+}
+
+function changedNode(name, labels, capacity) {
+  const item = node(name, 1);
+  item.metadata.labels = labels && { ...item.metadata.labels, ...labels };
+  Object.assign(item.status, { capacity, allocatable: capacity });
+  return item;
+}
+
+before(async () => {
+  const server = await startServer("-f", objectsFile([node("a", 1)]));
+  const document = await (await fetch(`${server.url}/api/openapi.json`)).json();
+  await server.stop();
+  api = await SwaggerParser.validate(document, { resolve: { external: false } });
+});
+
+test("the document is valid, and has every command by GET and POST", () => {
+  assert.match(api.openapi, /^3\.1\./);
+  assert.deepEqual(Object.keys(api.paths).sort(), COMMANDS.map((name) => `/api/v1/${name}`).sort());
+  for (const { get, post } of Object.values(api.paths)) {
+    const { properties } = post.requestBody.content["application/json"].schema;
+    assert.deepEqual(
+      Object.fromEntries(get.parameters.map(({ name, schema }) => [name, schema])),
+      properties,
+    );
+    assert.deepEqual(get.responses, post.responses);
+  }
+});
+
+test("replies about the demo match it", async (t) => {
+  const replies = await checkReplies(t, ["--demo"], [...QUERIES, WEEK]);
+  assert.deepEqual([...new Set(Object.values(replies).map(({ status }) => status))], [200]);
+  assert.ok(replies[WEEK].body.oversized);
+});
+
+const holder = pod("p", "a");
+const MIG = { GPU_I_ID: "1", GPU_I_PROFILE: "3g.40gb" };
+// Each has its files, and a check that it reaches the part of the schema that it is for.
+const FLEETS = {
+  "no telemetry": [
+    () => [objectsFile([node("a", 2), holder])],
+    ({ inventory }) => inventory.body.gpus[0].utilization === null,
+  ],
+  "no GPUs": [
+    () => [objectsFile([changedNode("a", undefined, { cpu: "4" })])],
+    ({ inventory }) => inventory.body.summary.gpus === 0,
+  ],
+  "no nodes": [() => [idleHistoryFile(holder)], ({ waste }) => waste.body.idle.length === 1],
+  "a GPU with no name or model": [
+    () => [scratchFile("smi.csv", "uuid, utilization.gpu [%]\nGPU-1, 3 %\n")],
+    ({ inventory }) => inventory.body.gpus[0].model === null,
+  ],
+  "telemetry that matches no node": [
+    () => [objectsFile([node("a", 2), holder]), idleHistoryFile(pod("q", "unlisted"))],
+    ({ inventory }) => inventory.body.unmatched.length === 1,
+  ],
+  "MIG, sharing and faults": [
+    () => [
+      objectsFile([
+        changedNode("mig", { "nvidia.com/mig.strategy": "mixed" }, { "nvidia.com/mig-3g.40gb": "2" }),
+        changedNode("shared", { "nvidia.com/gpu.replicas": "4" }, { "nvidia.com/gpu": "4" }),
+        ...[node("a", 1), node("sick", 1), holder, pod("x", "shared"), pod("y", "shared"), pod("z", "sick")],
+      ]),
+      idleHistoryFile(holder),
+      scrapeFile(
+        ["PROF_GR_ENGINE_ACTIVE", "mig", MIG, 0.5],
+        ["DEV_GPU_UTIL", "shared", {}, 30],
+        ["DEV_XID_ERRORS", "sick", {}, 79],
+      ),
+    ],
+    ({ inventory }) =>
+      inventory.body.summary.error === 1 &&
+      inventory.body.gpus.map(({ type }) => type).join() === "FULL,MIG,TS,FULL",
+  ],
+};
+
+for (const [name, [files, isReached]] of Object.entries(FLEETS)) {
+  test(`replies match it with ${name}`, async (t) => {
+    const flags = files().flatMap((file) => ["-f", file]);
+    assert.ok(isReached(await checkReplies(t, flags, SMALL_QUERIES)));
+  });
+}
+
+test("a result that cannot be judged matches it", async (t) => {
+  const flags = ["-f", objectsFile([node("a", 2), holder])];
+  const { forecast } = await checkReplies(t, flags, ["forecast"]);
+  assert.ok(forecast.body.unjudged.remedy);
+});
+
+test("errors and a limited viewer's replies match it", async (t) => {
+  const files = ["-f", objectsFile([node("a", 2), holder]), "-f", idleHistoryFile(holder)];
+  const server = await startServer(...files, "--listen-token-file", scratchFile("tokens", "t0ken lab\n"));
+  t.after(server.stop);
+  const headers = { Authorization: "Bearer t0ken" };
+  for (const [status, query, options] of [
+    ...COMMANDS.map((command) => [200, command, { headers }]),
+    [400, "waste?window=soon", { headers }],
+    [401, "waste", {}],
+    [403, "waste", { headers: { ...headers, Origin: "http://other.example" } }],
+    [415, "waste", { headers, method: "POST", body: "a=b" }],
+  ]) {
+    const reply = await checkedReply(server, query, options);
+    assert.deepEqual([reply.status, reply.faults], [status, []], query);
+  }
+});
