@@ -110,7 +110,7 @@ def page_targets(url: str) -> list[Target]:
     return [
         ("slowest view until usable, ms", max(view["usableMs"] for view in views), 2000),
         ("worst p95 frame while scrolling, ms", max(view["frameP95Ms"] or 0 for view in views), 34),
-        ("the page, gzipped, kB", page["gzippedBytes"] / 1000, 250),
+        ("the page, gzipped, kB", page["pageGzipBytes"] / 1000, 250),
     ]
 
 

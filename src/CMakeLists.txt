@@ -30,7 +30,7 @@ gpuplan_layer(commands USES analysis sources report LIBRARIES deps::sodium)
 gpuplan_layer(mcp USES commands)
 gpuplan_layer(server USES mcp LIBRARIES boost_json deps::z Threads::Threads)
 target_compile_definitions(gpuplan_mcp PUBLIC GPUPLAN_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(server/listener.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(web_files index.html app.js app.css icon.svg)
@@ -48,4 +48,6 @@ target_link_libraries(gpuplan PRIVATE gpuplan_server CLI11::CLI11)
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   # In a larger unit, g++ stops inlining the parser's inner loops.
   set_source_files_properties(formats/json/reader.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  # Beast is slow to compile, so it is not compiled again with its neighbours.
+  set_source_files_properties(server/listener.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()

@@ -32,7 +32,7 @@ const std::vector<SignalCheck>& SignalChecks() {
   return kChecks;
 }
 
-CheckStatus Coverage(int64_t seen, int64_t of) {
+CheckStatus StatusOfShare(int64_t seen, int64_t of) {
   if (seen >= of) return CheckStatus::kOk;
   return seen > 0 ? CheckStatus::kPartial : CheckStatus::kMissing;
 }
@@ -80,7 +80,7 @@ class Doctor {
 
   // Returns whether anything is lacking.
   bool RecordShare(std::string_view name, int64_t seen, int64_t of, std::string_view detail) {
-    Record(name, Coverage(seen, of), {detail, {{"seen", seen}, {"count", of}}});
+    Record(name, StatusOfShare(seen, of), {detail, {{"seen", seen}, {"count", of}}});
     return seen < of;
   }
 
@@ -172,12 +172,15 @@ class Doctor {
       return !object.meta.labels[settings.team_label].empty();
     };
     std::vector<std::string> missing;
-    if (!survey->pod_teams && std::ranges::any_of(objects.pods, has_team))
+    if (!survey->pod_teams && std::ranges::any_of(objects.pods, has_team)) {
       missing.push_back(fmt::format("pods=[{}]", settings.team_label));
-    if (!survey->namespace_teams && std::ranges::any_of(objects.namespaces, has_team))
+    }
+    if (!survey->namespace_teams && std::ranges::any_of(objects.namespaces, has_team)) {
       missing.push_back(fmt::format("namespaces=[{}]", settings.team_label));
-    if (!survey->price_labels_missing.empty())
+    }
+    if (!survey->price_labels_missing.empty()) {
       missing.push_back(fmt::format("nodes=[{}]", Join(survey->price_labels_missing, ",")));
+    }
     if (missing.empty()) return;
     Record("past-labels", CheckStatus::kMissing, {"doctor.text", {{"text", Join(missing, ",")}}});
     Find("labels-not-recorded", Severity::kWatch, {{"labels", Join(missing, ",")}});
@@ -217,8 +220,9 @@ Diagnosis Diagnose(const std::vector<ClusterView>& clusters, const std::vector<U
                    const Settings& settings, std::optional<Time> clock) {
   Diagnosis diagnosis;
   for (const UnreadCluster& each : unread) Doctor(each.name, diagnosis).CheckUnread(each);
-  for (const ClusterView& view : clusters)
+  for (const ClusterView& view : clusters) {
     Doctor(view.cluster.name, diagnosis).CheckRead(view, settings, clock);
+  }
   std::ranges::stable_sort(diagnosis.findings, std::greater(), &Finding::severity);
   return diagnosis;
 }

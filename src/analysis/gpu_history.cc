@@ -19,7 +19,10 @@ GpuHistory::Line MergedLine(const std::vector<Series>& all, const Gpu& gpu, Sign
   const std::string key = GpuKey(gpu);
   std::vector<std::map<std::optional<int>, double>> parts(range.Count());
   for (const auto& [subject, steps] : all) {
-    if (GpuKey(subject) != key || (subject.slice_id && signal == Signal::kUtilization)) continue;
+    // A GPU whose exporter has stopped has no UUID now.
+    const bool is_its =
+        gpu.uuid.empty() && gpu.index && subject.index == gpu.index && Has(subject.hosts, gpu.node);
+    if ((!is_its && GpuKey(subject) != key) || (subject.slice_id && signal == Signal::kUtilization)) continue;
     const double weight = is_activity && subject.slice_id
                               ? ComputeShare(gpu.model, ProfileName(subject.slice_profile)).value_or(0)
                               : 1;

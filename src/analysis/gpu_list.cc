@@ -60,11 +60,14 @@ std::vector<std::optional<double>> ValuesToSortBy(SortKey key, const std::vector
 }  // namespace
 
 std::string GpuId(const Cluster& cluster, const Gpu& gpu) {
-  return gpu.index ? fmt::format("{}/{}/{}", cluster.name, gpu.node, *gpu.index) : gpu.uuid;
+  if (gpu.index) return fmt::format("{}/{}/{}", cluster.name, gpu.node, *gpu.index);
+  if (!gpu.uuid.empty()) return gpu.uuid;
+  const Gpu& first = *std::ranges::lower_bound(cluster.gpus, gpu.node, NaturalLess, &Gpu::node);
+  return fmt::format("{}/{}/unnumbered-{}", cluster.name, gpu.node, &gpu - &first);
 }
 
 bool HasId(const Cluster& cluster, const Gpu& gpu, const std::string& id) {
-  if (id == gpu.uuid) return true;
+  if (id == gpu.uuid || (!gpu.index && id == GpuId(cluster, gpu))) return true;
   std::string_view rest = id;
   if (!gpu.index || !ConsumeSuffix(rest, std::to_string(*gpu.index))) return false;
   if (rest.empty()) return true;

@@ -15,7 +15,7 @@ struct ListedGpu {
   const Gpu* gpu = nullptr;
 };
 
-// CLUSTER/NODE/INDEX, or its UUID if it has no index.
+// CLUSTER/NODE/INDEX, or its UUID if it has no index, or else its place on the node.
 std::string GpuId(const Cluster& cluster, const Gpu& gpu);
 // Whether `id` is its UUID, or ends its GpuId: NODE/INDEX and a bare index will do.
 bool HasId(const Cluster& cluster, const Gpu& gpu, const std::string& id);

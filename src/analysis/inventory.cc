@@ -56,10 +56,12 @@ std::vector<const Gpu*> SelectGpus(const Cluster& cluster, const std::vector<boo
     const Gpu& gpu = cluster.gpus[i];
     const auto is_it = [&](const std::string& id) { return HasId(cluster, gpu, id); };
     if (!found[i] || !but_models.Passes(gpu) ||
-        (!request.ids.empty() && std::ranges::none_of(request.ids, is_it)))
+        (!request.ids.empty() && std::ranges::none_of(request.ids, is_it))) {
       continue;
-    if (!last_model || last_model->first != gpu.model)
+    }
+    if (!last_model || last_model->first != gpu.model) {
       last_model = {gpu.model, request.filter.PassesModel(gpu.model)};
+    }
     if (last_model->second) gpus.push_back(&gpu);
   }
   return gpus;
@@ -94,8 +96,9 @@ Inventory TakeInventory(const std::vector<ClusterView>& clusters, const FleetHea
       part.summary.Add(*gpu);
       inventory.summary.Add(*gpu);
       inventory.gpus.push_back({&cluster, gpu});
-      if (auto finding = UnheldActivityFinding(cluster, *gpu))
+      if (auto finding = UnheldActivityFinding(cluster, *gpu)) {
         inventory.findings.push_back(*std::move(finding));
+      }
     }
     Health own = health.clusters[at].Of(part.gpus);
     Append(inventory.findings, std::move(own.findings));

@@ -39,8 +39,9 @@ Result<Language> LanguageFrom(const Values& values) {
   if (values.Given("lang")) return values.Parse("lang", ParseName<Language>);
   for (const char* name : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
     const std::string locale = Environment(name);
-    if (!locale.empty())
+    if (!locale.empty()) {
       return ParseName<Language>(locale.substr(0, locale.find_first_of("_-.@"))).value_or(Language::kEnglish);
+    }
   }
   return Language::kEnglish;
 }
@@ -70,8 +71,9 @@ Result<ExitCode> RunCommand(const Command& command, const Values& values, const 
   RETURN_IF_ERROR(to_file ? WriteWholeFile(values.Text("out"), text) : WriteToStdout(text));
   PrintNotes("warning", notes.warnings);
 
-  if (const std::optional<Unjudged>& why = outcome.answer.unjudged)
+  if (const std::optional<Unjudged>& why = outcome.answer.unjudged) {
     return Unavailable(Say(why->cause), Say(why->remedy));
+  }
   if (values.Given("strict") && !outcome.complete) return NotComplete();
   const auto reaches = [&](const Finding& finding) { return fail_on && finding.severity >= *fail_on; };
   return std::ranges::any_of(outcome.answer.findings, reaches) ? ExitCode::kFindingReached : ExitCode::kDone;

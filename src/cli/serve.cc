@@ -96,8 +96,9 @@ class Refresher {
   void Report() {
     const std::optional<Error> trouble = service_.LastStatus().trouble;
     const std::string text = trouble ? fmt::format("{}. {}", trouble->message, trouble->remedy) : "";
-    if (std::exchange(last_trouble_, text) != text)
+    if (std::exchange(last_trouble_, text) != text) {
       PrintNotes(trouble ? "warning" : "note", {trouble ? text : "every source can be read again"});
+    }
   }
 
   void Loop() {
@@ -108,8 +109,9 @@ class Refresher {
       busy_ = false;
       Report();
       // A source that is down is tried again sooner, so that its return is soon seen.
-      const Duration wait = last_trouble_.empty() ? interval : std::min<Duration>(interval, 10s);
-      if (interval == 0s || wake_.wait_for(lock, wait, [&] { return stopping_; })) return;
+      const bool is_awaited = !service_.LastStatus().has_data && service_.Options().sources.files.empty();
+      const Duration wait = interval == 0s || (!last_trouble_.empty() && interval > 10s) ? 10s : interval;
+      if ((interval == 0s && !is_awaited) || wake_.wait_for(lock, wait, [&] { return stopping_; })) return;
       busy_ = true;
       lock.unlock();
       RefreshOnce();
@@ -134,8 +136,9 @@ void OpenInBrowser(const std::string& url) {
   const char* opener = "xdg-open";
   if (Environment("DISPLAY").empty() && Environment("WAYLAND_DISPLAY").empty()) return;
 #endif
-  if (!RunProgram({.argv = {"sh", "-c", R"("$0" "$1" >/dev/null 2>&1 &)", opener, url}}, 5s))
+  if (!RunProgram({.argv = {"sh", "-c", R"("$0" "$1" >/dev/null 2>&1 &)", opener, url}}, 5s)) {
     PrintNotes("note", {"open that address in a browser"});
+  }
 }
 
 // Of at most `longest` bytes: the rest of a longer one is dropped, and it then fails to parse.
@@ -175,6 +178,7 @@ Status RunServe(const Values& values, const SourceOptions& options, const Settin
   ASSIGN_OR_RETURN(ListenAddress address, values.Parse("listen", ListenAddress::Parse));
   ASSIGN_OR_RETURN(Guard guard, Guard::From(values, address));
   ASSIGN_OR_RETURN(ServiceOptions wanted, ServiceOptionsFrom(values, options, settings));
+  wanted.repeats_questions = true;
 #ifdef __GLIBC__
   mallopt(M_ARENA_MAX, 2);  // Otherwise each worker keeps memory of its own.
 #endif
@@ -218,8 +222,9 @@ const Command& McpCommand() {
 
 Status RunMcp(const Values& values, const SourceOptions& options, const Settings& settings) {
   constexpr size_t kLongestMessage = 1 << 20;
-  if (ReadsStdin(options))
+  if (ReadsStdin(options)) {
     return BadInput("-f: standard input carries the protocol", "Save the input to a file.");
+  }
   McpSession::Options session_options{.refreshes = true};
   for (const std::string& path : values.All("allow-dir")) {
     ASSIGN_OR_RETURN(session_options.allowed_folders.emplace_back(),

@@ -36,6 +36,7 @@ std::vector<PastNeed> EverySignalOver(Duration window) {
 void AddWasteHistory(Inputs& inputs, const SourceOptions& options, const Settings& settings,
                      Duration window) {
   std::vector<Notes> notes;
+  notes.reserve(inputs.clusters.size());
   for (const ClusterInputs& cluster : inputs.clusters) notes.emplace_back(cluster.name);
   ForEachCluster(inputs.clock ? inputs.clusters.size() : 0, [&](size_t at) {
     ClusterInputs& cluster = inputs.clusters[at];

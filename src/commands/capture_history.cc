@@ -20,8 +20,9 @@ std::vector<Range> LedgerRanges(const Resolution& resolution, Duration window, T
   std::vector<Range> ranges = {Reaching(window, clock, kLedgerSteps.back())};
   for (const Duration longest : {window, Duration(kLongestSpell), Duration(7 * 24h), Duration(24h)}) {
     const Duration span = std::min(window, longest);
-    if (resolution.LedgerStep(span) < ranges.back().step)
+    if (resolution.LedgerStep(span) < ranges.back().step) {
       ranges.push_back(Reaching(span, clock, resolution.LedgerStep(span)));
+    }
   }
   return ranges;
 }
@@ -62,8 +63,9 @@ class HistoryKeeper {
     for (const Signal signal : kFaultSignals) {
       if (range.step == kLedgerSteps.back() || ShowedAnything(signal)) signals.push_back(signal);
     }
-    if (range.step == kLedgerSteps.back() || !HadRequestsThroughout())
+    if (range.step == kLedgerSteps.back() || !HadRequestsThroughout()) {
       signals.push_back(Signal::kMemoryUsedMiB);
+    }
     if (range.step == kLedgerSteps.back()) signals.push_back(Signal::kEnergyJoules);
     for (const Signal signal : signals) {
       RETURN_IF_ERROR(Keep(signal, range));

@@ -27,6 +27,7 @@ bool Concerns(const Note& note, const Needs& needs) {
 
 Status KeepOnly(const std::vector<std::string>& only, const Needs& needs, Snapshot& snapshot) {
   std::vector<std::string> names;
+  names.reserve(snapshot.parts.size() + snapshot.unread.size());
   for (const Snapshot::Part& part : snapshot.parts) names.push_back(part.loaded->inputs.name);
   for (const UnreadCluster& unread : snapshot.unread) names.push_back(unread.name);
   for (const std::vector<std::string>& named : {only, needs.clusters}) {

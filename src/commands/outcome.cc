@@ -10,8 +10,9 @@ Json FindingJson(const Finding& finding) {
   Json::Object json = {{"rule", finding.rule},        {"severity", NameOf(finding.severity)},
                        {"subject", finding.subject},  {"message", worded.message},
                        {"evidence", worded.evidence}, {"fix", worded.fix}};
-  if (!finding.team.empty())
+  if (!finding.team.empty()) {
     Append(json, {{"team", finding.team}, {"contact", Json::OrNull(finding.contact)}});
+  }
   return json;
 }
 
@@ -106,7 +107,7 @@ Json ResultSchema(const Command& command) {
   return SchemaFromOutline(R"({
     apiVersion kind: string, at: string?, sampleData stale complete: boolean, warnings assumptions: [string],
     findings: [{rule severity subject message evidence fix: string, team?: string, contact?: string?}],
-    unjudged?: {message remedy: string},
+    unjudged?: {message remedy: string}, cutShort?: [string],
     page?: {list: string, offset: integer, limit: integer?, totals: counts},)" +
                            command.outline + "}");
 }
@@ -137,8 +138,9 @@ std::string Outcome::Render(const Presentation& presentation) const {
       format == OutputFormat::kJson || format == OutputFormat::kYaml || format == OutputFormat::kCsv;
   const LanguageScope scope(is_data && !presentation.translated_json ? Language::kEnglish
                                                                      : presentation.language);
-  if (answer.manifests && (format == OutputFormat::kTable || format == OutputFormat::kYaml))
+  if (answer.manifests && (format == OutputFormat::kTable || format == OutputFormat::kYaml)) {
     return answer.manifests();
+  }
   switch (format) {
     case OutputFormat::kTable:  // The warnings are on stderr beside it.
       return RenderTerminal(ToDocument(!presentation.details, false), presentation.terminal);

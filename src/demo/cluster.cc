@@ -51,8 +51,9 @@ bool TryNode(SamplePod& pod, std::span<SampleDevice> devices) {
   }
   if (std::ssize(taken) < pod.service->units) return false;
   for (SampleDevice* device : taken) device->pods.push_back(&pod);
-  for (SampleDevice* device : std::span(taken).last(static_cast<size_t>(pod.service->unused_units)))
+  for (SampleDevice* device : std::span(taken).last(static_cast<size_t>(pod.service->unused_units))) {
     device->unused = true;
+  }
   pod.node = &node;
   return true;
 }

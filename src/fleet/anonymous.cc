@@ -5,6 +5,14 @@
 #include "fleet/stacks/fractions.h"
 
 namespace gpuplan {
+namespace {
+
+Labels OnlyKeep(const Metadata& meta) {
+  const std::string_view until = meta.annotations[kKeepAnnotation];
+  return ParseTime(until) ? Labels{{kKeepAnnotation, until}} : Labels();
+}
+
+}  // namespace
 
 Anonymizer::Anonymizer(const ClusterInputs& inputs, std::vector<std::string> visible,
                        std::function<std::string(const std::string&)> digest)
@@ -12,7 +20,9 @@ Anonymizer::Anonymizer(const ClusterInputs& inputs, std::vector<std::string> vis
 
 std::string Anonymizer::NamespaceAlias(const std::string& ns) const {
   constexpr size_t kDigits = 8;
-  return IsVisible(ns) || IsReservationNamespace(ns) ? ns : "other-" + digest_(ns).substr(0, kDigits);
+  return ns.empty() || IsVisible(ns) || IsReservationNamespace(ns)
+             ? ns
+             : "other-" + digest_(ns).substr(0, kDigits);
 }
 
 std::string Anonymizer::Alias(const std::string& ns, const std::string& name) const {
@@ -20,12 +30,18 @@ std::string Anonymizer::Alias(const std::string& ns, const std::string& name) co
   return IsVisible(ns) || name.empty() ? name : digest_(ns + "/" + name).substr(0, kDigits);
 }
 
+PodName Anonymizer::Hidden(const PodName& pod) const {
+  return {NamespaceAlias(pod.ns), Alias(pod.ns, pod.name)};
+}
+
 Metadata Anonymizer::Hidden(const Metadata& meta) const {
   if (IsVisible(meta.ns)) return meta;
-  Metadata hidden{.ns = NamespaceAlias(meta.ns), .name = Alias(meta.ns, meta.name)};
+  Metadata hidden{
+      .ns = NamespaceAlias(meta.ns), .name = Alias(meta.ns, meta.name), .annotations = OnlyKeep(meta)};
+  for (const char* key : kScaleToZeroLabels) {
+    if (meta.labels.Find(key)) hidden.labels.Add(key, "");
+  }
   if (meta.owner) hidden.owner = OwnerRef{.kind = meta.owner->kind, .name = Alias(meta.ns, meta.owner->name)};
-  if (const std::string_view until = meta.annotations[kKeepAnnotation]; ParseTime(until))
-    hidden.annotations.Add(kKeepAnnotation, until);
   return hidden;
 }
 
@@ -39,12 +55,14 @@ void Anonymizer::Hide(Subject& subject) const {
   subject.pod = Hidden(subject.pod);
 }
 
-void Anonymizer::Hide(FactSubject& subject) const {
-  if (IsVisible(subject.ns)) return;
+bool Anonymizer::Hide(Fact fact, FactSubject& subject) const {
+  if (fact == Fact::kNamespaceLabels) return IsVisible(subject.name);
+  if (IsAboutNodes(fact) || IsVisible(subject.ns)) return true;
   if (subject.owner) subject.owner->name = Alias(subject.ns, subject.owner->name);
   subject.name = Alias(subject.ns, subject.name);
   subject.ns = NamespaceAlias(subject.ns);
   subject.labels.Clear();
+  return true;
 }
 
 Objects Anonymizer::HiddenObjects() const {
@@ -55,7 +73,8 @@ Objects Anonymizer::HiddenObjects() const {
     list.back().meta = Hidden(object.meta);
     return list.back();
   };
-  for (const Pod& pod : all.pods) copy(pod, objects.pods);
+  int32_t order = 0;  // Aliases sort differently, and a guess must be the same for every viewer.
+  for (const Pod& pod : all.pods) copy(pod, objects.pods).fill_order = order++;
   for (const Workload& workload : all.workloads) copy(workload, objects.workloads);
   for (const Workload& workload : ImpliedWorkloads(all)) copy(workload, objects.workloads);
   for (const ResourceQuota& quota : all.quotas) copy(quota, objects.quotas);
@@ -66,7 +85,9 @@ Objects Anonymizer::HiddenObjects() const {
     for (std::string& pod : copy(claim, objects.claims).pods) pod = Alias(claim.meta.ns, pod);
   }
   for (const Namespace& ns : all.namespaces) {
-    if (IsVisible(ns.meta.name)) objects.namespaces.push_back(ns);
+    objects.namespaces.push_back(IsVisible(ns.meta.name) ? ns
+                                                         : Namespace{{.name = NamespaceAlias(ns.meta.name),
+                                                                      .annotations = OnlyKeep(ns.meta)}});
   }
   objects.Normalize();
   return objects;
@@ -83,8 +104,9 @@ ClusterInputs Anonymizer::HiddenInputs() const {
   for (auto& [signal, samples] : inputs.latest) {
     for (Sample& sample : samples) {
       Hide(sample.subject);
-      if (signal == Signal::kRequestsPerSecond)
+      if (signal == Signal::kRequestsPerSecond) {
         sample.subject.metric = "hidden";  // It may be the user's query.
+      }
     }
   }
   for (Stretch& stretch : inputs.past) {

@@ -20,15 +20,14 @@ class Anonymizer {
 
   [[nodiscard]] ClusterInputs HiddenInputs() const;
   void Hide(Subject& subject) const;
-  void Hide(FactSubject& subject) const;
+  // Returns false if nothing of it may be seen.
+  bool Hide(Fact fact, FactSubject& subject) const;
 
  private:
-  [[nodiscard]] bool IsVisible(const std::string& ns) const { return ns.empty() || Has(visible_, ns); }
+  [[nodiscard]] bool IsVisible(const std::string& ns) const { return Has(visible_, ns); }
   [[nodiscard]] std::string NamespaceAlias(const std::string& ns) const;
   [[nodiscard]] std::string Alias(const std::string& ns, const std::string& name) const;
-  [[nodiscard]] PodName Hidden(const PodName& pod) const {
-    return {NamespaceAlias(pod.ns), Alias(pod.ns, pod.name)};
-  }
+  [[nodiscard]] PodName Hidden(const PodName& pod) const;
   [[nodiscard]] Metadata Hidden(const Metadata& meta) const;
   [[nodiscard]] Objects HiddenObjects() const;
 

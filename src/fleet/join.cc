@@ -166,6 +166,7 @@ class Joiner {
   }
 
   void JoinNode(const std::string& name, NodeInputs& inputs) {
+    std::ranges::stable_sort(inputs.gpu_pods, {}, &Pod::fill_order);
     std::vector<Gpu>& gpus = inputs.gpus;
     NodeLayout layout;
     const StateContext context{settings_.thresholds.idle_below, BuildGpus(inputs, layout),

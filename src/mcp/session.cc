@@ -61,12 +61,14 @@ std::optional<Json> McpSession::HandleOne(JsonView message) const {
   if (method == "initialize") return reply(Greeting(message["params"]));
   if (method == "ping") return reply(Json::Object());
   if (method == "tools/list") return reply(Json::Object{{"tools", ListTools(options_)}});
-  if (method != "tools/call")
+  if (method != "tools/call") {
     return RpcError(*id, kMethodNotFound, fmt::format("There is no method \"{}\".", Excerpt(method)));
+  }
   const Result<const Command*> command = FindTool(message["params"]["name"].String());
-  if (!command)
+  if (!command) {
     return RpcError(*id, kInvalidParams,
                     fmt::format("{}. {}", command.error().message, command.error().remedy));
+  }
   return reply(CallTool(**command, message["params"]["arguments"], service_, options_));
 }
 
@@ -75,8 +77,9 @@ McpSession::Reply McpSession::Handle(std::string_view message) const {
   if (!document) return {ToJsonText(RpcError(nullptr, kParseError, document.error().message), 0), true};
   const JsonView root = document->Root();
   // Only one version of the protocol had batches. They would let one request do the work of thousands.
-  if (!root.IsObject())
+  if (!root.IsObject()) {
     return {ToJsonText(RpcError(nullptr, kInvalidRequest, "Send one request at a time."), 0), true};
+  }
   const std::optional<Json> reply = HandleOne(root);
   return {reply ? std::optional(ToJsonText(*reply, 0)) : std::nullopt};
 }

@@ -1,5 +1,7 @@
 #include "mcp/tools.h"
 
+#include <set>
+
 #include "commands/common_parameters.h"
 #include "formats/text/encodings.h"
 #include "sources/files/dumps.h"
@@ -9,6 +11,7 @@ namespace {
 
 constexpr size_t kUsualLimit = 10;
 constexpr size_t kMostItems = 200;
+constexpr size_t kMostNestedItems = 20;
 constexpr size_t kLongestSummary = 4000;
 
 std::string ToolName(const Command& command) { return ReplaceAll(command.name, " ", "_"); }
@@ -49,28 +52,47 @@ Json TextContent(std::string text) { return Json::Object{{"type", "text"}, {"tex
 // The report's first screen, and its warnings.
 std::string SummaryOf(const Outcome& outcome) {
   std::string text = outcome.Render({.terminal = {.width = 120}});
-  if (outcome.answer.manifests)
+  if (outcome.answer.manifests) {
     text = "The manifests are under `manifests` in the JSON, for the user to review and apply.\n";
-  if (text.size() > kLongestSummary)
+  }
+  if (text.size() > kLongestSummary) {
     text = text.substr(0, text.rfind('\n', kLongestSummary)) +
            "\n[cut: the JSON has the rest, a page at a time]\n";
-  for (const std::string& warning : outcome.WordNotes().warnings)
+  }
+  for (const std::string& warning : outcome.WordNotes().warnings) {
     text += fmt::format("Warning: {}\n", warning);
+  }
   return text;
 }
 
-// With its lists written out, so that it no longer points into the outcome.
-Json Detached(const Json& json) {
+// With its lists written out, so that it no longer points into the outcome. Paging does not reach the lists
+// of objects within a list's items, so those are cut here, and their paths added to `cut`.
+Json Detached(const Json& json, const std::string& path, std::set<std::string>& cut) {
   if (json.Length()) {
+    const bool may_cut = Contains(path, "[]") && !path.starts_with("manifests");
     Json::Array elements;
-    json.ForEachElement([&](const Json& element) { elements.push_back(Detached(element)); });
+    json.ForEachElement([&](const Json& element) {
+      if (may_cut && elements.size() >= kMostNestedItems && element.If<Json::Object>() != nullptr) {
+        cut.insert(path);
+      } else {
+        elements.push_back(Detached(element, path + "[]", cut));
+      }
+    });
     return elements;
   }
   const auto* object = json.If<Json::Object>();
   if (object == nullptr) return json;
   Json::Object members;
-  for (const auto& [key, value] : *object) members.emplace_back(key, Detached(value));
+  for (const auto& [key, value] : *object) {
+    members.emplace_back(key, Detached(value, path.empty() ? key : fmt::format("{}.{}", path, key), cut));
+  }
+  if (path.empty() && !cut.empty()) members.emplace_back("cutShort", Json::ArrayOf(cut));
   return members;
+}
+
+Json KeptSmall(const Json& result) {
+  std::set<std::string> cut;
+  return Detached(result, "", cut);
 }
 
 Result<Json> RunTool(const Command& command, JsonView arguments, Service& service,
@@ -81,14 +103,15 @@ Result<Json> RunTool(const Command& command, JsonView arguments, Service& servic
   if (!command.long_lists.empty()) flags.try_emplace("limit", std::vector{std::to_string(kUsualLimit)});
   const Values values(parameters, flags);
   ASSIGN_OR_RETURN(const std::optional<Page> page, PageFrom(command, values));
-  if (page && page->limit > kMostItems)
+  if (page && page->limit > kMostItems) {
     return BadInput("limit: it is too high", fmt::format("Ask for at most {}, and use offset.", kMostItems));
+  }
 
   if (options.refreshes && !values.Given("file")) service.RefreshIfDue();
   ASSIGN_OR_RETURN(const auto outcome, values.Given("file")
                                            ? AskOfFiles(command, values, service.Options().settings, options)
                                            : service.Ask(command, flags, options.viewer));
-  Json result = Detached(outcome->ToJson(page));
+  Json result = KeptSmall(outcome->ToJson(page));
   // Some clients show a model only the content.
   return Json::Object{
       {"content", Json::Array{TextContent(SummaryOf(*outcome)), TextContent(ToJsonText(result, 0))}},
@@ -124,7 +147,7 @@ Json CallTool(const Command& command, JsonView arguments, Service& service,
               const McpSession::Options& options) {
   Result<Json> result = RunTool(command, arguments, service, options);
   if (result) return *std::move(result);
-  const Error error = InRemoteTerms(result.error(), command.parameters);
+  const Error error = InRemoteTerms(result.error(), ToolParameters(command, options));
   return Json::Object{
       {"content", Json::Array{TextContent(fmt::format("{}. {}", error.message, error.remedy))}},
       {"isError", true}};

@@ -35,6 +35,8 @@ constexpr auto NamesOf(Fact) {
                     "podInfo",      "podOwner",        "podLabels",       "replicaSetOwner", "jobOwner"};
 }
 
+constexpr bool IsAboutNodes(Fact fact) { return fact <= Fact::kNodeLabels; }
+
 // The object that a series is about, and what its labels say of it.
 struct FactSubject {
   std::string ns;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -33,6 +34,10 @@ struct OwnerRef {
 // namespace.
 constexpr std::string_view kContactAnnotation = "gpuplan/contact";
 constexpr std::string_view kKeepAnnotation = "gpuplan/keep-until";
+
+// On the pods of Knative and KServe, which remove an idle replica unless a minimum keeps it.
+constexpr std::array kScaleToZeroLabels = {"serving.knative.dev/revision",
+                                           "serving.kserve.io/inferenceservice"};
 
 struct Metadata {
   std::string ns;
@@ -129,6 +134,7 @@ struct Pod {
   NodeConstraints constraints;  // Kept only while the pod is unbound.
   bool finished = false;
   bool has_claims = false;
+  int32_t fill_order = 0;          // Where holders are guessed, pods take GPUs by this, then by name.
   bool runs_model_server = false;  // Such as vLLM, going by its images.
   bool rejected = false;           // The kubelet refused to admit it.
   std::optional<Time> started;

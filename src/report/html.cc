@@ -158,8 +158,9 @@ std::string HtmlOf(const StackChart& chart) {
   constexpr double kWidth = 806;
   const size_t bars = chart.cuts.size() - 1;
   std::vector<double> tops(bars);
-  for (const StackChart::Layer& layer : chart.layers)
+  for (const StackChart::Layer& layer : chart.layers) {
     std::ranges::transform(tops, layer.values, tops.begin(), std::plus());
+  }
   const double most = std::max(1.0, std::ceil(std::ranges::max(tops) - 1e-6));
   const double width = kWidth / static_cast<double>(bars);
   std::string svg = fmt::format(

@@ -14,8 +14,9 @@ std::optional<Network> Network::Parse(std::string_view text) {
   const bool is_v4 = !Contains(text, ":");
   const std::string address = (is_v4 ? "::ffff:" : "") + std::string(text.substr(0, slash));
   Network network;
-  if ((is_v4 && !Contains(text, ".")) || inet_pton(AF_INET6, address.c_str(), network.bytes_.data()) != 1)
+  if ((is_v4 && !Contains(text, ".")) || inet_pton(AF_INET6, address.c_str(), network.bytes_.data()) != 1) {
     return std::nullopt;
+  }
   if (slash == text.size()) return network;
   const std::optional<int> bits = ParseIndex(text.substr(slash + 1));
   if (!bits || *bits > (is_v4 ? 32 : 128)) return std::nullopt;

@@ -59,8 +59,9 @@ WebReply Body::ReplyTo(const WebRequest& request) const {
     return reply;
   }
   reply.headers.emplace_back("Content-Type", type_);
-  if (!file_name_.empty())
+  if (!file_name_.empty()) {
     reply.headers.emplace_back("Content-Disposition", fmt::format("attachment; filename=\"{}\"", file_name_));
+  }
   reply.body = text_;
   if (text_->size() < kShortestCompressed || !AcceptsGzip(request.Header("accept-encoding"))) return reply;
   std::call_once(compressing_, [&] {

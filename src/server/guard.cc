@@ -16,12 +16,14 @@ Result<Viewer> ParseScope(std::string_view text) {
   for (const std::string_view name : Split(list, ',')) {
     if (name.empty()) continue;
     // It is not repeated, since it could be the second half of a token.
-    if (!IsNamespaceName(name))
+    if (!IsNamespaceName(name)) {
       return BadInput("a namespace is not a valid name", "List namespaces with commas, or write * for all.");
+    }
     namespaces.emplace(name);
   }
-  if (namespaces.empty())
+  if (namespaces.empty()) {
     return BadInput("no namespace is named", "List namespaces with commas, or write * for all.");
+  }
   return Viewer{std::vector(namespaces.begin(), namespaces.end())};
 }
 
@@ -87,9 +89,10 @@ Result<Guard> Guard::From(const Values& values, const ListenAddress& address) {
   }
   for (const std::string& text : values.All("listen-trusted-proxy")) {
     const std::optional<Network> network = Network::Parse(text);
-    if (!network)
+    if (!network) {
       return BadInput(fmt::format("--listen-trusted-proxy: \"{}\" is not an address", Excerpt(text)),
                       "Write it as 10.0.0.7 or 10.0.0.0/24.");
+    }
     guard.proxies_.push_back(*network);
   }
   for (const std::string& text : values.All("listen-group")) {
@@ -107,8 +110,9 @@ Result<Guard> Guard::From(const Values& values, const ListenAddress& address) {
   }
   guard.user_header_ = Lower(values.Text("listen-user-header"));
   guard.groups_header_ = Lower(values.Text("listen-groups-header"));
-  for (const std::string& host : values.All("listen-host"))
+  for (const std::string& host : values.All("listen-host")) {
     guard.hosts_.push_back(Lower(SplitHostAndPort(host).first));
+  }
   return guard;
 }
 
@@ -127,7 +131,7 @@ std::optional<WebReply> Guard::CheckSite(const WebRequest& request) const {
   const std::string sent = Lower(request.Header("origin"));
   std::string_view origin = sent;
   const bool is_web = ConsumePrefix(origin, "http://") || ConsumePrefix(origin, "https://");
-  const bool is_ours = is_web && (origin == host || Has(hosts_, SplitHostAndPort(origin).first));
+  const bool is_ours = is_web && (origin == host || Has(hosts_, origin));
   // A link to a page is welcome. Anything else that another site makes a browser ask for is not.
   const bool is_embedded =
       request.Header("sec-fetch-site") == "cross-site" && request.Header("sec-fetch-dest") != "document";
@@ -145,9 +149,10 @@ tl::expected<Viewer, WebReply> Guard::ViewerOfGroups(std::string_view groups) co
     if (granted != nullptr && !granted->namespaces) return Viewer();
     if (granted != nullptr) namespaces.insert(granted->namespaces->begin(), granted->namespaces->end());
   }
-  if (namespaces.empty())
+  if (namespaces.empty()) {
     return Refusal(403, "none of your groups may use this server",
                    "Ask whoever runs it to add one with --listen-group.");
+  }
   return Viewer{std::vector(namespaces.begin(), namespaces.end())};
 }
 
@@ -156,17 +161,20 @@ tl::expected<Viewer, WebReply> Guard::Identify(const WebRequest& request) const 
   const std::string_view credential = request.Header("authorization");
   constexpr std::string_view kBearer = "bearer ";
   if (Lower(credential.substr(0, kBearer.size())) == kBearer) {
-    if (const Viewer* viewer = FindOrNull(tokens_, SecretDigest(Trim(credential.substr(kBearer.size())))))
+    if (const Viewer* viewer = FindOrNull(tokens_, SecretDigest(Trim(credential.substr(kBearer.size()))))) {
       return *viewer;
+    }
   }
   const std::optional<Network> peer = Network::Parse(request.peer);
   const bool is_proxy =
       peer && std::ranges::any_of(proxies_, [&](const Network& proxy) { return proxy.Holds(*peer); });
-  if (is_proxy && !request.Header(user_header_).empty())
+  if (is_proxy && !request.Header(user_header_).empty()) {
     return ViewerOfGroups(request.Header(groups_header_));
-  if (tokens_.empty())
+  }
+  if (tokens_.empty()) {
     return Refusal(403, "the request did not come signed in through the auth proxy",
                    "Open the proxy's address.");
+  }
   return Refusal(401, credential.empty() ? "this server needs a token" : "the token is not valid",
                  "Send the header Authorization: Bearer TOKEN.");
 }

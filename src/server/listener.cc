@@ -135,18 +135,21 @@ class WebConnection : public std::enable_shared_from_this<WebConnection> {
 
   void OnRequest(error_code error) {
     waiting_ = is_head_ = false;
-    if (error == http::error::header_limit)
+    if (error == http::error::header_limit) {
       return Refuse(431, "the headers are too long", "Send at most 16 kB.");
+    }
     if (error == http::error::body_limit) return Refuse(413, "the body is too long", "Send at most 1 MB.");
     const bool is_malformed = error.category() == make_error_code(http::error::bad_method).category() &&
                               error != http::error::end_of_stream && error != http::error::partial_message;
-    if (is_malformed)
+    if (is_malformed) {
       return Refuse(400, "this is not an HTTP/1.1 request", "Use http://, since TLS is left to a proxy.");
+    }
     if (error) return;
     WebRequest request = TakeRequest();
     if (hub_.handler.is_quick(request)) return Write(AnswerSafely(hub_.handler, request));
-    if (hub_.under_way >= kMostRequestsUnderWay)
+    if (hub_.under_way >= kMostRequestsUnderWay) {
       return Refuse(503, "the server is busy", "Try again in a few seconds.");
+    }
     ++hub_.under_way;
     asio::post(hub_.workers, [self = shared_from_this(), request = std::move(request)]() mutable {
       Hub& hub = self->hub_;
@@ -174,7 +177,7 @@ class WebConnection : public std::enable_shared_from_this<WebConnection> {
       self->body_.reset();
       if (error) return;
       if (self->keep_alive_ && !self->hub_.stopping) return self->AwaitRequest();
-      self->stream_.socket().shutdown(tcp::socket::shutdown_send, error);
+      shutdown(self->stream_.socket().native_handle(), SHUT_WR);
       self->stream_.expires_after(kLingerTime);
       self->waiting_ = true;
       self->Linger();
@@ -215,13 +218,12 @@ size_t ConnectionsAllowed() {
 class BeastListener : public Listener {
  public:
   error_code Bind(const std::string& host, uint16_t port) {
-    error_code error;
-    const tcp::endpoint endpoint(asio::ip::make_address(host, error), port);
-    if (!error) acceptor_.open(endpoint.protocol(), error);
-    if (!error) acceptor_.set_option(tcp::acceptor::reuse_address(true), error);
-    if (!error) acceptor_.bind(endpoint, error);
-    if (!error) acceptor_.listen(tcp::acceptor::max_listen_connections, error);
-    return error;
+    try {
+      acceptor_ = tcp::acceptor(hub_.io, tcp::endpoint(asio::ip::make_address(host), port));
+    } catch (const boost::system::system_error& failure) {
+      return failure.code();
+    }
+    return {};
   }
 
   [[nodiscard]] uint16_t Port() const override { return acceptor_.local_endpoint().port(); }
@@ -246,7 +248,8 @@ class BeastListener : public Listener {
       // out.
       const auto makes_room = [](WebConnection* other) { return other->CloseIfWaiting(); };
       if (hub_.connections.size() < most_connections_ || std::ranges::any_of(hub_.connections, makes_room)) {
-        socket.set_option(tcp::no_delay(true), error);
+        const int on = 1;
+        setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
         std::make_shared<WebConnection>(hub_, std::move(socket))->AwaitRequest();
       }
       Accept();
@@ -255,8 +258,7 @@ class BeastListener : public Listener {
 
   void Stop() {
     hub_.stopping = true;
-    error_code ignored;
-    acceptor_.close(ignored);
+    acceptor_.close();
     for (WebConnection* connection : hub_.connections) connection->CloseIfWaiting();
     if (hub_.connections.empty()) hub_.io.stop();
     timer_.expires_after(kShutdownTime);

@@ -49,8 +49,9 @@ void AddStates(const Inventory& inventory, Exposition& out) {
     std::map<std::string_view, StateCounts> by_model;
     for (const Gpu* gpu : part.gpus) ++by_model[gpu->model][gpu->state];
     for (const auto& [model, counts] : by_model) {
-      for (const State state : AllOf<State>())
+      for (const State state : AllOf<State>()) {
         out.Add({{"cluster", part.cluster->name}, {"model", model}, {"state", NameOf(state)}}, counts[state]);
+      }
     }
   }
 }
@@ -58,13 +59,15 @@ void AddStates(const Inventory& inventory, Exposition& out) {
 void AddPools(const Forecast& forecast, Exposition& out) {
   out.Begin("pool_headroom_ratio",
             "The growth at which the pool breaks. Absent if nothing breaks it, or it cannot be judged.");
-  for (const PoolForecast& pool : forecast.pools)
+  for (const PoolForecast& pool : forecast.pools) {
     out.Add({{"cluster", pool.census.cluster}, {"pool", pool.census.pool.name}}, pool.projection.breaks_at);
+  }
   out.Begin("pool_risk", "At the default growth: 0 normal, 1 watch, 2 risk, 3 critical.");
   for (const PoolForecast& pool : forecast.pools) {
-    if (pool.Judged())
+    if (pool.Judged()) {
       out.Add({{"cluster", pool.census.cluster}, {"pool", pool.census.pool.name}},
               static_cast<int>(pool.projection.risk));
+    }
   }
 }
 
@@ -94,13 +97,16 @@ void AddIdleHolders(const Waste& waste, Exposition& out) {
 
 std::string FleetMetrics(Service& service) {
   Exposition out;
-  if (const auto [keep, inventory] = ResultOf<Inventory>(service, "inventory"); inventory != nullptr)
+  if (const auto [keep, inventory] = ResultOf<Inventory>(service, "inventory"); inventory != nullptr) {
     AddStates(*inventory, out);
-  if (const auto [keep, forecast] = ResultOf<Forecast>(service, "forecast"); forecast != nullptr)
+  }
+  if (const auto [keep, forecast] = ResultOf<Forecast>(service, "forecast"); forecast != nullptr) {
     AddPools(*forecast, out);
+  }
   // The idle rule does not depend on the window, and a short one costs least.
-  if (const auto [keep, waste] = ResultOf<Waste>(service, "waste", {{"window", {"1h"}}}); waste != nullptr)
+  if (const auto [keep, waste] = ResultOf<Waste>(service, "waste", {{"window", {"1h"}}}); waste != nullptr) {
     AddIdleHolders(*waste, out);
+  }
   return std::move(out).Take();
 }
 

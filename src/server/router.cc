@@ -33,8 +33,9 @@ std::optional<WebReply> RefuseOtherMethods(const WebRequest& request, const std:
 
 // A form of another site cannot send this type.
 std::optional<WebReply> RefuseOtherTypes(const WebRequest& request) {
-  if (request.body.empty() || Lower(request.Header("content-type")).starts_with(kJsonType))
+  if (request.body.empty() || Lower(request.Header("content-type")).starts_with(kJsonType)) {
     return std::nullopt;
+  }
   return ErrorReply(415,
                     {.message = "the body is not JSON", .remedy = "Send Content-Type: application/json."});
 }
@@ -47,9 +48,10 @@ Result<Given> GivenBy(const WebRequest& request) {
   }
   for (const std::string_view pair : Split(request.query, '&')) {
     const size_t equals = std::min(pair.find('='), pair.size());
-    if (!pair.empty())
+    if (!pair.empty()) {
       given[PercentDecode(pair.substr(0, equals))].push_back(
           equals < pair.size() ? PercentDecode(pair.substr(equals + 1)) : "true");
+    }
   }
   return given;
 }
@@ -100,8 +102,9 @@ bool Router::IsQuick(const WebRequest& request) const {
 Router::Content Router::Cached(const std::string& key, const std::function<Content()>& make) {
   const uint64_t generation = service_.LastStatus().generation;
   const std::string prefix = fmt::format("{} ", generation);
-  if (generation_.exchange(generation) != generation)
+  if (generation_.exchange(generation) != generation) {
     contents_.Drop([&](const std::string& each) { return !each.starts_with(prefix); });
+  }
   return contents_.Get(prefix + key, make);
 }
 
@@ -141,8 +144,9 @@ Router::Content Router::CommandContent(const Command& command, const WebRequest&
 }
 
 WebReply Router::CommandReply(const Command& command, const WebRequest& request, const Viewer& viewer) {
-  if (auto refusal = FirstOf(RefuseOtherMethods(request, "GET, HEAD, POST"), RefuseOtherTypes(request)))
+  if (auto refusal = FirstOf(RefuseOtherMethods(request, "GET, HEAD, POST"), RefuseOtherTypes(request))) {
     return *refusal;
+  }
   Content content = CommandContent(command, request, viewer);
   if (!content) content = Failure(InRemoteTerms(content.error(), ApiParameters(command)));
   return ReplyWith(content, request);

@@ -95,8 +95,9 @@ Result<bool> SelectCluster(ClusterSource& source, MetricStore& store, const std:
     return true;
   }
   Result<std::vector<Labels>> series;
-  for (auto at = moments.begin(); at != moments.end() && series && series->empty(); ++at)
+  for (auto at = moments.begin(); at != moments.end() && series && series->empty(); ++at) {
     series = store.GpuLabels(*at);
+  }
   if (!series) {
     StoreFailed(source, series.error().In(source.dce ? "Insight" : "Prometheus"));
     return false;

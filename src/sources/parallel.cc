@@ -15,8 +15,9 @@ void ForEachCluster(size_t count, const std::function<void(size_t)>& work) {
   };
   // Futures, so that running out of memory is reported in the caller's thread.
   std::vector<std::future<void>> workers;
-  for (size_t i = 1; i < std::min(count, kMostAtOnce); ++i)
+  for (size_t i = 1; i < std::min(count, kMostAtOnce); ++i) {
     workers.push_back(std::async(std::launch::async, take_turns));
+  }
   take_turns();
   for (std::future<void>& worker : workers) worker.get();
 }

@@ -152,8 +152,8 @@ def test_no_query_covers_more_than_a_day(gpuplan, forecast, serve, prometheus):
     ranges = [request.query for request in spy.requests if request.path.endswith("query_range")]
     spans = [float(query["end"]) - float(query["start"]) + float(query["step"]) for query in ranges]
     assert max(spans) <= 86400
-    read = [span for span, query in zip(spans, ranges) if query["query"].startswith("max by")]
-    assert sum(read) == 4 * 48 * 3600  # The mean and maximum of two metrics.
+    read = [span for span, query in zip(spans, ranges) if "max_over_time" in query["query"]]
+    assert sum(read) == 2 * 48 * 3600  # Two metrics.
 
 
 def test_too_many_samples_splits_the_range(gpuplan, forecast, serve, tmp_path):

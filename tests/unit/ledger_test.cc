@@ -34,8 +34,9 @@ NodeStep AnyNodeStep() {
                           .looks_unheld = *rc::gen::arbitrary<bool>()});
   }
   for (const PodName& pod : kSomePods) {
-    if (const Stock* stock = AnyOrNone(kSomeStocks))
+    if (const Stock* stock = AnyOrNone(kSomeStocks)) {
       step.claims.push_back({&pod, stock, static_cast<double>(*rc::gen::inRange(1, 9)), AnyShare()});
+    }
   }
   return step;
 }

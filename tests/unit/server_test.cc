@@ -52,15 +52,18 @@ TEST(Network, HoldsTheAddressesOfItsPrefix) {
   EXPECT_TRUE(holds("10.0.0.7", "::ffff:10.0.0.7"));
   EXPECT_FALSE(holds("0.0.0.0/0", "2001:db8::1"));
   EXPECT_TRUE(holds("2001:db8::/32", "2001:db8:1::1"));
-  for (const char* text : {"", "cafe", "10.0.0", "10.0.0.0/33", "10.0.0.0/", "example.com"})
+  for (const char* text : {"", "cafe", "10.0.0", "10.0.0.0/33", "10.0.0.0/", "example.com"}) {
     EXPECT_FALSE(Network::Parse(text)) << text;
+  }
 }
 
 TEST(ListenAddress, OnlyLoopbackCountsAsLoopback) {
-  for (const char* text : {"localhost:1", "127.9.9.9:1", "[::1]:1"})
+  for (const char* text : {"localhost:1", "127.9.9.9:1", "[::1]:1"}) {
     EXPECT_TRUE(ListenAddress::Parse(text).value().is_loopback) << text;
-  for (const char* text : {":1", "0.0.0.0:1", "[::]:1", "128.0.0.1:1"})
+  }
+  for (const char* text : {":1", "0.0.0.0:1", "[::]:1", "128.0.0.1:1"}) {
     EXPECT_FALSE(ListenAddress::Parse(text).value().is_loopback) << text;
+  }
 }
 
 }  // namespace

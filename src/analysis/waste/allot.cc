@@ -91,8 +91,9 @@ class Allotter {
     for (const Claim& claim : step_.claims) {
       const std::vector<Slot> has = SlotsNaming(claim);
       const double lacks = claim.units * claim.presence * stock.device_share - GpusIn(has);
-      if (claim.stock != &stock || static_cast<double>(has.size()) >= claim.units || lacks <= kTolerance)
+      if (claim.stock != &stock || static_cast<double>(has.size()) >= claim.units || lacks <= kTolerance) {
         continue;
+      }
       lacking.push_back({claim.pod, lacks});
       lacking_in_all += lacks;
     }
@@ -115,8 +116,9 @@ class Allotter {
     }
     if (all_named) return;
     std::vector<Slot> held;
-    std::erase_if(named_,
-                  [&](const Slot& slot) { return slot.stock == &stock && (held.push_back(slot), true); });
+    const auto is_of_stock = [&](const Slot& slot) { return slot.stock == &stock; };
+    std::ranges::copy_if(named_, std::back_inserter(held), is_of_stock);
+    std::erase_if(named_, is_of_stock);
     for (const Slot& slot : held) {
       if (std::ranges::none_of(sharers, [&](const Weight& each) { return *each.pod == *slot.pod; })) {
         sharers.push_back({slot.pod, slot.gpus / stock.device_share});

@@ -178,26 +178,27 @@ void Bookkeeper::BookNode(const std::string& name, const PastNode& past, const N
     record.booked_until = was_there ? counted.start + part : counted.end;
 
     for (const Allotment& each : Allot(std::move(state))) {
-      const auto [entry, is_first] = postings.try_emplace({each.party, each.pod, std::string(each.model)});
-      if (is_first || entry->second.until < step.end) {
-        entry->second = Open(AccountOf(each, setting.objects, step.end), record);
-        if (each.pod != nullptr) entry->second.until = setting.objects.SamePayerUntil(*each.pod, step.end);
-      }
-      Post(entry->second, each.use, each.gpus, counted);
+      Posting& posting = postings[{each.party, each.pod, std::string(each.model)}];
+      if (posting.until < step.end) posting = OpenFor(each, setting.objects, record, step.end);
+      Post(posting, each.use, each.gpus, counted);
       pooled_ |= each.pooled;
     }
   }
 }
 
-Account Bookkeeper::AccountOf(const Allotment& allotment, const PastObjects& objects, Time time) {
+Bookkeeper::Posting Bookkeeper::OpenFor(const Allotment& allotment, const PastObjects& objects,
+                                        const NodeRecord& record, Time time) {
   Account account{.party = allotment.party, .model = std::string(allotment.model)};
-  if (allotment.pod == nullptr) return account;
-  Payer payer = objects.PayerOf(*allotment.pod, time);
-  used_todays_labels_ |= payer.by_todays_label;
-  account.team = std::move(payer.team);
-  account.ns = allotment.pod->ns;
-  account.workload = std::move(payer.workload);
-  return account;
+  if (allotment.pod != nullptr) {
+    Payer payer = objects.PayerOf(*allotment.pod, time);
+    used_todays_labels_ |= payer.by_todays_label;
+    account.team = std::move(payer.team);
+    account.ns = allotment.pod->ns;
+    account.workload = std::move(payer.workload);
+  }
+  Posting posting = Open(std::move(account), record);
+  posting.until = allotment.pod != nullptr ? objects.SamePayerUntil(*allotment.pod, time) : Time::max();
+  return posting;
 }
 
 // A node that exists now has existed since it was created. If that is not known, it is assumed only of a
@@ -251,8 +252,9 @@ void Bookkeeper::Report(Notes& notes) const {
   if (coverage_.with_objects > 0ms && coverage_.with_objects + coverage_.coarsest < coverage_.with_activity) {
     notes.Warn("note.object-history-partial", {{"read", coverage_.with_objects}, {"window", window}});
   }
-  if (requests_unread_)
+  if (requests_unread_) {
     notes.Gap(requests_unread_->In("reading CPU and memory requests, to find stranded GPUs"));
+  }
   if (!unmatched_.empty()) notes.Gap("note.past-unmatched", NamesListed(unmatched_));
   ReportLabels(notes);
   if (!counted_by_units_.empty()) notes.Assume("note.past-units", NamesListed(counted_by_units_));

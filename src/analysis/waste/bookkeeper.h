@@ -32,7 +32,7 @@ class Bookkeeper {
   struct Posting {
     Hours* hours = nullptr;  // Null if the model is filtered out.
     bool on_timeline = false;
-    Time until = Time::max();
+    Time until;
   };
 
   void NoteCoverage(const Period& period);
@@ -41,7 +41,8 @@ class Bookkeeper {
                 NodeRecord& record);
   [[nodiscard]] const PresentNode* SameNodeToday(const std::string& name, Time time) const;
   [[nodiscard]] Time KnownSince(const std::string& name) const;
-  Account AccountOf(const Allotment& allotment, const PastObjects& objects, Time time);
+  Posting OpenFor(const Allotment& allotment, const PastObjects& objects, const NodeRecord& record,
+                  Time time);
   Posting Open(Account account, const NodeRecord& record);
   void Post(const Posting& posting, Use use, double gpus, const Interval& during);
   void BookGap(const NodeRecord& record, const Interval& gap);

@@ -25,7 +25,8 @@ std::optional<double> Cadence::Usual() const {
   int64_t left = 0;
   for (const auto& [samples, steps] : inner_steps_) left += steps;
   for (const auto& [samples, steps] : inner_steps_) {
-    if (left -= 2 * steps; left < 0) return samples;
+    left -= 2 * steps;
+    if (left < 0) return samples;
   }
   return std::nullopt;
 }
@@ -33,8 +34,9 @@ std::optional<double> Cadence::Usual() const {
 std::vector<double> Presence(std::vector<double> shares, double tolerance) {
   for (size_t i = 0; i < shares.size(); ++i) {
     const bool is_inner = (i == 0 || shares[i - 1] > 0) && (i + 1 == shares.size() || shares[i + 1] > 0);
-    if (shares[i] > 1 || (shares[i] > 0 && is_inner && shares[i] + tolerance >= 1 - kTolerance))
+    if (shares[i] > 1 || (shares[i] > 0 && is_inner && shares[i] + tolerance >= 1 - kTolerance)) {
       shares[i] = 1;
+    }
   }
   return shares;
 }

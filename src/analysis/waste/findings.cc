@@ -95,11 +95,13 @@ Finding OversizedFinding(const Oversized& each, const Settings& settings) {
 std::vector<Finding> WasteFindings(const Waste& waste) {
   std::vector<Finding> findings;
   for (const IdleHolder& holder : waste.holders) {
-    if (holder.verdict != Verdict::kStandby && holder.verdict != Verdict::kKept)
+    if (holder.verdict != Verdict::kStandby && holder.verdict != Verdict::kKept) {
       findings.push_back(IdleFinding(holder, waste.request));
+    }
   }
-  for (const Oversized& each : waste.oversized)
+  for (const Oversized& each : waste.oversized) {
     findings.push_back(OversizedFinding(each, waste.request.settings));
+  }
   for (const Coverage& cluster : waste.coverage) {
     const double share = ShareOf(cluster.hours[Use::kStranded], cluster.hours.Total()).value_or(0);
     if (share < kMuchStranded || !waste.request.filter.PassesHolder("", "")) continue;
@@ -108,8 +110,9 @@ std::vector<Finding> WasteFindings(const Waste& waste) {
                         .subject = cluster.cluster,
                         .arguments = {{"share", Ratio{share}}, {"hours", cluster.hours[Use::kStranded]}},
                         .team = waste.request.settings.platform_team});
-    if (const std::string* contact = FindOrNull(waste.request.settings.contacts, findings.back().team))
+    if (const std::string* contact = FindOrNull(waste.request.settings.contacts, findings.back().team)) {
       findings.back().contact = *contact;
+    }
   }
   return findings;
 }
@@ -120,8 +123,9 @@ std::vector<Finding> AnnotationFindings(const std::string& cluster, const std::v
   std::set<std::pair<std::string, std::string>> reported;
   for (const Holding& holding : holdings) {
     if (holding.keep.invalid.empty() || !filter.PassesHolder(holding.pod.ns, holding.team) ||
-        !reported.insert(holding.Group()).second)
+        !reported.insert(holding.Group()).second) {
       continue;
+    }
     findings.push_back(HolderFinding("keep-invalid", Severity::kWatch, cluster, holding, holding.pod.ns));
     findings.back().arguments.emplace_back("value", holding.keep.invalid);
   }

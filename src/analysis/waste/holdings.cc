@@ -14,8 +14,9 @@ std::vector<const Metadata*> Lineage(const Objects& objects, const Holding& hold
   std::vector<const Metadata*> lineage;
   if (holding.object != nullptr) {
     lineage.push_back(&holding.object->meta);
-    for (const OwnerRef& owner : OwnerChain(objects, *holding.object))
+    for (const OwnerRef& owner : OwnerChain(objects, *holding.object)) {
       lineage.push_back(FindOwner(objects, holding.pod.ns, owner));
+    }
   }
   if (const Namespace* ns = FindObject(objects.namespaces, "", holding.pod.ns)) lineage.push_back(&ns->meta);
   std::erase(lineage, nullptr);
@@ -30,7 +31,6 @@ void ReadAnnotations(const Objects& objects, Holding& holding) {
   }
 }
 
-// Knative and KServe remove an idle replica unless a minimum keeps it.
 void FindMinimum(const Objects& objects, Holding& holding) {
   const auto namespace_of = [](const Autoscaler& each) -> std::string_view { return each.meta.ns; };
   for (const Autoscaler& autoscaler :
@@ -45,6 +45,9 @@ void FindMinimum(const Objects& objects, Holding& holding) {
   holding.at_minimum = std::ranges::any_of(holding.owners, [](const std::string& owner) {
     return owner.starts_with("Revision/") || owner.starts_with("InferenceService/");
   });
+  for (const char* key : kScaleToZeroLabels) {
+    holding.at_minimum |= holding.object != nullptr && holding.object->meta.labels.Find(key);
+  }
   if (holding.at_minimum) holding.min_replicas = holding.pods_in_workload;
 }
 

@@ -25,8 +25,9 @@ std::vector<HeldDevice> PossibleDevices(const HeldDevice& held, const Cluster& c
     for (const Device* device : gpu.Devices()) {
       const bool is_taken =
           device->replicas == 1 && !device->holders.empty() && !device->holders.front().inferred;
-      if (device->resource == held.device->resource && !is_taken)
+      if (device->resource == held.device->resource && !is_taken) {
         possible.push_back({&gpu, device, held.holder});
+      }
     }
   }
   return possible;
@@ -43,8 +44,9 @@ class IdleFinder {
     if (spells_.empty()) return IdleHolders();
     ASSIGN_OR_RETURN(evidence_, FollowSpells(spells_, view_, request_));
     if (!evidence_.has_history) notes.Gap("note.no-recent-history", {{"idleFor", thresholds_.idle_for}});
-    if (evidence_.sparse)
+    if (evidence_.sparse) {
       notes.Gap("note.sparse-samples", {{"spacing", *evidence_.sparse}, {"gap", thresholds_.longest_gap}});
+    }
     RETURN_IF_ERROR(CutAtFrozenReadings());
     RETURN_IF_ERROR(ReadPower());
     for (const Holding& holding : holdings) Judge(holding);
@@ -71,8 +73,9 @@ class IdleFinder {
     unmeasured_ += std::ranges::any_of(holding.devices, is_unmeasured) ? 1 : 0;
     // A pod with a faulty GPU is a matter for `inventory`.
     if (std::ranges::any_of(holding.devices,
-                            [](const HeldDevice& held) { return held.gpu->fault.has_value(); }))
+                            [](const HeldDevice& held) { return held.gpu->fault.has_value(); })) {
       return;
+    }
     for (const HeldDevice& held : holding.devices) {
       const std::vector<HeldDevice> possible = PossibleDevices(held, view_.cluster);
       const bool is_certain = std::ranges::all_of(possible, [&](const HeldDevice& each) {
@@ -111,8 +114,9 @@ class IdleFinder {
                                          {.mean = false, .gpus = {gpus.begin(), gpus.end()}}));
     const NameMap<std::set<Time>> frozen = FrozenSteps(energy, kStaleSteps);
     for (Spell& spell : spells_) {
-      if (const std::set<Time>* steps = FindOrNull(frozen, spell.gpu))
+      if (const std::set<Time>* steps = FindOrNull(frozen, spell.gpu)) {
         spell.since = std::max(spell.since, *steps->rbegin());
+      }
     }
     return Ok();
   }
@@ -121,8 +125,9 @@ class IdleFinder {
   Status ReadPower() {
     std::set<std::string> gpus;
     for (const Spell& spell : spells_) {
-      if (IsPastRule(spell) && evidence_.last_active[spell.gpu] <= request_.clock - thresholds_.idle_for)
+      if (IsPastRule(spell) && evidence_.last_active[spell.gpu] <= request_.clock - thresholds_.idle_for) {
         gpus.insert(spell.gpu);
+      }
     }
     if (gpus.empty()) return Ok();
     const Duration span = std::min<Duration>(thresholds_.idle_for, 24h);
@@ -167,8 +172,9 @@ class IdleFinder {
     std::erase_if(idle, [&](const HeldDevice& held) { return IdleSpellOf(held) == nullptr; });
     if (std::ranges::none_of(idle, [&](const HeldDevice& held) {
           return request_.filter.PassesNode(held.gpu->node) && request_.filter.PassesModel(held.gpu->model);
-        }))
+        })) {
       return;
+    }
     const Verdict verdict = VerdictOn(holding, idle);
     IdleHolder& group = groups_[{holding.pod.ns, holding.workload, holding.team, verdict}];
     if (group.pods.empty()) {

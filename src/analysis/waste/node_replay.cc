@@ -87,8 +87,10 @@ void NodeReplay::UpdateShape(Time end, bool listed) {
   const auto parts = [](const Node& node) {
     return std::tie(node.meta.labels, node.capacity, node.allocatable);
   };
-  if (offered && offered_ ? parts(*offered) == parts(*offered_) : offered.has_value() == offered_.has_value())
+  if (offered && offered_ ? parts(*offered) == parts(*offered_)
+                          : offered.has_value() == offered_.has_value()) {
     return;
+  }
   offered_ = std::move(offered);
   shape_ = NodeShape(offered_ ? &*offered_ : nullptr, {past_, gpus_seen_, present_});
 }
@@ -152,8 +154,9 @@ void NodeReplay::AddSlots(size_t step, NodeStep& state) const {
     gpu.AddSlots(range_, step, existence_[step], context, state.slots);
     --unseen;
   }
-  if (unseen > 0)
+  if (unseen > 0) {
     state.slots.push_back({.gpus = static_cast<double>(unseen) * existence_[step], .model = shape_.model});
+  }
 }
 
 // A pod with a GPU needs some CPU and memory too.

@@ -47,6 +47,32 @@ NodeShape::NodeShape(const Node* offered, const Evidence& evidence) {
   }
   if (model.empty()) model = layout.model.empty() && present != nullptr ? present->model : layout.model;
 
+  CountReplicas(layout, evidence);
+  if (offered == nullptr) return;
+  unhealthy = static_cast<double>(layout.lost_gpus);
+  for (const Offer& offer : layout.offers) {
+    const Stock& stock = *StockOffering(offer.resource);
+    unhealthy += static_cast<double>(offer.unhealthy * offer.replicas) / stock.replicas * stock.device_share;
+  }
+}
+
+// Returns the number of slices of each stock that telemetry saw.
+std::map<const Stock*, int64_t> NodeShape::CountSlices(const PastNode& past, bool all_are_mig) {
+  std::map<const Stock*, int64_t> slices;
+  for (const auto& [key, gpu] : past.gpus) {
+    for (const std::string& profile : gpu.SliceProfiles()) {
+      ++slices[StockOf(profile)];
+      // Under the "single" strategy, slices are offered as if they were GPUs.
+      if (all_are_mig && StockOf(profile)->profile.empty()) {
+        stocks_.front().device_share = ComputeShare(model, profile).value_or(1);
+      }
+    }
+  }
+  return slices;
+}
+
+// Without labels, sharing shows only in that there are more units than devices.
+void NodeShape::CountReplicas(const NodeLayout& layout, const Evidence& evidence) {
   std::map<const Stock*, int64_t> units;
   for (const Offer& offer : layout.offers) {
     StockOffering(offer.resource);
@@ -55,30 +81,16 @@ NodeShape::NodeShape(const Node* offered, const Evidence& evidence) {
     stock.device_share = ComputeShare(model, offer.profile).value_or(1);
     units[&stock] += offer.devices * offer.replicas;
   }
-  std::map<const Stock*, int64_t> slices;
-  int64_t mig_gpus = 0;
-  for (const auto& [key, gpu] : evidence.past.gpus) {
-    const std::vector<std::string> profiles = gpu.SliceProfiles();
-    mig_gpus += profiles.empty() ? 0 : 1;
-    for (const std::string& profile : profiles) {
-      // Under the "single" strategy, slices are offered as if they were GPUs.
-      if (++slices[StockOf(profile)]; StockOf(profile)->profile.empty() && mig_gpus == gpus) {
-        stocks_.front().device_share = ComputeShare(model, profile).value_or(1);
-      }
-    }
-  }
+  const int64_t mig_gpus = std::ranges::count_if(
+      evidence.past.gpus, [](const auto& entry) { return !entry.second.SliceProfiles().empty(); });
+  std::map<const Stock*, int64_t> slices = CountSlices(evidence.past, mig_gpus == gpus);
+  if (evidence.gpus_seen != gpus) slices.clear();
   for (Stock& stock : stocks_) {
-    const int64_t devices = stock.device_share < 1 || !stock.profile.empty()
-                                ? (evidence.gpus_seen == gpus ? slices[&stock] : 0)
-                                : gpus - std::max(mig_gpus, layout.mig_gpus);
-    if (devices > 0 && units[&stock] >= 2 * devices)
+    const bool is_of_slices = stock.device_share < 1 || !stock.profile.empty();
+    const int64_t devices = is_of_slices ? slices[&stock] : gpus - std::max(mig_gpus, layout.mig_gpus);
+    if (devices > 0 && units[&stock] >= 2 * devices) {
       stock.replicas = static_cast<double>(units[&stock]) / static_cast<double>(devices);
-  }
-  if (offered == nullptr) return;
-  unhealthy = static_cast<double>(layout.lost_gpus);
-  for (const Offer& offer : layout.offers) {
-    const Stock& stock = *StockOffering(offer.resource);
-    unhealthy += static_cast<double>(offer.unhealthy * offer.replicas) / stock.replicas * stock.device_share;
+    }
   }
 }
 
@@ -89,8 +101,9 @@ const Stock* NodeShape::StockOf(std::string_view profile) const {
 
 const Stock* NodeShape::StockOffering(std::string_view resource) {
   const std::string_view profile = ProfileIn(resource);
-  if (StockOf(profile)->profile != profile)
+  if (StockOf(profile)->profile != profile) {
     stocks_.push_back({std::string(profile), ComputeShare(model, profile).value_or(1)});
+  }
   return StockOf(profile);
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "analysis/waste/past_nodes.h"
+#include "fleet/layout.h"
 
 namespace gpuplan {
 
@@ -32,6 +33,9 @@ struct NodeShape {
   bool counted_by_units = false;  // With no label and no telemetry, each unit is taken for a GPU.
 
  private:
+  void CountReplicas(const NodeLayout& layout, const Evidence& evidence);
+  std::map<const Stock*, int64_t> CountSlices(const PastNode& past, bool all_are_mig);
+
   std::list<Stock> stocks_ = {Stock()};
 };
 

@@ -31,8 +31,9 @@ Result<ObjectSurvey> SurveyObjects(History& history, Time clock, const Settings&
                                       is_renamed(Fact::kNamespaceLabels)};
   for (const Price& price : settings.prices.prices) {
     for (const auto& [key, value] : price.node_labels.Entries()) {
-      if (!has_label(Fact::kNodeLabels, key) && !Has(survey.price_labels_missing, key))
+      if (!has_label(Fact::kNodeLabels, key) && !Has(survey.price_labels_missing, key)) {
         survey.price_labels_missing.emplace_back(key);
+      }
     }
   }
   return survey;

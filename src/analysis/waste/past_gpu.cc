@@ -22,8 +22,9 @@ void PastGpu::Add(Signal signal, const Series& series, const PodName* holder) {
   if (Has(kFaultSignals, signal)) return faults_.push_back(&series);
   // On a slice the plain figure can be a constant 0, which says nothing.
   const auto is_zero = [](const Step& step) { return step.max == 0; };
-  if (subject.slice_id && signal == Signal::kUtilization && std::ranges::all_of(series.steps, is_zero))
+  if (subject.slice_id && signal == Signal::kUtilization && std::ranges::all_of(series.steps, is_zero)) {
     return;
+  }
   PastDevice& device = devices_[subject.slice_id];
   if (signal == Signal::kMemoryUsedMiB) return device.memory.push_back(&series);
   device.profile = ProfileName(subject.slice_profile);
@@ -51,8 +52,9 @@ void PastGpu::Measure(const Range& range, const std::map<Signal, double>& usual)
   std::erase_if(devices_, [](const auto& entry) { return entry.second.activity.empty(); });
   for (auto& [id, device] : devices_) {
     std::map<Signal, Cadence> cadences;
-    for (const Reading& reading : device.activity)
+    for (const Reading& reading : device.activity) {
       cadences[reading.signal].Observe(reading.series->steps, range.step);
+    }
     double fewest = std::numeric_limits<double>::max();
     for (Reading& reading : device.activity) {
       reading.usual = cadences[reading.signal].Usual().value_or(usual.at(reading.signal));
@@ -100,8 +102,9 @@ void PastGpu::AddDeviceSlots(const PastDevice& device, Time end, double gpus, co
   std::optional<double> memory;
   for (const Series* series : device.memory) {
     const Step* step = context.has_memory ? StepAt(series->steps, end) : nullptr;
-    if (step != nullptr && (held == 0 || series->subject.pod.name.empty()))
+    if (step != nullptr && (held == 0 || series->subject.pod.name.empty())) {
       memory = std::max(memory.value_or(0), step->max);
+    }
   }
   for (const Tenure& tenure : tenures) {
     Slot slot{.gpus = gpus * (tenure.holder != nullptr ? held * tenure.Share() / named : 1 - held),
@@ -130,15 +133,17 @@ void PastGpu::AddSlots(const Range& range, size_t step, double existence, const 
   const double covered = Covered(step);
   const double scale = in_slices > covered ? covered / in_slices : 1;
   for (const auto& [id, device] : devices_) {
-    if (gpus_of(device) > 0 && (id || in_slices == 0))
+    if (gpus_of(device) > 0 && (id || in_slices == 0)) {
       AddDeviceSlots(device, end, gpus_of(device) * scale, context, slots);
+    }
   }
   const Activity unseen = IsFaulty(end) ? Activity::kFaulty : Activity::kUnmeasured;
   const PastDevice* whole = FindOrNull(devices_, std::nullopt);
   const double seen = in_slices > 0 || whole == nullptr ? in_slices * scale : gpus_of(*whole);
-  if (covered > seen)
+  if (covered > seen) {
     slots.push_back(
         {.gpus = covered - seen, .activity = unseen, .model = model, .looks_unheld = in_slices > 0});
+  }
   if (existence > covered) slots.push_back({.gpus = existence - covered, .activity = unseen, .model = model});
 }
 

@@ -65,8 +65,9 @@ void AddFacts(const Period& period, const PastObjects& objects, PastNodes& sorte
   sorted.usual_samples = cadence.UsualOrMost();
   for (const Fact fact : {Fact::kNodeAllocatable, Fact::kNodeCapacity}) {
     for (const FactSeries& series : period.Of(fact)) {
-      if (IsGpuResource(series.subject.resource))
+      if (IsGpuResource(series.subject.resource)) {
         sorted.nodes[series.subject.name].facts[fact].push_back(&series);
+      }
     }
   }
   std::map<PodName, std::vector<const FactSeries*>> finished;
@@ -98,8 +99,9 @@ void AddTelemetry(const Period& period, const PastObjects& objects, const Presen
     for (const Series& series : all) {
       const std::string key = GpuKey(series.subject);
       std::string node(finder.Find(series.subject));
-      if (node.empty())
+      if (node.empty()) {
         unknown_hosts.insert(node = first_hosts.try_emplace(key, HostOf(series.subject)).first->second);
+      }
       const PodName* holder = objects.HolderIn(series.subject);
       sorted.exporter_names_pods |= holder != nullptr;
       sorted.nodes[node].gpus[key].Add(signal, series, holder);
@@ -109,8 +111,9 @@ void AddTelemetry(const Period& period, const PastObjects& objects, const Presen
   const auto lacks_telemetry = [](const auto& entry) {
     return entry.second.IsListed() && entry.second.gpus.empty();
   };
-  if (std::ranges::any_of(sorted.nodes, lacks_telemetry))
+  if (std::ranges::any_of(sorted.nodes, lacks_telemetry)) {
     sorted.unmatched = {unknown_hosts.begin(), unknown_hosts.end()};
+  }
   for (const std::string& host : sorted.unmatched) sorted.nodes.erase(host);
 
   std::map<Signal, double> usual;
@@ -151,8 +154,9 @@ PastNodes SortByNode(const Period& period, const PastObjects& objects, const Pre
   AddTelemetry(period, objects, present, sorted);
   for (const Fact fact : {Fact::kNodeSize, Fact::kNodeRequested, Fact::kNodeReady, Fact::kNodeCordoned}) {
     for (const FactSeries& series : period.Of(fact)) {
-      if (PastNode* node = FindOrNull(sorted.nodes, series.subject.name))
+      if (PastNode* node = FindOrNull(sorted.nodes, series.subject.name)) {
         node->facts[fact].push_back(&series);
+      }
     }
   }
   return sorted;

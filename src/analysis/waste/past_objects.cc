@@ -15,14 +15,16 @@ PastObjects::PastObjects(const Period& period, const Objects& today, std::string
       has_namespace_teams_(Records(Fact::kNamespaceLabels, team_label)) {
   for (const auto& [fact, all] : period.facts) {
     if (Has(kStepFacts, fact) && fact != Fact::kPodRequests) continue;
-    for (const FactSeries& series : all)
+    for (const FactSeries& series : all) {
       index_[fact][{series.subject.ns, series.subject.name}].push_back(&series);
+    }
   }
   for (const Signal signal : kActivitySignals) {
     for (const Series& series : period.Of(signal)) {
       const Subject& subject = series.subject;
-      if (!subject.pod.name.empty() && !subject.exporter.ns.empty())
+      if (!subject.pod.name.empty() && !subject.exporter.ns.empty()) {
         exporter_namespaces_.insert(subject.exporter.ns);
+      }
     }
   }
 }

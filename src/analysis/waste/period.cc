@@ -108,15 +108,17 @@ Result<Period> ReadAtBestStep(History& history, const PeriodRequest& request) {
     const auto is_clearly_more = [&](Duration more, Duration than) {
       return more > than * 5 / 4 && (more >= nearly_all || more - than > 2 * step);
     };
-    if (is_clearly_more(would.activity, has.activity) || is_clearly_more(would.nodes, has.nodes))
+    if (is_clearly_more(would.activity, has.activity) || is_clearly_more(would.nodes, has.nodes)) {
       best = std::move(coarser);
+    }
   }
   return best;
 }
 
 bool ShowsFault(Signal signal, const Step& step) {
-  if (signal == Signal::kLastXid)
+  if (signal == Signal::kLastXid) {
     return step.max < 1000 && ClassOfXid(static_cast<int>(step.max)) == XidClass::kHardware;
+  }
   return signal == Signal::kHealthy ? step.mean < 1 : step.max > 0;
 }
 
@@ -135,8 +137,9 @@ Status AddFaults(History& history, Signal signal, Period& period) {
   ASSIGN_OR_RETURN(faults,
                    history.Read(signal, period.range,
                                 {.mean = signal == Signal::kHealthy, .gpus = {gpus.begin(), gpus.end()}}));
-  for (Series& series : faults)
+  for (Series& series : faults) {
     std::erase_if(series.steps, [&](const Step& step) { return !ShowsFault(signal, step); });
+  }
   std::erase_if(faults, [](const Series& series) { return series.steps.empty(); });
   return Ok();
 }
@@ -195,8 +198,9 @@ Status AddHolders(History& history, Period& period) {
   std::set<std::string> namespaces;
   for (const FactSeries& series : period.Of(Fact::kPodRequests)) namespaces.insert(series.subject.ns);
   for (const Signal signal : kActivitySignals) {
-    for (const Series& series : period.Of(signal))
+    for (const Series& series : period.Of(signal)) {
       namespaces.insert({series.subject.pod.ns, series.subject.exporter.ns});
+    }
   }
   namespaces.erase("");
   return namespaces.empty() ? Ok() : ReadPodFacts(history, namespaces, period);
@@ -221,8 +225,10 @@ Status ReadPodFacts(History& history, const std::set<std::string>& namespaces, P
   // Where Prometheus renamed the label, "namespace" is that of kube-state-metrics itself.
   const auto is_renamed = [](const FactSeries& series) { return series.subject.renamed; };
   Wanted wanted{.namespaces = {namespaces.begin(), namespaces.end()}};
-  if (period.Of(Fact::kPodRequests).empty() || std::ranges::any_of(period.Of(Fact::kPodRequests), is_renamed))
+  if (period.Of(Fact::kPodRequests).empty() ||
+      std::ranges::any_of(period.Of(Fact::kPodRequests), is_renamed)) {
     wanted = {};
+  }
   for (const Fact fact :
        {Fact::kPodInfo, Fact::kPodOwner, Fact::kPodLabels, Fact::kReplicaSetOwner, Fact::kJobOwner}) {
     RETURN_IF_ERROR(AddHourly(history, fact, wanted, period));

@@ -74,8 +74,9 @@ class Sizer {
     fit.activity = usage_.peak_activity / speed;
     // A device that is flat out now may stay so, if the others do nothing.
     const double most_activity = fit.kind == Fit::Kind::kFewerGpus ? 1 : 1 / (1 + kSizingHeadroom);
-    if (fit.memory_ratio * (1 + kSizingHeadroom) > 1 || fit.activity > most_activity + kTolerance)
+    if (fit.memory_ratio * (1 + kSizingHeadroom) > 1 || fit.activity > most_activity + kTolerance) {
       return false;
+    }
     fit.gpus = gpus;
     if (cost_ && !fit.saving_per_month) fit.saving_per_month = *cost_ * (1 - gpus / gpus_);
     fits.push_back(std::move(fit));
@@ -89,8 +90,9 @@ class Sizer {
       if (profile.gpu_share >= std::min(per_pod, 1.0) - kTolerance) return;
       const Fit fit{.kind = Fit::Kind::kMigProfile, .model = held_.gpu->model, .profile = profile.name};
       if (Try(fit, profile.memory_mib, profile.compute_share / device_share, profile.gpu_share * Pods(),
-              fits))
+              fits)) {
         return;
+      }
     }
   }
 
@@ -150,8 +152,9 @@ std::vector<Oversized> FindOversized(const std::vector<Usage>& usages, const Clu
       all.push_back({view.cluster.name, usage, sizer.Gpus(), std::move(fits)});
     }
   }
-  if (!servers.empty())
+  if (!servers.empty()) {
     notes.Assume("note.servers-not-sized", {{"count", servers.size()}, {"names", JoinSome(servers)}});
+  }
   return all;
 }
 

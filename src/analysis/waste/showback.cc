@@ -23,8 +23,9 @@ std::vector<int64_t> RoundKeepingSum(const std::vector<double>& amounts) {
     left += amount - whole;
   }
   std::ranges::sort(remainders);
-  for (size_t i = 0; std::cmp_less(i, std::llround(left + 0.5 / kGrain)); ++i)
+  for (size_t i = 0; std::cmp_less(i, std::llround(left + 0.5 / kGrain)); ++i) {
     ++rounded[remainders[i].second];
+  }
   return rounded;
 }
 
@@ -54,11 +55,13 @@ void SpreadUnheld(std::vector<Charge>& charges) {
     for (const Charge* charge : group) held += charge->held_hours;
     if (held == 0) continue;
     int64_t unheld = 0;
-    for (Charge* charge : group)
+    for (Charge* charge : group) {
       unheld += charge->account.party != Party::kHolder ? std::exchange(charge->cents, 0) : 0;
+    }
     std::vector<double> shares;
-    for (const Charge* charge : group)
+    for (const Charge* charge : group) {
       shares.push_back(static_cast<double>(unheld) * charge->held_hours / held);
+    }
     const std::vector<int64_t> parts = RoundKeepingSum(shares);
     for (size_t i = 0; i < group.size(); ++i) group[i]->cents += group[i]->spread_cents = parts[i];
   }

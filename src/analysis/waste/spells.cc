@@ -42,13 +42,15 @@ class Follower {
 
   void Walk(const std::vector<DeviceSeries>& all, const Range& range) {
     for (const DeviceSeries& each : all) {
-      if (!Has(spell_->metrics, each.series->subject.metric))
+      if (!Has(spell_->metrics, each.series->subject.metric)) {
         spell_->metrics.push_back(each.series->subject.metric);
+      }
     }
     double usual = 1;
     for (const DeviceSeries& each : all) usual = std::max(usual, each.usual);
-    for (size_t i = range.Count(); i-- > 0 && open_;)
+    for (size_t i = range.Count(); i-- > 0 && open_;) {
       Take(See(all, range.EndOf(i)), range.EndOf(i), range.step, usual);
+    }
   }
 
   // With no label to say since when the pod has had the device, only its start time can.
@@ -89,13 +91,17 @@ class Follower {
     if (spell_->since - end > thresholds_->longest_gap || spell_->started >= end) return Close(true);
     if (!sighting.all.seen) return;
     const bool by_label = spell_->exclusive || spell_->own_figures || !spell_->started;
-    if (by_label && !sighting.own.seen && (named_ || (spell_->exclusive && sighting.names_another)))
+    if (by_label && !sighting.own.seen && (named_ || (spell_->exclusive && sighting.names_another))) {
       return Close(false);
+    }
     named_ |= sighting.own.seen;
     const Sighting::Part& part =
         sighting.own.seen && (spell_->exclusive || spell_->own_figures) ? sighting.own : sighting.all;
     if (part.peak >= thresholds_->idle_below - kTolerance) return Close(false);
-    if (is_fine) return void(spell_->since = end);
+    if (is_fine) {
+      spell_->since = end;
+      return;
+    }
     // A long step shows a gap, or a change of holder, only by the samples that it lacks.
     const double lacking = 1 - part.share;
     if (lacking > kTolerance && step * (lacking + 1 / usual) > thresholds_->longest_gap + 1s) {
@@ -115,9 +121,10 @@ std::optional<Duration> UsualSpacing(const Period& period) {
   for (const auto& [signal, all] : period.signals) {
     for (const Series& series : all) {
       const size_t count = series.steps.size();
-      if (count > 1)
+      if (count > 1) {
         spacings.push_back((series.steps.back().end - series.steps.front().end) /
                            static_cast<int64_t>(count - 1));
+      }
     }
   }
   std::ranges::sort(spacings);
@@ -193,8 +200,9 @@ class SpellFinder {
         // On a slice the plain figure can be a constant 0, which says nothing.
         const auto is_zero = [](const Step& step) { return step.max == 0; };
         if (series.subject.slice_id && signal == Signal::kUtilization &&
-            std::ranges::all_of(series.steps, is_zero))
+            std::ranges::all_of(series.steps, is_zero)) {
           continue;
+        }
         Cadence cadence;
         cadence.Observe(series.steps, range.step);
         devices[{GpuKey(series.subject), series.subject.slice_id}].push_back(
@@ -202,8 +210,9 @@ class SpellFinder {
       }
     }
     for (Follower& follower : followers_) {
-      if (follower.IsOpen())
+      if (follower.IsOpen()) {
         follower.Walk(devices[{follower.Followed().gpu, follower.Followed().slice}], range);
+      }
     }
     return Ok();
   }

@@ -58,6 +58,30 @@ void AddPeaks(Signal signal, const Series& series, PodPeaks& peaks) {
   }
 }
 
+void AddToUsages(const std::map<PodName, PodPeaks>& pods, const Period& period) {
+  std::map<Usage*, std::set<Time>> measured;
+  for (const auto& [name, peaks] : pods) {
+    if (peaks.usage == nullptr) continue;
+    peaks.usage->peak_memory_mib = std::max(peaks.usage->peak_memory_mib, SumOfPeaks(peaks.memory));
+    peaks.usage->peak_activity = std::max(peaks.usage->peak_activity, SumOfPeaks(peaks.activity));
+    const size_t devices = peaks.usage->pods.front()->devices.size();
+    if (!peaks.is_certain || peaks.memory.size() < devices || peaks.activity.size() < devices) continue;
+    for (const Time end : peaks.steps) {
+      if (peaks.hours_with_memory.contains(CeilTo(end, std::chrono::hours(1)))) {
+        measured[peaks.usage].insert(end);
+      }
+    }
+  }
+  for (const auto& [usage, steps] : measured) {
+    for (const Time end : steps) {
+      const Interval step = Interval{end - period.range.step, end}.Within(period.counted);
+      if (step.Length() == Duration::zero()) continue;
+      usage->measured += step.Length();
+      usage->span = {std::min(usage->span.start, step.start), std::max(usage->span.end, step.end)};
+    }
+  }
+}
+
 }  // namespace
 
 UsageTracker::UsageTracker(const std::vector<Holding>& holdings) {
@@ -97,26 +121,7 @@ void UsageTracker::Observe(const Period& period, const PastObjects& objects) {
       if (entry->second.usage != nullptr) AddPeaks(signal, series, entry->second);
     }
   }
-  std::map<Usage*, std::set<Time>> measured;
-  for (auto& [name, peaks] : pods) {
-    if (peaks.usage == nullptr) continue;
-    peaks.usage->peak_memory_mib = std::max(peaks.usage->peak_memory_mib, SumOfPeaks(peaks.memory));
-    peaks.usage->peak_activity = std::max(peaks.usage->peak_activity, SumOfPeaks(peaks.activity));
-    const size_t devices = peaks.usage->pods.front()->devices.size();
-    std::erase_if(peaks.steps, [&, &own = peaks](Time end) {
-      return !own.is_certain || !own.hours_with_memory.contains(CeilTo(end, std::chrono::hours(1)));
-    });
-    if (peaks.memory.size() >= devices && peaks.activity.size() >= devices)
-      measured[peaks.usage].merge(peaks.steps);
-  }
-  for (const auto& [usage, steps] : measured) {
-    for (const Time end : steps) {
-      const Interval step = Interval{end - period.range.step, end}.Within(period.counted);
-      if (step.Length() == Duration::zero()) continue;
-      usage->measured += step.Length();
-      usage->span = {std::min(usage->span.start, step.start), std::max(usage->span.end, step.end)};
-    }
-  }
+  AddToUsages(pods, period);
 }
 
 std::vector<Usage> UsageTracker::All() const {

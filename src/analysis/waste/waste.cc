@@ -82,8 +82,9 @@ void NotePrices(Waste& waste) {
   for (const Charge& model : waste.showback.By(Grouping::kModel)) {
     if (model.unpriced_hours > 0) unpriced.push_back(model.account.model.empty() ? "?" : model.account.model);
   }
-  if (!unpriced.empty())
+  if (!unpriced.empty()) {
     notes.Gap("note.unpriced", {{"count", unpriced.size()}, {"names", JoinSome(unpriced)}});
+  }
   if (waste.request.spread) notes.Assume("note.spread");
   Append(waste.notes, notes.Take());
 }
@@ -100,10 +101,11 @@ ClusterWaste MeasureWaste(const ClusterView& view, const WasteRequest& request) 
   auto holdings = std::make_unique<std::vector<Holding>>(FindHoldings(view, request.settings));
   Status read = NameFromFacts(view, request, *holdings);
   ClusterWaste waste{.idle = {.judged = false}};
-  if (read)
+  if (read) {
     read = FindIdleHolders(*holdings, view, request, notes).map([&](IdleHolders idle) {
       waste.idle = std::move(idle);
     });
+  }
   Bookkeeper bookkeeper(view, request);
   UsageTracker usage(*holdings);
   if (read) read = ReadWindow(view, request, bookkeeper, AllowsRightSizing(request) ? &usage : nullptr);
@@ -140,6 +142,7 @@ Waste AddUpWaste(std::vector<ClusterWaste> clusters, WasteRequest request) {
       !waste.holders.empty() || (lines.empty() && std::ranges::none_of(waste.notes, [](const Note& note) {
                                    return note.kind == Note::Kind::kGap;
                                  }));
+  waste.judged &= waste.request.window.Length() > 0ms;
   waste.showback = Showback(std::move(lines), waste.request.filter, waste.request.spread);
   std::ranges::stable_sort(waste.holders, std::greater(),
                            [](const IdleHolder& each) { return std::pair(each.cost_per_month, each.gpus); });

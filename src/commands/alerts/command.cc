@@ -100,9 +100,10 @@ Result<AlertPlan> AlertPlanFrom(const Values& values) {
   }
   for (const std::string& text : values.All("rule-label")) {
     const ForCluster parts = ForCluster::Split(text, text.find('='));
-    if (parts.cluster.empty())
+    if (parts.cluster.empty()) {
       return BadInput(fmt::format("--rule-label: \"{}\" is not a label", Excerpt(text)),
                       "Write it as KEY=VALUE.");
+    }
     plan.labels.Add(parts.cluster, parts.value);
   }
   if (plan.kind == RuleKind::kRules && (values.Given("rule-namespace") || values.Given("rule-label"))) {
@@ -123,8 +124,9 @@ std::vector<AlertRule> RulesFor(const ClusterView& view, const Settings& setting
     notes.Gap("note.alerts-no-metrics");
     return rules;
   }
-  if (!brief.objects.pod_teams || !brief.objects.namespace_teams)
+  if (!brief.objects.pod_teams || !brief.objects.namespace_teams) {
     notes.Assume("note.alerts-teams-written", {{"label", settings.team_label}});
+  }
   notes.Assume("note.alerts-exemptions");
   return rules;
 }
@@ -139,8 +141,9 @@ Result<Answer> RunPlanAlerts(const Request& request) {
   for (const ClusterView& view : fleet->clusters) {
     Notes notes(view.cluster.name);
     std::vector<AlertRule> rules = RulesFor(view, settings, fleet->clock.value_or(Time()), notes);
-    if (!rules.empty() && fleet->clusters.size() > 1 && !view.inputs.selector)
+    if (!rules.empty() && fleet->clusters.size() > 1 && !view.inputs.selector) {
       notes.Warn("note.alerts-own-store");
+    }
     if (!rules.empty()) planned.groups.push_back({view.cluster.name, std::move(rules)});
     Append(answer.notes, notes.Take());
   }

@@ -55,13 +55,15 @@ class RuleWriter {
     for (const auto& [signal, samples] : brief.view.inputs.latest) {
       for (const Sample& each : samples) {
         const GpuMetric* metric = FindGpuMetric(each.subject.metric);
-        if (metric != nullptr && sample != nullptr && metric->exporter == sample->exporter)
+        if (metric != nullptr && sample != nullptr && metric->exporter == sample->exporter) {
           metrics_.try_emplace(signal, metric);
+        }
       }
     }
     // A healthy GPU may have no series for it.
-    if (scheme.metric.starts_with("DCGM_"))
+    if (scheme.metric.starts_with("DCGM_")) {
       metrics_.try_emplace(Signal::kLastXid, FindGpuMetric("DCGM_FI_DEV_XID_ERRORS"));
+    }
     for (const Signal signal : kActivitySignals) {
       if (Metric(signal) != nullptr) activity_.push_back(Metric(signal));
     }
@@ -152,8 +154,9 @@ class RuleWriter {
       const std::vector<Gpu>& gpus = brief_.view.cluster.gpus;
       const auto gpu = std::ranges::find(gpus, ModelName(model), &Gpu::model);
       const std::optional<double> watts = gpu != gpus.end() ? limit(*gpu) : std::nullopt;
-      if (watts)
+      if (watts) {
         lines.push_back(condition(Select(power, {scheme_.model + "=" + promql::Quote(model)}), *watts));
+      }
     }
     return Lines(lines, "or");
   }
@@ -198,14 +201,16 @@ class RuleWriter {
           fmt::format("{}\nand on() vector(time()) < {:.0f}", pods_in(ns, pattern), ToUnixSeconds(until)));
     };
     for (const Namespace& ns : brief_.view.inputs.objects.namespaces) {
-      if (const std::optional<Time> until = KeepOn(ns.meta).until; until > brief_.clock)
+      if (const std::optional<Time> until = KeepOn(ns.meta).until; until > brief_.clock) {
         keep(ns.meta.name, ".+", until.value_or(Time()));
+      }
     }
     std::map<std::tuple<std::string, std::string, Time>, std::vector<const Holding*>> kept;
     std::map<std::pair<std::string, std::string>, std::vector<const Holding*>> serving;
     for (const Holding& holding : brief_.holdings) {
-      if (holding.IsKept(brief_.clock))
+      if (holding.IsKept(brief_.clock)) {
         kept[{holding.pod.ns, holding.workload, holding.keep.until.value_or(Time())}].push_back(&holding);
+      }
       if (holding.min_replicas) serving[holding.Group()].push_back(&holding);
     }
     for (const auto& [key, pods] : kept) keep(std::get<0>(key), PodPattern(pods), std::get<2>(key));
@@ -243,16 +248,18 @@ class RuleWriter {
                          PromDuration(std::min<Duration>(rule_.idle_for, 24h)), watts);
     });
     std::vector<std::string> doubts;
-    if (!working.empty())
+    if (!working.empty()) {
       doubts.push_back(
           fmt::format("{}\nunless on({}) {}", Nested(working), scheme_.gpu, Nested(BusyLately())));
+    }
     for (const std::string& doubt : {Faults(), Stale()}) {
       if (!doubt.empty()) doubts.push_back(doubt);
     }
     for (std::string& doubt : doubts) doubt = Nested(doubt);
-    if (!doubts.empty())
+    if (!doubts.empty()) {
       parts.push_back(Nested(
           fmt::format("{}\nand on({}) {}", Nested(AnyActivity()), scheme_.gpu, Nested(Lines(doubts, "or")))));
+    }
     if (brief_.objects.pods) parts.push_back(Nested(Finished()));
     for (const std::string& exemption : Exemptions()) parts.push_back(Nested(exemption));
     return Lines(parts, fmt::format("unless on({})", holder_));

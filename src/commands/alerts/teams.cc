@@ -23,8 +23,9 @@ std::optional<Naming> NamingOf(const Holding& holding) {
                ? holding.owners[at].substr(kind.size()) + "-"
                : "";
   };
-  if (!named(1, "Deployment/").empty())
+  if (!named(1, "Deployment/").empty()) {
     return Naming{named(1, "Deployment/"), "[a-z0-9]{5,10}-[a-z0-9]{5}", 2};
+  }
   if (!named(0, "StatefulSet/").empty()) return Naming{named(0, "StatefulSet/"), "[0-9]+", 1};
   if (!named(0, "Job/").empty()) return Naming{named(0, "Job/"), "([0-9]+-)?[a-z0-9]{5}", 0};
   return std::nullopt;
@@ -124,8 +125,9 @@ std::string TeamTemplate(const AlertBrief& brief, const LabelScheme& scheme) {
   const std::string ns = "$labels." + scheme.ns;
   const std::string pod = "$labels." + scheme.pod;
   std::vector<Branch> branches = {{fmt::format("if not {}", pod), platform}};
-  if (scheme.pod == "pod")
+  if (scheme.pod == "pod") {
     branches.push_back({fmt::format("if match {} {}", promql::Quote(ExporterPattern()), pod), platform});
+  }
   if (brief.objects.pod_teams) {
     branches.push_back(Lookup("kube_pod_labels", brief, {{"namespace", ns}, {"pod", pod}}));
   } else {

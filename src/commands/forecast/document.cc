@@ -13,7 +13,7 @@ Arguments With(Arguments arguments, const PoolForecast& pool, const Forecast& fo
   return arguments;
 }
 
-std::vector<std::string> Verdict(const Forecast& forecast) {
+std::vector<std::string> Conclusion(const Forecast& forecast) {
   const PoolForecast* first = forecast.FirstBottleneck();
   if (first == nullptr) return {Say(forecast.Risk() ? "forecast.no-load" : "forecast.unjudged")};
   const auto is_past = [](const PoolForecast* pool) { return pool->projection.risk == Severity::kCritical; };
@@ -43,7 +43,7 @@ const Action* PrimaryAction(const Forecast& forecast) {
 Span ActionLead(const Action& action) { return Say(TermOf("action-type", action.type)) + ":"; }
 
 std::vector<Block> Conclusion(const Forecast& forecast, const View& view) {
-  std::vector<std::string> sentences = Verdict(forecast);
+  std::vector<std::string> sentences = Conclusion(forecast);
   if (forecast.FirstBottleneck() != nullptr && forecast.actions.empty() && view.findings.empty()) {
     sentences.push_back(Say("forecast.no-action"));
   }

@@ -88,8 +88,9 @@ Json::Object GpuFields(const Cluster& cluster, const Gpu& gpu) {
 
 Json HistoryJson(const GpuHistory& history) {
   Json::Array times;
-  for (size_t i = 0; i < history.range.Count(); ++i)
+  for (size_t i = 0; i < history.range.Count(); ++i) {
     times.emplace_back(ToUnixSeconds(history.range.EndOf(i)));
+  }
   return Json::Object{{"stepSeconds", ToSeconds(history.range.step)},
                       {"times", std::move(times)},
                       {"utilization", Json::ArrayOf(history.utilization)},

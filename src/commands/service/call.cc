@@ -18,8 +18,9 @@ Status CheckValues(const Parameter& parameter, const std::vector<std::string>& v
                     TakesSeveral(parameter) ? "Give at most 200 values." : "Give one value.");
   }
   for (const std::string& value : values) {
-    if (value.empty() || value.size() > kLongestValue)
+    if (value.empty() || value.size() > kLongestValue) {
       return BadInput("it is empty or too long", "Give a value, or leave it out.");
+    }
     if (parameter.kind == Parameter::Kind::kSwitch && value != "true" && value != "false") {
       return BadInput("it is not a boolean", "Write true or false.");
     }
@@ -46,15 +47,18 @@ std::vector<Parameter> RemoteParameters(const Command& command) {
 }
 
 Result<Given> GivenIn(JsonView object) {
-  if (object && !object.IsObject())
+  if (object && !object.IsObject()) {
     return BadInput("the parameters are not an object", "Send {\"name\": \"value\"}.");
+  }
   Given given;
   for (const auto& [name, value] : object.Members()) {
+    given.try_emplace(std::string(name));
     for (const JsonView each : value.IsArray() ? value.Elements() : std::vector{value}) {
       if (each.IsScalar()) given[std::string(name)].push_back(each.Text());
-      if (each && !each.IsScalar())
+      if (each && !each.IsScalar()) {
         return BadInput(fmt::format("{}: it is not text", Excerpt(name)),
                         "Give a value, or a list of values.");
+      }
     }
   }
   return given;
@@ -73,6 +77,7 @@ Result<Given> CheckGiven(const std::vector<Parameter>& parameters, const Given& 
     }
     const Parameter& parameter = parameters[static_cast<size_t>(found - names.begin())];
     RETURN_IF_ERROR(InContext(name, CheckValues(parameter, values)));
+    if (values.empty()) continue;
     if (parameter.kind != Parameter::Kind::kSwitch) flags[parameter.name] = values;
     if (parameter.kind == Parameter::Kind::kSwitch && Has(values, "true")) flags[parameter.name] = {};
   }
@@ -80,17 +85,20 @@ Result<Given> CheckGiven(const std::vector<Parameter>& parameters, const Given& 
 }
 
 Json::Object ValueSchema(const Parameter& parameter) {
-  if (parameter.kind == Parameter::Kind::kSwitch)
+  if (parameter.kind == Parameter::Kind::kSwitch) {
     return {{"type", "boolean"}, {"description", parameter.help}};
-  if (parameter.value_name == "COUNT")
+  }
+  if (parameter.value_name == "COUNT") {
     return {{"type", "integer"}, {"minimum", 0}, {"description", parameter.help}};
+  }
   std::string form = parameter.value_name;
   form = ReplaceAll(ReplaceAll(form, "PERCENT", "a percentage such as 30%"), "DURATION",
                     "a duration such as 90m, 24h or 7d");
   const std::string description =
       form == "NAME" ? parameter.help : fmt::format("{}. Written as {}", parameter.help, form);
-  if (TakesSeveral(parameter))
+  if (TakesSeveral(parameter)) {
     return {{"type", "array"}, {"items", Json::Object{{"type", "string"}}}, {"description", description}};
+  }
   Json::Object schema = {{"type", "string"}, {"description", description}};
   if (!parameter.fallback.empty()) schema.emplace_back("default", parameter.fallback);
   return schema;
@@ -98,8 +106,9 @@ Json::Object ValueSchema(const Parameter& parameter) {
 
 Json ParametersSchema(const std::vector<Parameter>& parameters) {
   Json::Object properties;
-  for (const Parameter& parameter : parameters)
+  for (const Parameter& parameter : parameters) {
     properties.emplace_back(CamelCase(parameter.name), ValueSchema(parameter));
+  }
   return Json::Object{
       {"type", "object"}, {"properties", std::move(properties)}, {"additionalProperties", false}};
 }
@@ -107,8 +116,9 @@ Json ParametersSchema(const std::vector<Parameter>& parameters) {
 Error InRemoteTerms(Error error, const std::vector<Parameter>& parameters) {
   for (const Parameter& parameter : parameters) {
     for (std::string* text : {&error.message, &error.remedy}) {
-      for (const char* after : {":", " "})
+      for (const char* after : {":", " "}) {
         *text = ReplaceAll(*text, "--" + parameter.name + after, CamelCase(parameter.name) + after);
+      }
     }
   }
   return error;

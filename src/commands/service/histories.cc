@@ -21,8 +21,9 @@ size_t BytesOf(const Cached& cached) {
   size_t bytes = sizeof(Entry) + kNamesOfASeries;
   std::visit(
       [&](const auto& all) {
-        for (const auto& series : all)
+        for (const auto& series : all) {
           bytes += sizeof(series) + kNamesOfASeries + series.steps.capacity() * sizeof(Step);
+        }
       },
       (*cached)->series);
   return bytes;
@@ -79,8 +80,9 @@ class CachedHistory : public History {
       return std::make_shared<const Entry>(Entry{std::move(series), source_->TakeWarnings()});
     }));
     // An answer that may lack data is used for now, and asked for again next time.
-    if (!entry->warnings.empty() && key.starts_with(store_))
+    if (!entry->warnings.empty() && key.starts_with(store_)) {
       entries_.Drop([&](const std::string& each) { return each == key; });
+    }
     for (const std::string& warning : entry->warnings) {
       const std::scoped_lock lock(noting_);
       if (!Has(warnings_, warning)) warnings_.push_back(warning);
@@ -100,9 +102,8 @@ class CachedHistory : public History {
 
 class HiddenHistory : public History {
  public:
-  HiddenHistory(std::shared_ptr<History> source, std::shared_ptr<const Anonymizer> anonymizer,
-                std::vector<std::string> visible)
-      : source_(std::move(source)), anonymizer_(std::move(anonymizer)), visible_(std::move(visible)) {}
+  HiddenHistory(std::shared_ptr<History> source, std::shared_ptr<const Anonymizer> anonymizer)
+      : source_(std::move(source)), anonymizer_(std::move(anonymizer)) {}
 
   Result<std::vector<Sample>> Latest(Signal signal, Time at) override {
     return Hidden(source_->Latest(signal, at));
@@ -114,11 +115,13 @@ class HiddenHistory : public History {
   }
 
   Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) override {
-    Result<std::vector<FactSeries>> all = Hidden(source_->ReadFacts(fact, range, WithoutAliases(wanted)));
-    if (all && fact == Fact::kNamespaceLabels) {
-      std::erase_if(*all, [&](const FactSeries& series) { return !Has(visible_, series.subject.name); });
+    Result<std::vector<FactSeries>> all = source_->ReadFacts(fact, range, WithoutAliases(wanted));
+    if (!all) return Failure(HiddenError(all.error()));
+    std::vector<FactSeries> shown;
+    for (FactSeries& series : *all) {
+      if (anonymizer_->Hide(fact, series.subject)) shown.push_back(std::move(series));
     }
-    return all;
+    return shown;
   }
 
   std::vector<std::string> TakeWarnings() override {
@@ -140,7 +143,6 @@ class HiddenHistory : public History {
 
   std::shared_ptr<History> source_;
   std::shared_ptr<const Anonymizer> anonymizer_;
-  std::vector<std::string> visible_;
 };
 
 }  // namespace
@@ -159,9 +161,8 @@ std::shared_ptr<History> HistoryCache::InFrontOf(std::shared_ptr<History> source
 }
 
 std::shared_ptr<History> AnonymousHistory(std::shared_ptr<History> source,
-                                          std::shared_ptr<const Anonymizer> anonymizer,
-                                          std::vector<std::string> visible) {
-  return std::make_shared<HiddenHistory>(std::move(source), std::move(anonymizer), std::move(visible));
+                                          std::shared_ptr<const Anonymizer> anonymizer) {
+  return std::make_shared<HiddenHistory>(std::move(source), std::move(anonymizer));
 }
 
 }  // namespace gpuplan

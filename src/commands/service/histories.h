@@ -34,7 +34,6 @@ class HistoryCache {
 };
 
 std::shared_ptr<History> AnonymousHistory(std::shared_ptr<History> source,
-                                          std::shared_ptr<const Anonymizer> anonymizer,
-                                          std::vector<std::string> visible);
+                                          std::shared_ptr<const Anonymizer> anonymizer);
 
 }  // namespace gpuplan

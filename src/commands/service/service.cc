@@ -10,6 +10,8 @@ namespace {
 constexpr size_t kMostViewerScopes = 16;
 constexpr size_t kMostFleets = 32;
 constexpr size_t kMostOutcomes = 128;
+constexpr size_t kRepeatedPerCommand = 3;
+constexpr std::chrono::minutes kRepeatedFor{15};
 
 // All that any command needs.
 Needs Everything() {
@@ -31,8 +33,9 @@ std::string KeyOfNeeds(const Needs& needs) {
 
 // Why the new reading of a cluster should not replace the old.
 std::optional<Error> WhatWasLost(const ClusterInputs& before, const ClusterInputs& now) {
-  if (now.access.store_error && !before.access.stores.empty() && !before.access.store_error)
+  if (now.access.store_error && !before.access.stores.empty() && !before.access.store_error) {
     return now.access.store_error;
+  }
   for (const char* kind : {"Node", "Pod"}) {
     if (!before.objects.Listed(kind) || now.objects.Listed(kind)) continue;
     return Unavailable(fmt::format("{}s can no longer be listed", kind),
@@ -70,6 +73,19 @@ Result<Snapshot> KeepLastGood(Result<Snapshot> fresh, const Result<Snapshot>& la
   return fresh;
 }
 
+// A store can go down between the reading of a cluster and that of its history.
+Snapshot UnlessStoreFailed(Snapshot snapshot, const Result<Snapshot>& last) {
+  for (Snapshot::Part& part : snapshot.parts) {
+    if (part.stale || !last) continue;
+    const auto old = std::ranges::find_if(last->parts, [&](const Snapshot::Part& each) {
+      return each.loaded->inputs.name == part.loaded->inputs.name;
+    });
+    const auto reply = part.history->Latest(Signal::kUtilization, part.loaded->clock.value_or(Time()));
+    if (!reply && old != last->parts.end()) part = {old->loaded, old->history, reply.error()};
+  }
+  return snapshot;
+}
+
 // The one place where a viewer's limits are applied.
 Snapshot Anonymous(const Snapshot& snapshot, const std::vector<std::string>& visible,
                    const Settings& settings) {
@@ -84,7 +100,7 @@ Snapshot Anonymous(const Snapshot& snapshot, const std::vector<std::string>& vis
         [keep = part.loaded](const std::string& name) { return SecretDigest(name); });
     hidden.parts.push_back({JoinLoaded(anonymizer->HiddenInputs(), HiddenNotes(part.loaded->read_notes),
                                        settings, part.loaded->clock),
-                            AnonymousHistory(part.history, anonymizer, visible),
+                            AnonymousHistory(part.history, anonymizer),
                             part.stale ? std::optional(HiddenError(*part.stale)) : std::nullopt});
   }
   return hidden;
@@ -125,7 +141,15 @@ void Service::Refresh() {
   status.trouble = fresh ? std::nullopt : std::optional(fresh.error());
   status.clusters_up.clear();
   status.oldest_read.reset();
-  auto next = std::make_shared<Generation>(KeepLastGood(std::move(fresh), Current()->snapshot));
+  const std::shared_ptr<Generation> last = Current();
+  auto next = std::make_shared<Generation>(KeepLastGood(std::move(fresh), last->snapshot));
+  if (next->snapshot && !RepeatQuestions(*next)) {
+    Snapshot checked = UnlessStoreFailed(*next->snapshot, last->snapshot);
+    if (!std::ranges::equal(checked.parts, next->snapshot->parts, {}, &Snapshot::Part::loaded,
+                            &Snapshot::Part::loaded)) {
+      next = std::make_shared<Generation>(std::move(checked));
+    }
+  }
   const Snapshot snapshot = next->snapshot.value_or(Snapshot());
   for (const UnreadCluster& unread : snapshot.unread) {
     status.clusters_up[unread.name] = false;
@@ -145,7 +169,7 @@ void Service::Refresh() {
   status.last_refresh_took = Now() - began;
 
   const std::scoped_lock lock(mutex_);
-  std::swap(current_, next);  // The old one is freed after the lock.
+  current_ = std::move(next);  // `last` frees the old one, after the lock.
   status_ = std::move(status);
   refreshed_at_ = Now();
 }
@@ -194,25 +218,60 @@ Result<std::shared_ptr<const Fleet>> Service::FleetFor(const Viewer& viewer,
   return FleetIn(*Current(), viewer, clusters, needs);
 }
 
+Result<std::shared_ptr<const Outcome>> Service::AskIn(Generation& generation,
+                                                      const Question& question) const {
+  return generation.outcomes.Get(question.key, [&]() -> Result<std::shared_ptr<const Outcome>> {
+    const Values values(question.command->parameters, question.flags);
+    const auto load = [&](const Needs& needs) {
+      return FleetIn(generation, question.viewer, values.All("cluster"), needs);
+    };
+    const std::string source_flags = question.viewer.namespaces ? "" : options_.source_flags;
+    ASSIGN_OR_RETURN(Outcome outcome,
+                     Outcome::Of(*question.command, {values, options_.settings, load, source_flags}));
+    return std::make_shared<const Outcome>(std::move(outcome));
+  });
+}
+
+void Service::Remember(Question question) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Question>& recent = questions_[question.command];
+  std::erase_if(recent, [&](const Question& other) { return other.key == question.key; });
+  if (recent.size() == kRepeatedPerCommand) recent.erase(recent.begin());
+  recent.push_back(std::move(question));
+}
+
+// So an open page never waits for history, and has it still when the store goes down. Returns whether every
+// answer is complete.
+bool Service::RepeatQuestions(Generation& generation) {
+  std::unique_lock lock(mutex_);
+  const auto questions = options_.repeats_questions ? questions_ : decltype(questions_)();
+  lock.unlock();
+  bool complete = true;
+  for (const auto& [command, recent] : questions) {
+    for (const Question& question : recent) {
+      if (Now() - question.asked > kRepeatedFor) continue;
+      const auto outcome = AskIn(generation, question);
+      complete &= outcome && (*outcome)->complete;
+    }
+  }
+  return complete;
+}
+
 Result<std::shared_ptr<const Outcome>> Service::Ask(const Command& command, const Given& flags,
                                                     const Viewer& viewer) {
   // All the pages and formats of a result come from one outcome.
-  Given own;
+  Question question{.command = &command, .viewer = viewer, .asked = Now()};
   Json::Array key = {viewer.Key(), command.name};
   for (const Parameter& parameter : command.parameters) {
     const std::vector<std::string>* values = parameter.remote ? FindOrNull(flags, parameter.name) : nullptr;
-    if (values != nullptr) Append(key, {parameter.name, Json::ArrayOf(own[parameter.name] = *values)});
+    if (values == nullptr) continue;
+    question.flags[parameter.name] = *values;
+    Append(key, {parameter.name, Json::ArrayOf(*values)});
   }
-  const std::shared_ptr<Generation> generation = Current();
-  return generation->outcomes.Get(ToJsonText(key, 0), [&]() -> Result<std::shared_ptr<const Outcome>> {
-    const Values values(command.parameters, own);
-    const auto load = [&](const Needs& needs) {
-      return FleetIn(*generation, viewer, values.All("cluster"), needs);
-    };
-    ASSIGN_OR_RETURN(Outcome outcome, Outcome::Of(command, {values, options_.settings, load,
-                                                            viewer.namespaces ? "" : options_.source_flags}));
-    return std::make_shared<const Outcome>(std::move(outcome));
-  });
+  question.key = ToJsonText(key, 0);
+  auto outcome = AskIn(*Current(), question);
+  if (outcome) Remember(std::move(question));
+  return outcome;
 }
 
 }  // namespace gpuplan

@@ -24,6 +24,7 @@ struct ServiceOptions {
   std::string source_flags;  // For commands to paste.
   Duration refresh = std::chrono::minutes(1);
   size_t cache_bytes = size_t{256} << 20;
+  bool repeats_questions = false;  // With each refresh, those that were asked lately.
 };
 
 struct ServiceStatus {
@@ -57,6 +58,17 @@ class Service {
 
  private:
   struct Generation;
+  struct Question {
+    const Command* command = nullptr;
+    Given flags;
+    Viewer viewer;
+    std::string key;
+    Time asked;
+  };
+
+  Result<std::shared_ptr<const Outcome>> AskIn(Generation& generation, const Question& question) const;
+  void Remember(Question question);
+  bool RepeatQuestions(Generation& generation);
 
   [[nodiscard]] std::shared_ptr<Generation> Current() const;
   Result<std::shared_ptr<const Fleet>> FleetIn(Generation& generation, const Viewer& viewer,
@@ -71,6 +83,7 @@ class Service {
   std::shared_ptr<Generation> current_;
   ServiceStatus status_;
   Time refreshed_at_;
+  std::map<const Command*, std::vector<Question>> questions_;  // The latest last.
 };
 
 }  // namespace gpuplan

@@ -95,13 +95,13 @@ Result<WasteRequest> WasteRequestFrom(const Request& request) {
 
 // All clusters share one window, which ends where the coarsest of them has a whole step.
 Status SetWindow(const Fleet& fleet, const AskedTime& asked, WasteRequest& wanted) {
-  if (!fleet.clock) {
-    return Unavailable(Say("waste.no-clock"), Say("waste.no-history-remedy"));
-  }
+  wanted.cuts = {Time()};
+  if (!fleet.clock) return Ok();
   wanted.clock = *fleet.clock;
   Duration step = kLedgerSteps.front();
-  for (const ClusterView& view : fleet.clusters)
+  for (const ClusterView& view : fleet.clusters) {
     step = std::max(step, Resolution(view.cluster).LedgerStep(asked.window));
+  }
   wanted.cuts = asked.Cuts(FloorTo(wanted.clock, step));
   if (wanted.cuts.size() < 2) {
     return BadInput(fmt::format("--month: it has not begun at {}", FormatTime(wanted.clock)),
@@ -114,7 +114,7 @@ Status SetWindow(const Fleet& fleet, const AskedTime& asked, WasteRequest& wante
 Result<Answer> RunWaste(const Request& request) {
   ASSIGN_OR_RETURN(WasteRequest wanted, WasteRequestFrom(request));
   ASSIGN_OR_RETURN(const AskedTime time, AskedTimeFrom(request.values, request.settings));
-  WasteView asked{.time_zone = time.zone};
+  WasteView asked{.window = time.window, .time_zone = time.zone};
   if (request.values.Given("by")) {
     ASSIGN_OR_RETURN(asked.by, request.values.Parse("by", ParseName<Grouping>));
   }
@@ -124,13 +124,13 @@ Result<Answer> RunWaste(const Request& request) {
   };
   ASSIGN_OR_RETURN(const auto fleet, request.load({.autoscalers = true, .window = window}));
   RETURN_IF_ERROR(SetWindow(*fleet, time, wanted));
-  if (time.is_month) {
+  if (time.is_month && fleet->clock) {
     const std::chrono::year_month month = time.Month(wanted.clock);
     asked.month =
         fmt::format("{:04}-{:02}", static_cast<int>(month.year()), static_cast<unsigned>(month.month()));
   }
 
-  std::vector<ClusterWaste> clusters(fleet->clusters.size());
+  std::vector<ClusterWaste> clusters(fleet->clock ? fleet->clusters.size() : 0);
   ForEachCluster(clusters.size(), [&](size_t at) {
     request.progress(fleet->clusters[at].cluster.name, "history");
     clusters[at] = MeasureWaste(fleet->clusters[at], wanted);
@@ -144,14 +144,16 @@ Result<Answer> RunWaste(const Request& request) {
                 .document = [=](const View& view) { return WasteDocument(*waste, asked, view); },
                 .table = [=] { return WasteTable(*waste, asked); },
                 .result = waste};
-  if (!waste->judged) answer.unjudged = Unjudged{{"waste.no-history"}, {"waste.no-history-remedy"}};
+  if (!waste->judged) {
+    answer.unjudged =
+        Unjudged{{fleet->clock ? "waste.no-history" : "waste.no-clock"}, {"waste.no-history-remedy"}};
+  }
   return answer;
 }
 
 }  // namespace
 
 Command WasteCommand() {
-  using Kind = Parameter::Kind;
   std::vector<Parameter> parameters = IdleRuleParameters();
   Append(parameters,
          InGroup("Showback",
@@ -171,11 +173,11 @@ Command WasteCommand() {
                   {.name = "price",
                    .value_name = "[MODEL=]PRICE",
                    .help = "Of one GPU for an hour, in place of the configured or assumed one",
-                   .kind = Kind::kRepeated,
+                   .kind = Parameter::Kind::kRepeated,
                    .remote = true},
                   {.name = "spread",
                    .help = "Charge unheld hours to the holders of the same model",
-                   .kind = Kind::kSwitch,
+                   .kind = Parameter::Kind::kSwitch,
                    .remote = true}}));
   Append(parameters, FilterParameters({"cluster", "node", "namespace", "team", "gpu-model"}));
   return {.name = "waste",

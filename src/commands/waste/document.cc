@@ -22,7 +22,7 @@ class WasteWriter {
 
   Document Write() && {
     document_.title = asked_.month.empty()
-                          ? Say("waste.title", {{"window", waste_.request.window.Length()}})
+                          ? Say("waste.title", {{"window", asked_.window}})
                           : Say("waste.month-title", {{"month", asked_.month}, {"zone", asked_.time_zone}});
     if (!waste_.judged) {
       document_.sections.push_back({.blocks = {Paragraph{.body = Say("waste.unjudged")}}});
@@ -51,8 +51,9 @@ class WasteWriter {
   [[nodiscard]] Paragraph IdleHeadline() const {
     const std::vector<const IdleHolder*> idle = waste_.With(Verdict::kIdle);
     Arguments arguments = {{"count", idle.size()}, {"idleFor", waste_.request.settings.thresholds.idle_for}};
-    if (idle.empty())
+    if (idle.empty()) {
       return {{Say(view_.complete ? "waste.none-idle" : "waste.none-seen-idle", arguments), Tone::kGood}};
+    }
     double gpus = 0;
     double cost = 0;
     for (const IdleHolder* holder : idle) {
@@ -77,8 +78,9 @@ class WasteWriter {
         {"busy", Ratio{ShareOf(total.hours[Use::kBusy], total.hours.Total()).value_or(0)}},
         {"unpriced", AmountCell(total.unpriced_hours).text}};
     std::string text = Say(total.Cost() ? "waste.total" : "waste.total-unpriced", arguments);
-    if (std::ranges::any_of(waste_.coverage, &Coverage::assumed_prices))
+    if (std::ranges::any_of(waste_.coverage, &Coverage::assumed_prices)) {
       text += " " + Say("waste.prices-assumed");
+    }
     if (waste_.request.spread) text += " " + Say("waste.spread");
     return {.body = text};
   }
@@ -90,15 +92,18 @@ class WasteWriter {
     const size_t hidden = table.rows.size() - std::min(table.rows.size(), most);
     table.rows.resize(table.rows.size() - hidden);
     document_.sections.push_back({std::move(title), {std::move(table)}});
-    if (hidden > 0)
+    if (hidden > 0) {
       document_.sections.back().blocks.emplace_back(Aside("waste.more-rows", {{"count", hidden}}));
+    }
   }
 
   [[nodiscard]] static Span WhyCell(const IdleHolder& holder) {
-    if (holder.verdict == Verdict::kKept)
+    if (holder.verdict == Verdict::kKept) {
       return Say("waste.kept-until", {{"time", holder.keep_until.value_or(Time())}});
-    if (holder.verdict == Verdict::kContradicted)
+    }
+    if (holder.verdict == Verdict::kContradicted) {
       return Say("waste.draws", {{"watts", holder.watts.value_or(0)}});
+    }
     return holder.verdict == Verdict::kStandby ? Span(Say("waste.standby")) : Span(holder.contact);
   }
 
@@ -151,15 +156,12 @@ class WasteWriter {
 
   void AddLedger() {
     const Hours& hours = waste_.showback.Total().hours;
-    Table table;
-    table.columns.push_back({""});
-    table.rows = {{{Say("column.gpu-hours")}}, {{Say("column.share")}}};
+    Table table{{{Say("column.state")}, {Say("column.gpu-hours"), true}, {Say("column.share"), true}}};
     StackChart chart{.cuts = waste_.request.cuts};
     for (const Use use : AllOf<Use>()) {
       const std::optional<double> known = waste_.Knows(use) ? std::optional(hours[use]) : std::nullopt;
-      table.columns.push_back({Say(TermOf("use", use)), true});
-      table.rows[0].cells.push_back(AmountCell(known));
-      table.rows[1].cells.push_back(known ? PercentCell(ShareOf(*known, hours.Total())) : "");
+      table.rows.push_back({{Say(TermOf("use", use)), AmountCell(known),
+                             known ? PercentCell(ShareOf(*known, hours.Total())) : ""}});
       StackChart::Layer& layer =
           chart.layers.emplace_back(StackChart::Layer{Say(TermOf("use", use)), std::string(NameOf(use))});
       for (size_t i = 0; i < waste_.timeline.size(); ++i) {
@@ -181,8 +183,9 @@ class WasteWriter {
     std::vector<Span> cells = {
         named(account.ns + "/" + (account.workload.empty() ? Say("waste.deleted-pods") : account.workload)),
         account.cluster, account.team};
-    if (grouping == Grouping::kLine)
+    if (grouping == Grouping::kLine) {
       cells.emplace_back(std::string(Trim(account.model + " " + account.price_name)));
+    }
     return cells;
   }
 
@@ -212,8 +215,9 @@ class WasteWriter {
                            {Say("column.cost"), true}});
     // What is left out is one row, so that the rest still add up.
     size_t most = view_.brief && !asked_.IsShowback() ? kMostRowsInBrief : kMostWorkloadsInReport;
-    if (asked_.by == grouping || (grouping == Grouping::kTeam && asked_.IsShowback()))
+    if (asked_.by == grouping || (grouping == Grouping::kTeam && asked_.IsShowback())) {
       most = std::numeric_limits<size_t>::max();
+    }
     Charge others;
     size_t hidden = 0;
     const auto label = [&](std::string text) {
@@ -229,9 +233,10 @@ class WasteWriter {
         table.rows.push_back(ChargeRow(NameCells(charge.account, grouping), charge));
       }
     }
-    if (hidden > 0)
+    if (hidden > 0) {
       table.rows.insert(table.rows.begin() + static_cast<ptrdiff_t>(most),
                         ChargeRow(label(Say("waste.others", {{"count", hidden}})), others));
+    }
     table.rows.push_back(ChargeRow(label(Say("column.total")), waste_.showback.Total()));
     document_.sections.push_back({Say(TermOf("waste-by", grouping)), {std::move(table)}});
   }
@@ -239,8 +244,9 @@ class WasteWriter {
   void AddShowback() {
     if (view_.brief || asked_.by) return AddCharges(asked_.by.value_or(Grouping::kTeam));
     for (const Grouping grouping :
-         {Grouping::kTeam, Grouping::kModel, Grouping::kNamespace, Grouping::kWorkload})
+         {Grouping::kTeam, Grouping::kModel, Grouping::kNamespace, Grouping::kWorkload}) {
       AddCharges(grouping);
+    }
   }
 
   void AddCoverage() {
@@ -261,8 +267,9 @@ class WasteWriter {
 
   [[nodiscard]] std::vector<Block> Hints() const {
     std::vector<Block> hints;
-    if (!AllowsRightSizing(waste_.request) && !asked_.IsShowback())
+    if (!AllowsRightSizing(waste_.request) && !asked_.IsShowback()) {
       hints.emplace_back(Aside("waste.sizing-hint"));
+    }
     hints.emplace_back(Aside("waste.details-hint", {{"count", view_.findings.size()}}));
     return hints;
   }

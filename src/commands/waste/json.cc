@@ -101,8 +101,9 @@ Json OversizedJson(const Oversized& each) {
 
 Json::Object AccountFields(const Account& account, Grouping grouping) {
   if (grouping == Grouping::kModel) return {{"name", Json::OrNull(account.model)}};
-  if (grouping == Grouping::kTeam)
+  if (grouping == Grouping::kTeam) {
     return {{"name", NameOr(account, account.team)}, {"party", NameOf(account.party)}};
+  }
   if (grouping == Grouping::kNamespace) {
     return {{"cluster", account.cluster},
             {"name", NameOr(account, account.ns)},
@@ -182,11 +183,13 @@ Json::Object WasteJson(const Waste& waste, const WasteView& asked) {
   return {
       {"currency", request.settings.prices.currency},
       {"pricesAssumed", std::ranges::any_of(waste.coverage, &Coverage::assumed_prices)},
-      {"window", Json::Object{{"start", FormatTime(request.window.start)},
-                              {"end", FormatTime(request.window.end)},
-                              {"hours", ToHours(request.window.Length())},
-                              {"month", Json::OrNull(asked.month)},
-                              {"timeZone", asked.time_zone}}},
+      {"window", request.window.Length() == Duration::zero()
+                     ? Json()
+                     : Json::Object{{"start", FormatTime(request.window.start)},
+                                    {"end", FormatTime(request.window.end)},
+                                    {"hours", ToHours(request.window.Length())},
+                                    {"month", Json::OrNull(asked.month)},
+                                    {"timeZone", asked.time_zone}}},
       {"idleRule", Json::Object{{"below", request.settings.thresholds.idle_below},
                                 {"forSeconds", ToSeconds(request.settings.thresholds.idle_for)}}},
       {"idle", IdleList(waste, Verdict::kIdle)},
@@ -214,7 +217,7 @@ std::string WasteOutline() {
       R"(gpuHours heldGpuHours busyGpuHours idleGpuHours pricedCost unpricedGpuHours: number,
                                 cost idleCost: number?, spreadCost?: number)";
   return fmt::format(R"(
-    currency: string, pricesAssumed: boolean, window: {{start end timeZone: string, hours: number, month: string?}},
+    currency: string, pricesAssumed: boolean, window: {{start end timeZone: string, hours: number, month: string?}}?,
     idleRule: {{below forSeconds: number}},
     idle partlyIdle standby kept unconfirmed: [{{
       cluster namespace workload team idleSince currency: string, contact model keepUntil: string?,
@@ -241,8 +244,9 @@ DataTable WasteTable(const Waste& waste, const WasteView& asked) {
   };
   if (!asked.IsShowback()) {
     set_keys(IdleFields({}, waste.request));
-    for (const IdleHolder* holder : waste.With(Verdict::kIdle))
+    for (const IdleHolder* holder : waste.With(Verdict::kIdle)) {
       table.AddRow(IdleFields(*holder, waste.request));
+    }
     return table;
   }
   const Grouping grouping = asked.by.value_or(Grouping::kLine);

@@ -10,6 +10,7 @@ namespace gpuplan {
 
 // What the user asked to see of it.
 struct WasteView {
+  Duration window{};
   std::string month;  // Empty for a window that ends now.
   std::string time_zone;
   std::optional<Grouping> by;

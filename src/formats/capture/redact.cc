@@ -34,7 +34,8 @@ bool IsWellKnownKey(std::string_view key) {
          StartsWithAny(
              key, {"kubernetes.io/", "app.kubernetes.io/", "node.kubernetes.io/", "topology.kubernetes.io/",
                    "batch.kubernetes.io/", "nvidia.com/", "cloud.google.com/gke-", "eks.amazonaws.com/",
-                   "karpenter.sh/", "kubernetes.azure.com/", "kueue.x-k8s.io/", "gpuplan/"});
+                   "karpenter.sh/", "kubernetes.azure.com/", "kueue.x-k8s.io/", "gpuplan/",
+                   "serving.knative.dev/", "serving.kserve.io/"});
 }
 
 // A pod of one of these has only a generated suffix, unlike those that are named after their node.

@@ -67,8 +67,9 @@ Status DecodePod(JsonView json, Objects& objects) {
   ASSIGN_OR_RETURN(pod.requests, EffectiveRequests(spec));
   // Any extended resource may be a GPU.
   const auto is_extended = [](const auto& entry) { return Contains(entry.first, "/"); };
-  if (pod.has_claims || std::ranges::any_of(pod.requests, is_extended))
+  if (pod.has_claims || std::ranges::any_of(pod.requests, is_extended)) {
     pod.runs_model_server = RunsModelServer(spec);
+  }
   if (pod.IsPending()) pod.constraints = DecodeConstraints(spec);
   DecodeSharing(json["metadata"]["annotations"], pod);
   objects.pods.push_back(std::move(pod));

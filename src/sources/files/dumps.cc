@@ -92,8 +92,9 @@ bool CanBeReadAgain(const std::string& path) {
 Result<std::string> CanonicalFolder(const std::string& path) {
   std::error_code error;
   const fs::path folder = fs::canonical(path, error);
-  if (error || !fs::is_directory(folder, error))
+  if (error || !fs::is_directory(folder, error)) {
     return BadInput(fmt::format("{} is not a folder", path), "Check the path.");
+  }
   return folder.string();
 }
 

@@ -11,8 +11,9 @@ std::vector<Stretch> ReadPast(History& history, const ClusterInputs& inputs,
       return each.signal == need.signal && each.range == range;
     };
     if (std::ranges::any_of(past, is_same) ||
-        (need.only_if != nullptr && !need.only_if(need.signal, inputs.latest)))
+        (need.only_if != nullptr && !need.only_if(need.signal, inputs.latest))) {
       continue;
+    }
     Result<std::vector<Series>> series = history.Read(need.signal, range, {});
     if (!series) {
       notes.Gap(series.error().In("reading history"));

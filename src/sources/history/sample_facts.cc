@@ -65,8 +65,9 @@ std::vector<FactSeries> SampleStore::Reduce(Fact fact, const Range& range) const
     if (!metric.Passes(series.labels)) return;
     StepBuilder builder(range);
     for (const RawPoint& point : series.points) {
-      if (point.time && std::isfinite(point.value) && point.value >= 0)
+      if (point.time && std::isfinite(point.value) && point.value >= 0) {
         builder.Add({*point.time, point.value, point.value});
+      }
     }
     std::vector<Step>& steps = distinct[IdentityOf(metric, identity, series.labels)];
     steps = HighestOf(steps, std::move(builder).Take());

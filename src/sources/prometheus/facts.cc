@@ -20,14 +20,15 @@ class FactQueries {
   [[nodiscard]] std::string Text(Fact fact, std::string_view function) const {
     if (fact == Fact::kNodeRequested) return RequestedShare();
     std::string text = Reduced(fact, function);
-    if (const std::optional<double> usual = MetricOf(fact).usual)
+    if (const std::optional<double> usual = MetricOf(fact).usual) {
       text = fmt::format("({} != {})", text, *usual);
+    }
     if (fact != Fact::kPodFinished) return text;
     return fmt::format("{} and {} {}", text, kSamePod, Reduced(Fact::kPodRequests, "max_over_time"));
   }
 
  private:
-  [[nodiscard]] std::string Hint(std::string_view label, const std::vector<std::string>& names) const {
+  static std::string Hint(std::string_view label, const std::vector<std::string>& names) {
     std::vector<std::string> patterns;
     patterns.reserve(names.size());
     for (const std::string& name : names) patterns.push_back(promql::Literal(name));
@@ -38,6 +39,7 @@ class FactQueries {
     const FactMetric& metric = MetricOf(fact);
     const std::vector<std::string> identity = metric.Identity();
     std::vector<std::string> matchers;
+    matchers.reserve(metric.filters.size() + 2);
     for (const LabelFilter& filter : metric.filters) matchers.push_back(filter.Matcher());
     if (Has(identity, "namespace")) matchers.push_back(Hint("namespace", wanted_.namespaces));
     if (Has(identity, "node")) matchers.push_back(Hint("node", wanted_.nodes));
