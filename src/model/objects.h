@@ -36,8 +36,8 @@ constexpr std::string_view kContactAnnotation = "gpuplan/contact";
 constexpr std::string_view kKeepAnnotation = "gpuplan/keep-until";
 
 // On the pods of Knative and KServe, which remove an idle replica unless a minimum keeps it.
-constexpr std::array kScaleToZeroLabels = {"serving.knative.dev/revision",
-                                           "serving.kserve.io/inferenceservice"};
+inline constexpr std::array kScaleToZeroLabels = {"serving.knative.dev/revision",
+                                                  "serving.kserve.io/inferenceservice"};
 
 struct Metadata {
   std::string ns;
