@@ -5,13 +5,13 @@ metadata:
   name: gpuplan
 rules:
   - apiGroups: [""]
-    resources: [nodes, pods, namespaces, resourcequotas, services]
+    resources: [nodes, pods, namespaces, resourcequotas, limitranges, services]
     verbs: [list]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list]
   - apiGroups: [resource.k8s.io]
-    resources: [resourceslices, resourceclaims]
+    resources: [resourceslices, resourceclaims, resourceclaimtemplates, deviceclasses]
     verbs: [list]
   # The owners of GPU pods. Add the custom kinds that you run; a warning names any that is missing.
   - apiGroups: [apps]
@@ -20,6 +20,26 @@ rules:
   - apiGroups: [batch]
     resources: [jobs, cronjobs]
     verbs: [list]
+  # For simulate.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list]
+  - apiGroups: [topology.node.k8s.io]
+    resources: [noderesourcetopologies]
+    verbs: [list]
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools, nodeclaims]
+    verbs: [list]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [clusterqueues, cohorts, localqueues, resourceflavors, topologies, workloadpriorityclasses, workloads]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [kueue-manager-config]
+    verbs: [get]
   # To reach a discovered Prometheus from outside the cluster. Not needed with --prometheus URL.
   # Narrow it with resourceNames: ["SERVICE:PORT"].
   - apiGroups: [""]

@@ -20,6 +20,11 @@ constexpr size_t kTitleLines = 10;
 constexpr uint64_t kExpansionGraceBytes = 256 * kMiB;
 constexpr uint64_t kExpansionRatio = 900;
 
+constexpr int64_t kPodsPerSet = 100'000;
+constexpr size_t kTwinNodes = 20'000;  // With those that a simulation adds.
+constexpr int64_t kSubmittedPods = 20'000;
+constexpr size_t kScenarioSteps = 2'000;
+constexpr size_t kScenarioStandings = 500'000;  // Each step lists every workload.
 constexpr int kGpusPerNode = 1024;
 constexpr int64_t kReplicasPerDevice = 10'000;
 constexpr int64_t kResourceAmount = int64_t{1} << 53;  // So that sums cannot overflow.

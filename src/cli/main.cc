@@ -60,9 +60,9 @@ Result<ExitCode> RunCommand(const Command& command, const Values& values, const 
   ASSIGN_OR_RETURN(presentation.language, LanguageFrom(values));
   ASSIGN_OR_RETURN(presentation.page, PageFrom(command, values));
   const auto load = [&](const Needs& needs) { return LoadFleet(options, settings, needs); };
-  ASSIGN_OR_RETURN(
-      const Outcome outcome,
-      Outcome::Of(command, {values, settings, load, values.Repeat(SourceParameters()), options.progress}));
+  ASSIGN_OR_RETURN(const Outcome outcome,
+                   Outcome::Of(command, {values, settings, load, values.Repeat(SourceParameters()),
+                                         options.progress, true}));
 
   const std::string text = outcome.Render(presentation);
   const LanguageScope scope(presentation.language);

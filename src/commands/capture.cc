@@ -92,13 +92,13 @@ std::vector<Parameter> CaptureParameters() {
 Result<CaptureFile> MakeCapture(const Values& values, const SourceOptions& options,
                                 const Settings& settings) {
   ASSIGN_OR_RETURN(const Duration window, WindowFrom(values));
-  ASSIGN_OR_RETURN(
-      Inputs inputs,
-      LoadInputs(
-          options, settings,
-          {.demand = true, .label_schemes = true, .past = EverySignalOver(window), .window = [&](Time clock) {
-             return Interval{clock - window, clock};
-           }}));
+  ASSIGN_OR_RETURN(Inputs inputs,
+                   LoadInputs(options, settings,
+                              {.demand = true,
+                               .label_schemes = true,
+                               .scheduling = true,
+                               .past = EverySignalOver(window),
+                               .window = [&](Time clock) { return Interval{clock - window, clock}; }}));
   AddWasteHistory(inputs, options, settings, window);
   Capture capture{.clock = inputs.clock, .is_demo = inputs.is_demo, .clusters = std::move(inputs.clusters)};
   CaptureFile file;

@@ -3,8 +3,8 @@
 namespace gpuplan {
 
 const std::vector<Command>& Commands() {
-  static const std::vector<Command> kCommands = {InventoryCommand(), WasteCommand(), ForecastCommand(),
-                                                 PlanAlertsCommand(), DoctorCommand()};
+  static const std::vector<Command> kCommands = {InventoryCommand(), WasteCommand(),      ForecastCommand(),
+                                                 SimulateCommand(),  PlanAlertsCommand(), DoctorCommand()};
   return kCommands;
 }
 

@@ -23,7 +23,16 @@ struct Request {
   std::function<Result<std::shared_ptr<const Fleet>>(const Needs&)> load;
   std::string source_flags;  // For commands to paste.
   Progress progress = [](auto&, auto&) {};
+  bool reads_files = false;  // Only on the command line. Elsewhere, content is given as it is.
 };
+
+struct Content {
+  std::string name;  // For errors.
+  std::string text;
+};
+
+// Of a parameter that takes content. A folder gives each of its manifests.
+Result<std::vector<Content>> ContentsOf(const Request& request, std::string_view parameter);
 
 // What a document is asked to show, once the findings are muted and the notes known.
 struct View {
@@ -76,6 +85,7 @@ const std::vector<Command>& Commands();
 Command InventoryCommand();
 Command WasteCommand();
 Command ForecastCommand();
+Command SimulateCommand();
 Command PlanAlertsCommand();
 Command DoctorCommand();
 

@@ -16,9 +16,13 @@ bool Concerns(const Note& note, const Needs& needs) {
     case Note::Topic::kAutoscalers:
       return needs.autoscalers || needs.demand;
     case Note::Topic::kDemand:
-      return needs.demand;
+      return needs.demand || needs.scheduling;
     case Note::Topic::kLabelSchemes:
       return needs.label_schemes;
+    case Note::Topic::kScheduling:
+      return needs.scheduling;
+    case Note::Topic::kTelemetry:
+      return needs.telemetry;
     case Note::Topic::kAny:
       break;
   }
@@ -79,6 +83,7 @@ Result<std::shared_ptr<const Fleet>> Fleet::Of(Snapshot snapshot, const std::vec
   fleet->unread = snapshot.unread;
   fleet->notes = snapshot.notes;
   fleet->is_demo = snapshot.is_demo;
+  fleet->has_telemetry = needs.telemetry;
   std::vector<Notes> later;
   for (const auto& [loaded, history, stale] : snapshot.parts) {
     fleet->clusters.push_back({loaded->inputs, loaded->cluster, history});
@@ -99,7 +104,7 @@ Result<std::shared_ptr<const Fleet>> Fleet::Of(Snapshot snapshot, const std::vec
     std::ranges::copy_if(loaded.read_notes, std::back_inserter(fleet->notes),
                          [&](const Note& note) { return Concerns(note, needs); });
     Append(fleet->notes, later[i].Take());
-    Append(fleet->notes, loaded.join_notes);
+    if (needs.telemetry) Append(fleet->notes, loaded.join_notes);
   }
   fleet->snapshot_ = std::move(snapshot);
   return fleet;

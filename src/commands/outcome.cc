@@ -35,17 +35,19 @@ Status CheckMutes(const std::vector<Mute>& muted) {
   return Ok();
 }
 
+bool IsMuted(const Finding& finding, const std::vector<Mute>& muted) {
+  return std::ranges::any_of(muted, [&](const Mute& mute) {
+    return mute.rule == finding.rule && (mute.subject.empty() || mute.subject == finding.subject);
+  });
+}
+
 Result<Outcome> Outcome::Of(const Command& command, const Request& request) {
   const std::vector<Mute>& muted = request.settings.muted;
   RETURN_IF_ERROR(CheckMutes(muted));
   Outcome outcome;
   outcome.command_ = &command;
   ASSIGN_OR_RETURN(outcome.answer, command.run(request));
-  std::erase_if(outcome.answer.findings, [&](const Finding& finding) {
-    return std::ranges::any_of(muted, [&](const Mute& mute) {
-      return mute.rule == finding.rule && (mute.subject.empty() || mute.subject == finding.subject);
-    });
-  });
+  std::erase_if(outcome.answer.findings, [&](const Finding& finding) { return IsMuted(finding, muted); });
   const Fleet& fleet = *outcome.answer.fleet;
   if (fleet.is_demo) outcome.notes_.push_back({Note::Kind::kAssumption, "", {"note.demo"}});
   Append(outcome.notes_, fleet.notes);

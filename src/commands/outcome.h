@@ -36,6 +36,7 @@ class Outcome {
 };
 
 Status CheckMutes(const std::vector<Mute>& muted);
+bool IsMuted(const Finding& finding, const std::vector<Mute>& muted);
 
 // A JSON Schema for the command's result.
 Json ResultSchema(const Command& command);

@@ -63,7 +63,7 @@ SamplePod MakePod(const Service& service, uint64_t seed, int number) {
   switch (service.behaviour) {
     case Behaviour::kTraining:
       return {&service, fmt::format("{}-{}-{}", service.name, number, RandomHex(own_seed, 5)), nullptr,
-              kNow - 31h};
+              kTrainingSince};
     case Behaviour::kNotebook:
       return {&service, fmt::format("{}-{}", service.name, number), nullptr, kNow - 4 * 24h};
     case Behaviour::kServing:

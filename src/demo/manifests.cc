@@ -6,14 +6,13 @@
 
 #include "base/collections.h"
 #include "base/text.h"
+#include "demo/queues.h"
 
 namespace gpuplan::demo {
 namespace {
 
 using Map = Json::Object;
 using List = Json::Array;
-
-constexpr std::string_view kGroupLabel = "example.com/node-group";
 
 std::string Uid(std::string_view name) { return RandomHex(SeedFor(7, name), 32); }
 
@@ -81,7 +80,7 @@ Json NodeObject(const SampleNode& node) {
 }
 
 // The bulk of a real pod, which readers have to get through without keeping.
-Json Container(const Service& service) {
+Json ContainerOf(const Service& service) {
   Map amounts = {{"cpu", service.units > 0 ? std::to_string(service.cores) : "250m"},
                  {"memory", service.units > 0 ? fmt::format("{}Gi", kGiBPerPod) : "512Mi"}};
   if (service.units > 0) amounts.emplace_back(ResourceOf(service), std::to_string(service.units));
@@ -142,7 +141,7 @@ Json PodObject(const SamplePod& pod) {
     labels.emplace_back("pod-template-hash", TemplateHash(service));
   }
   Map spec = {
-      {"containers", List{Container(service)}},
+      {"containers", List{ContainerOf(service)}},
       {"dnsPolicy", "ClusterFirst"},
       {"enableServiceLinks", true},
       {"priority", 0},
@@ -222,6 +221,7 @@ NameMap<int> UnitsOf(const NodeGroup& group) {
 void ForEachObject(const SampleCluster& cluster, const std::function<void(const Json&)>& emit) {
   for (const SampleNode& node : cluster.nodes) emit(NodeObject(node));
   for (const SamplePod& pod : cluster.pods) emit(PodObject(pod));
+  ForEachQueueObject(cluster, emit);
   std::set<std::string> namespaces;
   for (const Service& service : cluster.plan.services) {
     EmitServiceObjects(service, emit);

@@ -96,7 +96,9 @@ ClusterPlan Research() {
                       24),
            With(Serving("nlp", "finetune-summaries", "a100", 1, 8, 0.83), Behaviour::kTraining, 0.74),
            Notebook("nlp", "ablations", 4, 0.45, 0.31), Notebook("vision", "scratch", 2, 0.30, 0.12),
-           UsingOneGpu(With(Serving("vision", "eval-api", "a100", 1, 4, 0.18), Behaviour::kServing, 0.15))}};
+           UsingOneGpu(With(Serving("vision", "eval-api", "a100", 1, 4, 0.18), Behaviour::kServing, 0.15))},
+          {{"vision", 8}, {"nlp", 16}},
+          {Serving("nlp", "pretrain-encoder", "a100", 2, 8, 0)}};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/time.h"
@@ -13,6 +14,10 @@ namespace gpuplan::demo {
 constexpr Time kNow{std::chrono::seconds(1'772'546'400)};
 constexpr std::chrono::days kHistory{21};
 constexpr Time kLostSince = kNow - std::chrono::hours(9);
+
+constexpr Time kTrainingSince = kNow - std::chrono::hours(31);
+
+constexpr std::string_view kGroupLabel = "example.com/node-group";
 
 constexpr int kCoresPerGpu = 16;
 constexpr int kGiBPerGpu = 128;
@@ -54,12 +59,20 @@ struct Service {
   int quota = 0;  // Above 0 if its namespace has one.
 };
 
+// A ClusterQueue, for the training jobs of one namespace.
+struct TeamQueue {
+  std::string ns;
+  int gpus = 0;
+};
+
 struct ClusterPlan {
   std::string name;
   uint64_t seed = 0;
   double qps = 0;
   std::vector<NodeGroup> groups;
   std::vector<Service> services;
+  std::vector<TeamQueue> queues;
+  std::vector<Service> backlog;  // Jobs that wait for quota, and so have no pods.
 };
 
 // The three clusters of --demo.

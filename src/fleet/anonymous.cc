@@ -89,6 +89,7 @@ Objects Anonymizer::HiddenObjects() const {
                                                          : Namespace{{.name = NamespaceAlias(ns.meta.name),
                                                                       .annotations = OnlyKeep(ns.meta)}});
   }
+  AddHiddenScheduling(objects);
   objects.Normalize();
   return objects;
 }

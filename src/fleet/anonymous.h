@@ -29,7 +29,12 @@ class Anonymizer {
   [[nodiscard]] std::string Alias(const std::string& ns, const std::string& name) const;
   [[nodiscard]] PodName Hidden(const PodName& pod) const;
   [[nodiscard]] Metadata Hidden(const Metadata& meta) const;
+  [[nodiscard]] SharedSpec Hidden(const SharedSpec& spec, const std::string& ns) const;
   [[nodiscard]] Objects HiddenObjects() const;
+  [[nodiscard]] std::function<std::string(const std::string&)> QueueAliases() const;
+  void AddHiddenQueues(Objects& objects) const;
+  // `objects` has the pods already, in their first order.
+  void AddHiddenScheduling(Objects& objects) const;
 
   const ClusterInputs& inputs_;
   NodeFinder nodes_;

@@ -5,11 +5,8 @@
 #include "base/text.h"
 
 namespace gpuplan {
-namespace {
 
-bool Meets(const NodeRequirement& requirement, const Node& node) {
-  const std::optional<std::string_view> value =
-      requirement.key == "metadata.name" ? node.meta.name : node.meta.labels.Find(requirement.key);
+bool Meets(const Requirement& requirement, std::optional<std::string_view> value) {
   if (requirement.op == "Exists") return value.has_value();
   if (requirement.op == "DoesNotExist") return !value;
   if (requirement.op == "In") return value && Has(requirement.values, *value);
@@ -21,30 +18,55 @@ bool Meets(const NodeRequirement& requirement, const Node& node) {
   return (requirement.op == "Gt" && *number > *bound) || (requirement.op == "Lt" && *number < *bound);
 }
 
-bool Tolerates(const Toleration& toleration, const Taint& taint) {
-  return (toleration.effect.empty() || toleration.effect == taint.effect) &&
-         (toleration.key.empty() || toleration.key == taint.key) &&
-         (toleration.any_value || toleration.value == taint.value);
+bool Selects(const LabelSelector& selector, const Labels& labels) {
+  return std::ranges::all_of(selector.requirements,
+                             [&](const Requirement& each) { return Meets(each, labels.Find(each.key)); });
 }
 
-}  // namespace
+bool HasLabels(const Labels& labels, const Labels& wanted) {
+  return std::ranges::all_of(
+      wanted.Entries(), [&](const Labels::Entry& each) { return labels.Find(each.first) == each.second; });
+}
+
+bool SelectsNamespace(const std::optional<LabelSelector>& selector, const Objects& objects,
+                      std::string_view ns) {
+  if (!selector || selector->requirements.empty()) return selector.has_value();
+  const Namespace* known = FindObject(objects.namespaces, "", ns);
+  Labels labels = known != nullptr ? known->meta.labels : Labels();
+  labels.Add("kubernetes.io/metadata.name", ns);
+  return Selects(*selector, labels);
+}
+
+bool TermHolds(const std::vector<Requirement>& term, const Node& node) {
+  return !term.empty() && std::ranges::all_of(term, [&](const Requirement& each) {
+    return Meets(each, each.key == "metadata.name" ? node.meta.name : node.meta.labels.Find(each.key));
+  });
+}
 
 bool SelectsNode(const NodeConstraints& constraints, const Node& node) {
-  for (const auto& [key, value] : constraints.selector.Entries()) {
-    if (node.meta.labels.Find(key) != value) return false;
-  }
-  const auto term_holds = [&](const std::vector<NodeRequirement>& term) {
-    return !term.empty() &&
-           std::ranges::all_of(term, [&](const NodeRequirement& each) { return Meets(each, node); });
-  };
-  return constraints.affinity.empty() || std::ranges::any_of(constraints.affinity, term_holds);
+  const auto holds = [&](const std::vector<Requirement>& term) { return TermHolds(term, node); };
+  return HasLabels(node.meta.labels, constraints.selector) &&
+         (constraints.affinity.empty() || std::ranges::any_of(constraints.affinity, holds));
+}
+
+bool IsTolerated(const Taint& taint, const std::vector<Toleration>& tolerations) {
+  return std::ranges::any_of(tolerations, [&](const Toleration& each) {
+    return (each.effect.empty() || each.effect == taint.effect) &&
+           (each.key.empty() || each.key == taint.key) && (each.any_value || each.value == taint.value);
+  });
+}
+
+const Taint* FirstUntolerated(const std::vector<Taint>& taints, const std::vector<Toleration>& tolerations) {
+  const auto found = std::ranges::find_if(taints, [&](const Taint& taint) {
+    return taint.effect != "PreferNoSchedule" && !IsTolerated(taint, tolerations);
+  });
+  return found != taints.end() ? &*found : nullptr;
 }
 
 bool ToleratesNode(const NodeConstraints& constraints, const Node& node) {
   return std::ranges::all_of(node.taints, [&](const Taint& taint) {
     return taint.effect == "PreferNoSchedule" || taint.key.starts_with("node.kubernetes.io/") ||
-           std::ranges::any_of(constraints.tolerations,
-                               [&](const Toleration& each) { return Tolerates(each, taint); });
+           IsTolerated(taint, constraints.tolerations);
   });
 }
 

@@ -24,7 +24,8 @@ std::string ItemKind(std::string_view list_kind) {
 
 class DumpReader {
  public:
-  DumpReader(const DumpName& name, Notes& notes) : name_(name.shown), machine_(name.machine), notes_(notes) {}
+  DumpReader(const DumpName& name, Detail detail, Notes& notes)
+      : name_(name.shown), machine_(name.machine), detail_(detail), notes_(notes) {}
 
   Status Read(Format format, ByteSource& text) {
     if (format == Format::kMetrics) {
@@ -39,7 +40,7 @@ class DumpReader {
     const DocumentSink sink{
         .item = [&](JsonView item, std::string_view kind) { TakeItem(item, ItemKind(kind)); },
         .document = [&](JsonView document) { return TakeDocument(document); },
-        .unread_keys = UnreadKeys()};
+        .unread_keys = UnreadKeys(detail_)};
     return format == Format::kJson ? ReadJson(text, sink) : ReadYaml(text, sink);
   }
 
@@ -120,7 +121,7 @@ class DumpReader {
       return Ok();
     }
     if (kind.empty()) return BadInput("it is not an object with a kind");
-    RETURN_IF_ERROR(DecodeObject(kind, item, dump_.objects));
+    RETURN_IF_ERROR(DecodeObject(kind, item, detail_, dump_.objects));
     recognised_ = true;
     return Ok();
   }
@@ -183,6 +184,7 @@ class DumpReader {
 
   std::string_view name_;
   std::string_view machine_;
+  Detail detail_;
   Notes& notes_;
   Dump dump_;
   SkippedRecords skipped_;
@@ -195,7 +197,7 @@ class DumpReader {
 
 }  // namespace
 
-tl::expected<Dump, DumpError> ReadDump(ByteSource& bytes, const DumpName& name, Notes& notes) {
+tl::expected<Dump, DumpError> ReadDump(ByteSource& bytes, const DumpName& name, Detail detail, Notes& notes) {
   Result<TextSource> text = TextSource::Open(bytes);
   if (!text) return tl::unexpected(DumpError{text.error()});
   const Result<Sniffed> sniffed = Sniff(text->Head());
@@ -203,7 +205,7 @@ tl::expected<Dump, DumpError> ReadDump(ByteSource& bytes, const DumpName& name, 
   if (sniffed->title_lines > 0) {
     notes.Assume("note.title-skipped", {{"input", name.shown}, {"count", sniffed->title_lines}});
   }
-  DumpReader reader(name, notes);
+  DumpReader reader(name, detail, notes);
   if (const Status read = reader.Read(sniffed->format, *text); !read) {
     return tl::unexpected(DumpError{read.error()});
   }

@@ -30,6 +30,6 @@ struct DumpError {
 
 // Reads Kubernetes objects, an exporter's scrape, Prometheus API replies, nvidia-smi's output or a capture,
 // recognised by their content.
-tl::expected<Dump, DumpError> ReadDump(ByteSource& bytes, const DumpName& name, Notes& notes);
+tl::expected<Dump, DumpError> ReadDump(ByteSource& bytes, const DumpName& name, Detail detail, Notes& notes);
 
 }  // namespace gpuplan

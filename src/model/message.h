@@ -71,7 +71,7 @@ struct Note {
   };
 
   // What was being read, if only some commands need it.
-  enum class Topic { kAny, kAutoscalers, kDemand, kLabelSchemes };
+  enum class Topic { kAny, kAutoscalers, kDemand, kLabelSchemes, kScheduling, kTelemetry };
 
   Kind kind = Kind::kWarning;
   std::string cluster;  // Empty when it concerns them all.
@@ -108,6 +108,7 @@ class Notes {
     Add(Note::Kind::kAssumption, id, std::move(arguments));
   }
 
+  [[nodiscard]] const std::string& Cluster() const { return cluster_; }
   void Adopt(Notes& other);
   std::vector<Note> Take() { return std::exchange(notes_, {}); }
 

@@ -15,6 +15,8 @@ auto Identity(const Workload& workload) {
   return std::tie(workload.meta.ns, workload.meta.name, workload.kind);
 }
 
+auto Identity(const Job& job) { return std::tie(job.meta.ns, job.meta.name, job.kind); }
+
 template <typename Object>
 void KeepNewestCopies(std::vector<Object>& objects) {
   const auto out_of_order = [](const Object& a, const Object& b) { return Identity(a) >= Identity(b); };
@@ -45,32 +47,24 @@ void MergeList(std::vector<Object>& to, std::vector<Object>& from) {
 
 }  // namespace
 
+void ShareLastSpec(std::vector<Pod>& pods) {
+  if (pods.size() < 2) return;
+  const SharedSpec& before = pods[pods.size() - 2].spec;
+  if (SharedSpec& last = pods.back().spec; last && before && *last == *before) last = before;
+}
+
 void Objects::MarkListed(std::string_view kind) {
   if (!Listed(kind)) listed.emplace_back(kind);
 }
 
 void Objects::Merge(Objects other) {
-  MergeList(nodes, other.nodes);
-  MergeList(pods, other.pods);
-  MergeList(workloads, other.workloads);
-  MergeList(autoscalers, other.autoscalers);
-  MergeList(quotas, other.quotas);
-  MergeList(namespaces, other.namespaces);
-  MergeList(slices, other.slices);
-  MergeList(claims, other.claims);
+  ForEachListMember([&](const char* /*name*/, auto list) { MergeList(this->*list, other.*list); });
   for (const std::string& kind : other.listed) MarkListed(kind);
   newest = std::max(newest, other.newest);
 }
 
 void Objects::Normalize() {
-  KeepNewestCopies(nodes);
-  KeepNewestCopies(pods);
-  KeepNewestCopies(workloads);
-  KeepNewestCopies(autoscalers);
-  KeepNewestCopies(quotas);
-  KeepNewestCopies(namespaces);
-  KeepNewestCopies(slices);
-  KeepNewestCopies(claims);
+  ForEachListMember([&](const char* /*name*/, auto list) { KeepNewestCopies(this->*list); });
 }
 
 }  // namespace gpuplan

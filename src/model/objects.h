@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,70 +8,13 @@
 
 #include "base/collections.h"
 #include "base/time.h"
-#include "model/labels.h"
+#include "model/kueue.h"
+#include "model/metadata.h"
+#include "model/pod_spec.h"
+#include "model/scheduling.h"
 
 // The parts of Kubernetes objects that the analyses read.
 namespace gpuplan {
-
-// Amounts by resource name: CPU in millicores, all else in whole units.
-using Resources = NameMap<int64_t>;
-
-inline int64_t Amount(const Resources& resources, std::string_view name) {
-  const int64_t* amount = FindOrNull(resources, name);
-  return amount != nullptr ? *amount : 0;
-}
-
-struct OwnerRef {
-  std::string api_version;
-  std::string kind;
-  std::string name;
-
-  [[nodiscard]] std::string KindAndName() const { return kind + "/" + name; }
-};
-
-// Whom to tell about a pod, and until when to leave it alone. Both may be on the pod, an owner or its
-// namespace.
-constexpr std::string_view kContactAnnotation = "gpuplan/contact";
-constexpr std::string_view kKeepAnnotation = "gpuplan/keep-until";
-
-// On the pods of Knative and KServe, which remove an idle replica unless a minimum keeps it.
-inline constexpr std::array kScaleToZeroLabels = {"serving.knative.dev/revision",
-                                                  "serving.kserve.io/inferenceservice"};
-
-struct Metadata {
-  std::string ns;
-  std::string name;
-  int64_t resource_version = 0;  // Decides between two copies of one object.
-  Labels labels;
-  Labels annotations;             // Only the two below.
-  std::optional<OwnerRef> owner;  // The controller, else the first owner.
-};
-
-struct Taint {
-  std::string key;
-  std::string value;
-  std::string effect;
-};
-
-struct Toleration {
-  std::string key;
-  std::string value;
-  std::string effect;
-  bool any_value = false;
-};
-
-// One expression of a node selector term. `key` is "metadata.name" for a field match.
-struct NodeRequirement {
-  std::string key;
-  std::string op;
-  std::vector<std::string> values;
-};
-
-struct NodeConstraints {
-  Labels selector;
-  std::vector<std::vector<NodeRequirement>> affinity;  // One term must hold, in full.
-  std::vector<Toleration> tolerations;
-};
 
 // A GPU that an annotation or a ResourceSlice names.
 struct DeclaredGpu {
@@ -132,6 +74,7 @@ struct Pod {
   std::string ip;
   Resources requests;           // As the scheduler counts them, init containers and overhead included.
   NodeConstraints constraints;  // Kept only while the pod is unbound.
+  SharedSpec spec;              // Read only with Detail::kScheduling.
   bool finished = false;
   bool has_claims = false;
   int32_t fill_order = 0;          // Where holders are guessed, pods take GPUs by this, then by name.
@@ -167,6 +110,7 @@ struct ResourceQuota {
   Metadata meta;
   Resources hard;
   Resources used;
+  std::vector<Requirement> scopes;  // The key is the scope's name.
 };
 
 struct Namespace {
@@ -212,6 +156,28 @@ struct Objects {
   std::vector<ResourceSlice> slices;
   std::vector<ResourceClaim> claims;
 
+  // These are read only with Detail::kScheduling.
+  std::vector<Job> jobs;  // Only those that name one of Kueue's queues.
+  std::vector<PriorityClass> priority_classes;
+  std::vector<LimitRange> limit_ranges;
+  std::vector<RuntimeClass> runtime_classes;
+  std::vector<DeviceClass> device_classes;
+  std::vector<DeviceSlice> device_slices;
+  std::vector<DeviceClaim> device_claims;
+  std::vector<DeviceClaim> claim_templates;
+  std::vector<NumaTopology> numa;
+  std::vector<NodePool> node_pools;
+  std::vector<NodeClaim> node_claims;
+  std::vector<kueue::ClusterQueue> cluster_queues;
+  std::vector<kueue::Cohort> cohorts;
+  std::vector<kueue::LocalQueue> local_queues;
+  std::vector<kueue::Flavor> flavors;
+  std::vector<kueue::Topology> topologies;
+  std::vector<PriorityClass> workload_classes;
+  std::vector<kueue::Workload> kueue_workloads;
+  std::vector<kueue::Config> kueue_configs;  // At most one.
+  std::vector<kueue::Controller> kueue_controllers;
+
   // The kinds that were listed. An empty list says "none"; no list says nothing.
   std::vector<std::string> listed;
   std::optional<Time> newest;  // The latest timestamp in any object.
@@ -223,13 +189,42 @@ struct Objects {
   void Normalize();
 };
 
-// Binary search in a normalized list.
-template <typename Object>
-const Object* FindObject(const std::vector<Object>& objects, std::string_view ns, std::string_view name) {
-  using Key = std::pair<std::string_view, std::string_view>;
-  const auto key_of = [](const Object& object) { return Key(object.meta.ns, object.meta.name); };
-  const auto found = std::ranges::lower_bound(objects, Key(ns, name), {}, key_of);
-  return found != objects.end() && key_of(*found) == Key(ns, name) ? &*found : nullptr;
+// Lets the last pod use the spec of the one before it, if they are equal.
+void ShareLastSpec(std::vector<Pod>& pods);
+
+// Calls `visit(name, member)` for each list. The names are those of a capture's sections.
+void ForEachListMember(auto visit) {
+  visit("nodes", &Objects::nodes);
+  visit("pods", &Objects::pods);
+  visit("workloads", &Objects::workloads);
+  visit("autoscalers", &Objects::autoscalers);
+  visit("resourceQuotas", &Objects::quotas);
+  visit("namespaces", &Objects::namespaces);
+  visit("resourceSlices", &Objects::slices);
+  visit("resourceClaims", &Objects::claims);
+  visit("jobs", &Objects::jobs);
+  visit("priorityClasses", &Objects::priority_classes);
+  visit("limitRanges", &Objects::limit_ranges);
+  visit("runtimeClasses", &Objects::runtime_classes);
+  visit("deviceClasses", &Objects::device_classes);
+  visit("deviceSlices", &Objects::device_slices);
+  visit("deviceClaims", &Objects::device_claims);
+  visit("claimTemplates", &Objects::claim_templates);
+  visit("numaTopologies", &Objects::numa);
+  visit("nodePools", &Objects::node_pools);
+  visit("nodeClaims", &Objects::node_claims);
+  visit("clusterQueues", &Objects::cluster_queues);
+  visit("cohorts", &Objects::cohorts);
+  visit("localQueues", &Objects::local_queues);
+  visit("resourceFlavors", &Objects::flavors);
+  visit("topologies", &Objects::topologies);
+  visit("workloadPriorityClasses", &Objects::workload_classes);
+  visit("kueueWorkloads", &Objects::kueue_workloads);
+  visit("kueueConfigs", &Objects::kueue_configs);
+  visit("kueueControllers", &Objects::kueue_controllers);
 }
+
+// How much of each object is read. What only the scheduler's twin needs costs time and memory.
+enum class Detail { kHoldings, kScheduling };
 
 }  // namespace gpuplan

@@ -7,6 +7,7 @@
 #include "base/collections.h"
 #include "base/time.h"
 #include "model/prices.h"
+#include "model/scheduling.h"
 
 namespace gpuplan {
 
@@ -43,6 +44,11 @@ struct Mute {
   std::string subject;  // Empty for every subject.
 };
 
+struct ConfiguredPool {
+  std::string cluster;  // Empty for every cluster.
+  NodePool pool;
+};
+
 // The configuration file.
 struct Settings {
   std::string team_label = "team";
@@ -53,6 +59,7 @@ struct Settings {
   Thresholds thresholds;
   NameMap<PrometheusSettings> prometheus;  // By cluster.
   std::vector<Mute> muted;
+  std::vector<ConfiguredPool> node_pools;
 };
 
 }  // namespace gpuplan

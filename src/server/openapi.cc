@@ -37,7 +37,9 @@ Json Responses(const Command& command) {
 
 Json PathOf(const Command& command) {
   const std::vector<Parameter> parameters = ApiParameters(command);
-  const Json in_query = Json::ArrayOf(parameters, [](const Parameter& parameter) {
+  std::vector<Parameter> short_ones = parameters;
+  std::erase_if(short_ones, std::mem_fn(&Parameter::is_content));
+  const Json in_query = Json::ArrayOf(short_ones, [](const Parameter& parameter) {
     return Map{{"name", CamelCase(parameter.name)},
                {"in", "query"},
                {"description", parameter.help},

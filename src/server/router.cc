@@ -125,6 +125,10 @@ Router::Content Router::CommandContent(const Command& command, const WebRequest&
   const std::vector<Parameter> parameters = ApiParameters(command);
   ASSIGN_OR_RETURN(const Given given, GivenBy(request));
   ASSIGN_OR_RETURN(const Given flags, CheckGiven(parameters, given));
+  for (const Parameter& parameter : parameters) {
+    if (!parameter.is_content || request.method == "POST" || !flags.contains(parameter.name)) continue;
+    return BadInput(fmt::format("{}: it is content", parameter.name), "Send it by POST, in a JSON object.");
+  }
   const Values values(parameters, flags);
   Presentation presentation{.compact = true, .translated_json = request.path.starts_with("/ui/")};
   ASSIGN_OR_RETURN(presentation.format, values.Parse("output", ParseName<OutputFormat>));

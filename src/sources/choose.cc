@@ -94,7 +94,7 @@ Result<std::vector<ClusterSource>> ChooseSources(const SourceOptions& options, c
     }
     ASSIGN_OR_RETURN(sources, OpenDemo());
   }
-  RETURN_IF_ERROR(AddFileClusters(options, sources));
+  RETURN_IF_ERROR(AddFileClusters(options, needs.ObjectDetail(), sources));
   if (!options.dce.host.empty()) {
     RETURN_IF_ERROR(AddDceClusters(options, sources));
   }

@@ -53,7 +53,8 @@ Status ReadApiServer(ClusterSource& source, const KubeTarget& target, const Sour
   source.inputs.objects = std::move(live.objects);
   if (live.nodes_forbidden) source.obstacles.push_back(*live.nodes_forbidden);
   if (options.at) source.notes.Assume("note.objects-are-current");
-  const bool discovers = source.prometheus.url.empty();
+  const bool discovers = source.prometheus.url.empty() && needs.telemetry;
+  const Notes::About telemetry(source.notes, Note::Topic::kTelemetry);
   if (auto store = discovers ? DiscoverPrometheus(client, target.in_cluster, source.prometheus,
                                                   MomentsToTry(needs, clock))
                              : nullptr;
@@ -156,11 +157,13 @@ Status Connect(ClusterSource& source, const SourceOptions& options, const Needs&
   if (source.dce) {
     RETURN_IF_ERROR(ReadDceCluster(*source.dce, needs, clock, source));
   }
-  if (const PrometheusSettings& settings = source.prometheus; settings.NamesAStore()) {
+  if (const PrometheusSettings& settings = source.prometheus; settings.NamesAStore() && needs.telemetry) {
     ASSIGN_OR_RETURN(PrometheusAddress address, AddressOfNamedStore(settings, options.request_timeout));
     source.stores.push_back(std::make_unique<PrometheusStore>(
         std::make_unique<PrometheusApi>(std::move(address)), settings.qps_query));
   }
+  const Notes::About telemetry(source.notes, Note::Topic::kTelemetry);
+  if (!needs.telemetry) source.stores.clear();
   options.progress(source.inputs.name, "metrics");
   for (std::unique_ptr<MetricStore>& store : std::exchange(source.stores, {})) {
     ASSIGN_OR_RETURN(const bool readable, SelectCluster(source, *store, MomentsToTry(needs, clock)));
@@ -171,6 +174,7 @@ Status Connect(ClusterSource& source, const SourceOptions& options, const Needs&
 
 Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const Needs& needs, Time clock) {
   ClusterInputs& inputs = source.inputs;
+  const Notes::About telemetry(source.notes, Note::Topic::kTelemetry);
   bool has_readings = false;
   for (std::unique_ptr<MetricStore>& store : source.stores) {
     Result<Readings> readings = ReadGpuSignals(*store, clock);
@@ -200,14 +204,23 @@ Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const 
     const Notes::About demand(source.notes, Note::Topic::kDemand);
     source.notes.Warn("note.qps-query-empty");
   }
-  if (!has_readings && !inputs.objects.Listed("Node") && !source.obstacles.empty()) {
+  const Objects& objects = inputs.objects;
+  const bool may_simulate = !objects.cluster_queues.empty() || !objects.node_pools.empty() ||
+                            (!needs.telemetry && !objects.quotas.empty());
+  if (!has_readings && !objects.Listed("Node") && !source.obstacles.empty() &&
+      (needs.telemetry || !may_simulate)) {
     return Failure(source.obstacles.front());
   }
-  if (!has_readings && !TellsOfGpus(inputs.objects) && (!needs.window || !has_stores)) {
+  if (!has_readings && !TellsOfGpus(inputs.objects) && !may_simulate && (!needs.window || !has_stores)) {
     return Unavailable("there are no Nodes and no current GPU metrics, so nothing says which GPUs exist",
                        "Add the output of `kubectl get nodes -o json`, or dcgm-exporter's metrics.");
   }
-  for (const Error& obstacle : source.obstacles) source.notes.Gap(obstacle);
+  for (const Error& obstacle : source.obstacles) {
+    const bool is_of_store =
+        inputs.access.store_error && inputs.access.store_error->message == obstacle.message;
+    const Notes::About topic(source.notes, is_of_store ? Note::Topic::kTelemetry : Note::Topic::kAny);
+    source.notes.Gap(obstacle);
+  }
   return Ok();
 }
 

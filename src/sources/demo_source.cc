@@ -36,7 +36,7 @@ Result<std::vector<ClusterSource>> OpenDemo() {
     std::string text;
     demo::ForEachObject(store->Cluster(), [&](const Json& object) { text += ToJsonText(object, 0) + "\n"; });
     StringSource bytes(text);
-    tl::expected<Dump, DumpError> dump = ReadDump(bytes, {store->Name()}, source.notes);
+    tl::expected<Dump, DumpError> dump = ReadDump(bytes, {store->Name()}, Detail::kScheduling, source.notes);
     if (!dump) return Failure(dump.error().error);
     source.inputs.objects = std::move(dump->objects);
     source.inputs.objects.Normalize();

@@ -98,6 +98,7 @@ Result<Inputs> LoadInputs(const SourceOptions& options, const Settings& settings
       source.notes.Gap(source.failure->In("left out"));
     } else {
       if (!options.at && source.oldest_file_end && clock - *source.oldest_file_end > kOldTelemetry) {
+        const Notes::About telemetry(source.notes, Note::Topic::kTelemetry);
         source.notes.Warn("note.old-telemetry", {{"age", clock - *source.oldest_file_end}});
       }
       inputs.histories.push_back(source.history);

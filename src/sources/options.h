@@ -7,6 +7,7 @@
 
 #include "base/collections.h"
 #include "model/history.h"
+#include "model/objects.h"
 #include "model/settings.h"
 #include "sources/dce/login.h"
 #include "sources/kubernetes/contexts.h"
@@ -44,10 +45,14 @@ struct Needs {
   bool demand = false;  // Those too, ResourceQuotas and the request rate.
   bool survey = false;  // Every right is tried, and clusters that cannot be read are no error.
   bool label_schemes = false;
+  bool scheduling = false;  // All that the scheduler's twin reads.
+  bool telemetry = true;
   std::vector<PastNeed> past;
   // Set if it asks about a time when the cluster may have had GPUs that are gone now.
   std::function<Interval(Time clock)> window;
   std::vector<std::string> clusters;  // Those that its own flags name, which must exist.
+
+  [[nodiscard]] Detail ObjectDetail() const { return scheduling ? Detail::kScheduling : Detail::kHoldings; }
 };
 
 }  // namespace gpuplan

@@ -59,7 +59,8 @@ TEST(Readers, JsonCutAnywhereIsRefused) {
   for (size_t length = 0; length <= kTwoNodes.size(); ++length) {
     StringSource source(kTwoNodes.substr(0, length));
     Notes notes;
-    EXPECT_EQ(ReadDump(source, {}, notes).has_value(), length == kTwoNodes.size()) << length;
+    EXPECT_EQ(ReadDump(source, {}, Detail::kHoldings, notes).has_value(), length == kTwoNodes.size())
+        << length;
   }
 }
 
@@ -68,7 +69,7 @@ RC_GTEST_PROP(Readers, DamageGivesAnErrorWithARemedyOrAtMostTheObjects, (char re
   text[*rc::gen::inRange<size_t>(0, text.size())] = replacement;
   StringSource source(text);
   Notes notes;
-  const auto dump = ReadDump(source, {}, notes);
+  const auto dump = ReadDump(source, {}, Detail::kHoldings, notes);
   const bool is_sane = dump ? dump->objects.nodes.size() <= 2 : !dump.error().error.remedy.empty();
   RC_ASSERT(is_sane);
 }

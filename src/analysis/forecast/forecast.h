@@ -10,6 +10,7 @@
 #include "analysis/forecast/linear.h"
 #include "analysis/pool_census.h"
 #include "model/cluster_view.h"
+#include "model/confidence.h"
 #include "model/finding.h"
 
 namespace gpuplan {
@@ -28,9 +29,6 @@ struct ForecastRequest {
   GpuFilter filter;                   // Only its models count: a pool is judged whole.
   NameMap<SuppliedFigures> supplied;  // By cluster. Those under "" are for all; their QPS is the total.
 };
-
-enum class Confidence { kLow, kMedium, kHigh };
-constexpr auto NamesOf(Confidence) { return std::array{"low", "medium", "high"}; }
 
 // The figures without which a pool cannot be judged.
 enum class Figure { kTotal, kAllocated, kUtilization };

@@ -7,6 +7,7 @@ namespace {
 
 constexpr size_t kMostValues = 200;
 constexpr size_t kLongestValue = 4096;
+constexpr size_t kLongestContent = size_t{1} << 20;
 
 bool TakesSeveral(const Parameter& parameter) {
   return parameter.kind == Parameter::Kind::kRepeated || parameter.kind == Parameter::Kind::kList;
@@ -18,7 +19,7 @@ Status CheckValues(const Parameter& parameter, const std::vector<std::string>& v
                     TakesSeveral(parameter) ? "Give at most 200 values." : "Give one value.");
   }
   for (const std::string& value : values) {
-    if (value.empty() || value.size() > kLongestValue) {
+    if (value.empty() || value.size() > (parameter.is_content ? kLongestContent : kLongestValue)) {
       return BadInput("it is empty or too long", "Give a value, or leave it out.");
     }
     if (parameter.kind == Parameter::Kind::kSwitch && value != "true" && value != "false") {
@@ -91,7 +92,8 @@ Json::Object ValueSchema(const Parameter& parameter) {
   if (parameter.value_name == "COUNT") {
     return {{"type", "integer"}, {"minimum", 0}, {"description", parameter.help}};
   }
-  std::string form = parameter.value_name;
+  std::string form =
+      parameter.is_content ? "the text of a YAML or JSON file, not its path" : parameter.value_name;
   form = ReplaceAll(ReplaceAll(form, "PERCENT", "a percentage such as 30%"), "DURATION",
                     "a duration such as 90m, 24h or 7d");
   const std::string description =

@@ -15,15 +15,17 @@ constexpr std::chrono::minutes kRepeatedFor{15};
 
 // All that any command needs.
 Needs Everything() {
-  return {
-      .autoscalers = true, .demand = true, .survey = true, .label_schemes = true, .window = [](Time clock) {
-        return Interval{clock - std::chrono::days(62), clock};
-      }};
+  return {.autoscalers = true,
+          .demand = true,
+          .survey = true,
+          .label_schemes = true,
+          .scheduling = true,
+          .window = [](Time clock) { return Interval{clock - std::chrono::days(62), clock}; }};
 }
 
 std::string KeyOfNeeds(const Needs& needs) {
-  std::string key = fmt::format("{}{}{}{} {}", needs.autoscalers, needs.demand, needs.survey,
-                                needs.label_schemes, Join(needs.clusters, "\n"));
+  std::string key = fmt::format("{}{}{}{}{}{} {}", needs.telemetry, needs.scheduling, needs.autoscalers,
+                                needs.demand, needs.survey, needs.label_schemes, Join(needs.clusters, "\n"));
   for (const PastNeed& need : needs.past) {
     key += fmt::format(" {}:{}:{}:{}", NameOf(need.signal), need.window.count(), need.steps,
                        need.only_if != nullptr);
@@ -98,10 +100,12 @@ Snapshot Anonymous(const Snapshot& snapshot, const std::vector<std::string>& vis
     const auto anonymizer = std::make_shared<const Anonymizer>(
         part.loaded->inputs, visible,
         [keep = part.loaded](const std::string& name) { return SecretDigest(name); });
-    hidden.parts.push_back({JoinLoaded(anonymizer->HiddenInputs(), HiddenNotes(part.loaded->read_notes),
-                                       settings, part.loaded->clock),
-                            AnonymousHistory(part.history, anonymizer),
-                            part.stale ? std::optional(HiddenError(*part.stale)) : std::nullopt});
+    std::vector<Note> notes = HiddenNotes(part.loaded->read_notes);
+    notes.push_back({Note::Kind::kAssumption, "", {"note.others-anonymous"}, Note::Topic::kScheduling});
+    hidden.parts.push_back(
+        {JoinLoaded(anonymizer->HiddenInputs(), std::move(notes), settings, part.loaded->clock),
+         AnonymousHistory(part.history, anonymizer),
+         part.stale ? std::optional(HiddenError(*part.stale)) : std::nullopt});
   }
   return hidden;
 }
@@ -268,9 +272,10 @@ Result<std::shared_ptr<const Outcome>> Service::Ask(const Command& command, cons
     question.flags[parameter.name] = *values;
     Append(key, {parameter.name, Json::ArrayOf(*values)});
   }
-  question.key = ToJsonText(key, 0);
+  question.key = Digest(ToJsonText(key, 0));
   auto outcome = AskIn(*Current(), question);
-  if (outcome) Remember(std::move(question));
+  // Only what reads history is worth answering ahead.
+  if (outcome && (*outcome)->answer.fleet->has_telemetry) Remember(std::move(question));
   return outcome;
 }
 

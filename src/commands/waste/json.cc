@@ -211,8 +211,8 @@ Json::Object WasteJson(const Waste& waste, const WasteView& asked) {
 
 std::string WasteOutline() {
   const std::string hours =
-      R"(gpuHours busyGpuHours idleGpuHours freeGpuHours errorGpuHours unknownGpuHours: number,
-                               strandedGpuHours unavailableGpuHours: number?)";
+      R"(gpuHours: number, busyGpuHours idleGpuHours freeGpuHours errorGpuHours unknownGpuHours
+         strandedGpuHours unavailableGpuHours: number?)";
   const std::string charge =
       R"(gpuHours heldGpuHours busyGpuHours idleGpuHours pricedCost unpricedGpuHours: number,
                                 cost idleCost: number?, spreadCost?: number)";

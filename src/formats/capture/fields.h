@@ -4,7 +4,8 @@
 
 // The fields of each value in a capture, stated once for writing, reading and redacting. A visitor has
 //   operator()(key, value)   for what says nothing about its owner,
-//   Name(key, value)         for text that a redacted capture replaces, and
+//   Name(key, value)         for text that a redacted capture replaces,
+//   Key(key, value)          for the key of a label, alone, and
 //   Label(key, values)       for a label's key with its values, when they are not in a Labels.
 // Keys are part of the format: add new ones, and never rename or retype one.
 namespace gpuplan {
@@ -34,7 +35,7 @@ void Fields(auto& v, Toleration& x) {
   v("anyValue", x.any_value);
 }
 
-void Fields(auto& v, NodeRequirement& x) {
+void Fields(auto& v, Requirement& x) {
   v.Label(x.key, x.values);
   v("operator", x.op);
 }
@@ -95,6 +96,7 @@ void Fields(auto& v, Pod& x) {
   v("nodeSelector", x.constraints.selector);
   v("affinity", x.constraints.affinity);
   v("tolerations", x.constraints.tolerations);
+  v("spec", x.spec);
   v("finished", x.finished);
   v("hasClaims", x.has_claims);
   v("runsModelServer", x.runs_model_server);
@@ -124,6 +126,7 @@ void Fields(auto& v, ResourceQuota& x) {
   v("metadata", x.meta);
   v("hard", x.hard);
   v("used", x.used);
+  v("scopes", x.scopes);
 }
 
 void Fields(auto& v, Namespace& x) { v("metadata", x.meta); }
@@ -242,14 +245,7 @@ void Fields(auto& v, CapturedNote& x) {
 
 // Calls `visit(section, list)` for each list of objects.
 void ForEachList(Objects& objects, auto visit) {
-  visit("nodes", objects.nodes);
-  visit("pods", objects.pods);
-  visit("workloads", objects.workloads);
-  visit("autoscalers", objects.autoscalers);
-  visit("resourceQuotas", objects.quotas);
-  visit("namespaces", objects.namespaces);
-  visit("resourceSlices", objects.slices);
-  visit("resourceClaims", objects.claims);
+  ForEachListMember([&](const char* section, auto list) { visit(section, objects.*list); });
 }
 
 template <typename T>

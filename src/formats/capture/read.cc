@@ -3,7 +3,7 @@
 
 #include "base/limits.h"
 #include "formats/capture/capture_file.h"
-#include "formats/capture/fields.h"
+#include "formats/capture/scheduling_fields.h"
 #include "formats/json/reader.h"
 
 namespace gpuplan {
@@ -16,6 +16,8 @@ class FieldReader {
     if (!json) return;
     if constexpr (kIsOptional<T>) {
       Decode(json, value.emplace());
+    } else if constexpr (std::is_enum_v<T>) {
+      value = ParseName<T>(json.String()).value_or(value);
     } else if constexpr (kIsVector<T>) {
       for (const JsonView element : json.Elements()) Decode(element, value.emplace_back());
     } else if constexpr (std::is_same_v<T, std::string>) {
@@ -34,6 +36,7 @@ class FieldReader {
 
   void operator()(const char* key, auto& value) const { Decode(object_[key], value); }
   void Name(const char* key, auto& value) const { (*this)(key, value); }
+  void Key(const char* key, auto& value) const { (*this)(key, value); }
   void Label(std::string& key, auto& value) const {
     (*this)("key", key);
     (*this)("value", value);
@@ -58,6 +61,18 @@ class FieldReader {
     Decode(json.At(2), value.max);
     Decode(json.At(3), value.samples);
     value.samples = std::clamp<int64_t>(value.samples, 1, std::numeric_limits<int32_t>::max());
+  }
+  static void DecodeComposite(JsonView json, SharedSpec& value) {
+    PodSpec spec;
+    Decode(json, spec);
+    value = std::make_shared<const PodSpec>(std::move(spec));
+  }
+  static void DecodeComposite(JsonView json, PodSet& value) {
+    FieldReader reader(json);
+    Fields(reader, value);
+    if (!value.spec) value.spec = std::make_shared<const PodSpec>();
+    value.count = std::clamp<int64_t>(value.count, 0, limits::kPodsPerSet);
+    if (value.min_count < 0 || value.min_count > value.count) value.min_count.reset();
   }
   static void DecodeComposite(JsonView json, Labels& value) {
     for (const auto& [key, text] : json.Members()) value.Add(key, text.Text());
@@ -111,6 +126,13 @@ class CaptureReader {
 
   void ReadInto(auto& list) {
     take_item_ = [&list](JsonView item) { FieldReader::Decode(item, list.emplace_back()); };
+  }
+
+  void ReadInto(std::vector<Pod>& pods) {
+    take_item_ = [&pods](JsonView item) {
+      FieldReader::Decode(item, pods.emplace_back());
+      ShareLastSpec(pods);
+    };
   }
 
   Status ReadStretch(JsonView heading, auto& stretch) {

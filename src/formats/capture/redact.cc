@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "formats/capture/fields.h"
+#include "formats/capture/scheduling_fields.h"
 
 namespace gpuplan {
 namespace {
@@ -28,14 +28,16 @@ bool IsHardwareLabel(std::string_view key) {
 
 bool IsWellKnownKey(std::string_view key) {
   constexpr auto kBare = std::to_array<std::string_view>(
-      {"app", "team", "pod-template-hash", "job-name", "metadata.name", "runai-gpu-group", "cluster"});
+      {"app", "team", "pod-template-hash", "job-name", "metadata.name", "runai-gpu-group", "cluster",
+       "driver", "PriorityClass", "Terminating", "NotTerminating", "BestEffort", "NotBestEffort",
+       "CrossNamespacePodAffinity"});
   // Not node-role.kubernetes.io or feature.node.kubernetes.io, whose keys sites make up.
   return Has(kBare, key) || IsHardwareLabel(key) ||
          StartsWithAny(
              key, {"kubernetes.io/", "app.kubernetes.io/", "node.kubernetes.io/", "topology.kubernetes.io/",
                    "batch.kubernetes.io/", "nvidia.com/", "cloud.google.com/gke-", "eks.amazonaws.com/",
                    "karpenter.sh/", "kubernetes.azure.com/", "kueue.x-k8s.io/", "gpuplan/",
-                   "serving.knative.dev/", "serving.kserve.io/"});
+                   "jobset.sigs.k8s.io/", "serving.knative.dev/", "serving.kserve.io/"});
 }
 
 // A pod of one of these has only a generated suffix, unlike those that are named after their node.
@@ -43,7 +45,7 @@ bool IsSystemName(std::string_view name) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"default", "kube-system", "gpu-operator", "nvidia-gpu-operator", "monitoring", "runai-reservation",
        "kai-resource-reservation", "dcgm-exporter", "nvidia-dcgm-exporter", "nvidia-device-plugin-daemonset",
-       "gpu-feature-discovery", "true", "false"});
+       "gpu-feature-discovery", "gpu.nvidia.com", "mig.nvidia.com", "true", "false"});
   constexpr size_t kSuffix = 6;
   const bool is_pod = name.size() > kSuffix && name[name.size() - kSuffix] == '-' &&
                       StartsWithAny(name, {"nvidia-d", "dcgm-", "gpu-feature-"});
@@ -74,6 +76,10 @@ class NameWalker {
       if (value) (*this)(key, *value);
     } else if constexpr (kIsVector<T>) {
       for (auto& element : value) (*this)(key, element);
+    } else if constexpr (std::is_same_v<T, SharedSpec>) {
+      std::optional<PodSpec> spec = value ? std::optional(*value) : std::nullopt;
+      (*this)(key, spec);
+      if (spec) value = std::make_shared<const PodSpec>(*std::move(spec));
     } else if constexpr (std::is_same_v<T, Labels>) {
       value = Renamed(value);
     } else if constexpr (requires { Fields(*this, value); }) {
@@ -89,8 +95,14 @@ class NameWalker {
   }
   void Label(std::string& key, auto& value) {
     if (!IsHardwareLabel(key)) Name("", value);
+    Key("", key);
+  }
+  void Key(const char* /*name*/, std::string& key) {
     const bool is_team = key == team_label_ || key == MetricLabelName(team_label_);
     if (!IsWellKnownKey(key) && !is_team) Name("", key);
+  }
+  void Key(const char* name, std::vector<std::string>& keys) {
+    for (std::string& key : keys) Key(name, key);
   }
 
  private:

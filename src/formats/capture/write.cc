@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #include "formats/capture/capture_file.h"
-#include "formats/capture/fields.h"
+#include "formats/capture/scheduling_fields.h"
 #include "formats/json/json.h"
 
 namespace gpuplan {
@@ -15,6 +15,11 @@ class FieldWriter {
   static Json Encode(T& value) {
     if constexpr (kIsOptional<T>) {
       return value ? Encode(*value) : Json();
+    } else if constexpr (std::is_same_v<T, SharedSpec>) {
+      std::optional<PodSpec> spec = value ? std::optional(*value) : std::nullopt;
+      return Encode(spec);
+    } else if constexpr (std::is_enum_v<T>) {
+      return NameOf(value);
     } else if constexpr (kIsVector<T>) {
       Json::Array elements;
       for (auto& element : value) elements.push_back(Encode(element));
@@ -49,6 +54,7 @@ class FieldWriter {
     }
   }
   void Name(const char* key, auto& value) { (*this)(key, value); }
+  void Key(const char* key, auto& value) { (*this)(key, value); }
   void Label(std::string& key, auto& value) {
     (*this)("key", key);
     (*this)("value", value);

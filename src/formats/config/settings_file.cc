@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "formats/json/reader.h"
 #include "formats/objects/fields.h"
+#include "formats/objects/pod_spec.h"
 
 namespace gpuplan {
 namespace {
@@ -33,18 +34,6 @@ constexpr auto kPrometheusFields = std::to_array<PrometheusField>({
     {"qpsQuery", "qps-query", &Store::qps_query, "PROMQL",
      "Query for requests per second; its series are added up"},
 });
-
-Status CheckKeys(JsonView map, const std::vector<std::string>& known) {
-  if (map && !map.IsObject()) {
-    return BadInput("it is not a map", fmt::format("Its keys are: {}.", Join(known, ", ")));
-  }
-  for (const auto& [key, value] : map.Members()) {
-    if (!Has(known, key)) {
-      return BadInput(fmt::format("unknown key \"{}\"", Excerpt(key)), Suggest(key, known));
-    }
-  }
-  return Ok();
-}
 
 Status ReadText(JsonView map, std::string_view key, std::string& text) {
   if (!map[key]) return Ok();
@@ -157,6 +146,34 @@ Status ReadClusters(JsonView map, const std::string& folder, Settings& settings)
   return Ok();
 }
 
+Status ReadNodePool(JsonView map, ConfiguredPool& configured) {
+  NodePool& pool = configured.pool;
+  RETURN_IF_ERROR(CheckKeys(map, {"name", "cluster", "nodeLabels", "maxNodes", "allocatable", "taints"}));
+  RETURN_IF_ERROR(ReadText(map, "name", pool.meta.name));
+  RETURN_IF_ERROR(ReadText(map, "cluster", configured.cluster));
+  if (pool.meta.name.empty() || map["nodeLabels"].Members().empty() || !map["maxNodes"]) {
+    return BadInput("it lacks name, nodeLabels or maxNodes",
+                    "Write `- {name: h100, nodeLabels: {pool: h100}, maxNodes: 8}`.");
+  }
+  pool.is_configured = true;
+  pool.members = pool.labels = DecodeLabels(map["nodeLabels"]);
+  pool.taints = DecodeTaints(map["taints"]);
+  ASSIGN_OR_RETURN(pool.limits["nodes"], DecodeCount(map, "maxNodes", 0));
+  ASSIGN_OR_RETURN(pool.node_allocatable, InContext("allocatable", DecodeResources(map["allocatable"])));
+  return Ok();
+}
+
+Status ReadNodePools(JsonView list, std::vector<ConfiguredPool>& pools) {
+  if (list && !list.IsArray()) {
+    return BadInput("nodePools: it is not a list", "Write `- name: NAME` under it.");
+  }
+  for (const JsonView entry : list.Elements()) {
+    const std::string path = fmt::format("nodePools[{}]", pools.size());
+    RETURN_IF_ERROR(InContext(path, ReadNodePool(entry, pools.emplace_back())));
+  }
+  return Ok();
+}
+
 Status ReadMutes(JsonView list, std::vector<Mute>& muted) {
   if (list && !list.IsArray()) return BadInput("it is not a list", "Write `- rule: NAME` under it.");
   for (const JsonView entry : list.Elements()) {
@@ -177,7 +194,7 @@ Result<Settings> ParseSettings(std::string_view text, const std::string& folder)
   const JsonView root = document.Root();
   Settings settings;
   RETURN_IF_ERROR(CheckKeys(root, {"teamLabel", "teams", "platformTeam", "timeZone", "currency", "prices",
-                                   "thresholds", "clusters", "mute"}));
+                                   "thresholds", "clusters", "nodePools", "mute"}));
   RETURN_IF_ERROR(ReadTeams(root["teams"], settings));
   RETURN_IF_ERROR(ReadText(root, "platformTeam", settings.platform_team));
   RETURN_IF_ERROR(ReadText(root, "timeZone", settings.time_zone));
@@ -185,6 +202,7 @@ Result<Settings> ParseSettings(std::string_view text, const std::string& folder)
   RETURN_IF_ERROR(ReadText(root, "teamLabel", settings.team_label));
   RETURN_IF_ERROR(InContext("thresholds", ReadThresholds(root["thresholds"], settings.thresholds)));
   RETURN_IF_ERROR(ReadClusters(root["clusters"], folder, settings));
+  RETURN_IF_ERROR(ReadNodePools(root["nodePools"], settings.node_pools));
   RETURN_IF_ERROR(InContext("mute", ReadMutes(root["mute"], settings.muted)));
   return settings;
 }

@@ -108,6 +108,10 @@ Failure JsonError(const TextPosition& position, boost::json::error_code code, st
                   "Correct it there, or create it again.");
 }
 
+bool StartsLikeJson(std::string_view text) {
+  return Trim(text).starts_with('{') && Trim(Trim(text).substr(1)).starts_with('"');
+}
+
 Result<JsonDocument> ParseOne(std::string_view text, Status (*read)(ByteSource&, const DocumentSink&)) {
   JsonDocument parsed;
   const DocumentSink sink{.document = [&](JsonView document) -> Status {
@@ -154,8 +158,12 @@ Status ReadJson(ByteSource& text, const DocumentSink& sink) {
 Result<JsonDocument> ParseJsonDocument(std::string_view text) { return ParseOne(text, ReadJson); }
 
 Result<JsonDocument> ParseDocument(std::string_view text) {
-  const bool is_json = Trim(text).starts_with('{') && Trim(Trim(text).substr(1)).starts_with('"');
-  return ParseOne(text, is_json ? ReadJson : ReadYaml);
+  return ParseOne(text, StartsLikeJson(text) ? ReadJson : ReadYaml);
+}
+
+Status ReadDocuments(std::string_view text, const DocumentSink& sink) {
+  StringSource source(text);
+  return StartsLikeJson(text) && !Contains(text, "\n---") ? ReadJson(source, sink) : ReadYaml(source, sink);
 }
 
 }  // namespace gpuplan

@@ -23,7 +23,10 @@ struct DocumentSink {
 Status ReadJson(ByteSource& text, const DocumentSink& sink);
 Status ReadYaml(ByteSource& text, const DocumentSink& sink);
 
-// One small document, held whole. It is JSON if it starts like JSON, else YAML.
+// JSON if it starts like JSON, else YAML.
+Status ReadDocuments(std::string_view text, const DocumentSink& sink);
+
+// One small document, held whole.
 Result<JsonDocument> ParseDocument(std::string_view text);
 Result<JsonDocument> ParseJsonDocument(std::string_view text);
 

@@ -6,6 +6,9 @@
 #include "base/text.h"
 #include "formats/objects/dra.h"
 #include "formats/objects/fields.h"
+#include "formats/objects/kueue.h"
+#include "formats/objects/pod_spec.h"
+#include "formats/objects/scheduling.h"
 #include "formats/objects/sharing.h"
 
 namespace gpuplan {
@@ -23,9 +26,7 @@ Status DecodeNode(JsonView json, Objects& objects) {
   ASSIGN_OR_RETURN(node.meta, DecodeMetadata(json["metadata"], false));
   ASSIGN_OR_RETURN(node.capacity, DecodeResources(status["capacity"]));
   ASSIGN_OR_RETURN(node.allocatable, DecodeResources(status["allocatable"]));
-  for (const JsonView taint : json["spec"]["taints"].Elements()) {
-    node.taints.push_back({taint["key"].Text(), taint["value"].Text(), taint["effect"].Text()});
-  }
+  node.taints = DecodeTaints(json["spec"]["taints"]);
   for (const JsonView condition : status["conditions"].Elements()) {
     if (condition["type"].Text() == "Ready") node.ready = condition["status"].Boolean().value_or(false);
   }
@@ -51,7 +52,7 @@ bool RunsModelServer(JsonView spec) {
   });
 }
 
-Status DecodePod(JsonView json, Objects& objects) {
+Status DecodePod(JsonView json, Detail detail, Objects& objects) {
   const JsonView spec = json["spec"];
   const std::string phase = json["status"]["phase"].Text();
   Pod pod{.node = spec["nodeName"].Text(),
@@ -63,8 +64,13 @@ Status DecodePod(JsonView json, Objects& objects) {
   pod.rejected = phase == "Failed" && (reason == "UnexpectedAdmissionError" ||
                                        (reason.starts_with("OutOf") && Contains(reason, "/")));
   ASSIGN_OR_RETURN(pod.meta, DecodeMetadata(json["metadata"], true));
-  if (!spec["containers"].IsArray()) return BadInput("it has no list of spec.containers");
-  ASSIGN_OR_RETURN(pod.requests, EffectiveRequests(spec));
+  ASSIGN_OR_RETURN(PodSpec asked,
+                   detail == Detail::kScheduling ? DecodePodSpec(json) : DecodeContainers(spec));
+  pod.requests = asked.Requests();
+  if (detail == Detail::kScheduling) {
+    pod.spec = std::make_shared<const PodSpec>(std::move(asked));
+    if (!pod.finished) DecodeKueueController(json, pod.meta, objects);
+  }
   // Any extended resource may be a GPU.
   const auto is_extended = [](const auto& entry) { return Contains(entry.first, "/"); };
   if (pod.has_claims || std::ranges::any_of(pod.requests, is_extended)) {
@@ -73,6 +79,7 @@ Status DecodePod(JsonView json, Objects& objects) {
   if (pod.IsPending()) pod.constraints = DecodeConstraints(spec);
   DecodeSharing(json["metadata"]["annotations"], pod);
   objects.pods.push_back(std::move(pod));
+  ShareLastSpec(objects.pods);
   return Ok();
 }
 
@@ -95,6 +102,10 @@ Status DecodeQuota(JsonView json, Objects& objects) {
   ASSIGN_OR_RETURN(quota.meta, DecodeMetadata(json["metadata"], true));
   ASSIGN_OR_RETURN(quota.hard, DecodeResources(json["spec"]["hard"]));
   ASSIGN_OR_RETURN(quota.used, DecodeResources(json["status"]["used"]));
+  for (const std::string& scope : json["spec"]["scopes"].Texts()) quota.scopes.push_back({scope, "Exists"});
+  for (const JsonView each : json["spec"]["scopeSelector"]["matchExpressions"].Elements()) {
+    quota.scopes.push_back({each["scopeName"].Text(), each["operator"].Text(), each["values"].Texts()});
+  }
   objects.quotas.push_back(std::move(quota));
   return Ok();
 }
@@ -120,7 +131,7 @@ struct KindDecoder {
 };
 
 constexpr auto kDecoders = std::to_array<KindDecoder>({
-    {"Pod", DecodePod},
+
     {"Node", DecodeNode},
     {"Namespace", DecodeNamespace},
     {"HorizontalPodAutoscaler", DecodeAutoscaler},
@@ -129,22 +140,31 @@ constexpr auto kDecoders = std::to_array<KindDecoder>({
     {"ResourceClaim", DecodeResourceClaim},
 });
 
-}  // namespace
-
-std::span<const std::string_view> UnreadKeys() {
-  static constexpr auto kKeys = std::to_array<std::string_view>(
-      {"env", "args", "command", "volumes", "volumeMounts", "livenessProbe", "readinessProbe", "startupProbe",
-       "securityContext", "containerStatuses", "initContainerStatuses", "managedFields", "images",
-       "template"});
-  return kKeys;
+Status DecodeKind(std::string_view kind, JsonView object, Detail detail, Objects& objects) {
+  if (kind == "Pod") return DecodePod(object, detail, objects);
+  if (detail == Detail::kScheduling) {
+    RETURN_IF_ERROR(DecodeForScheduling(kind, object, objects));
+  }
+  if (IsSchedulingObject(kind, object)) return Ok();
+  const auto* decoder = std::ranges::find(kDecoders, kind, &KindDecoder::kind);
+  return decoder != kDecoders.end() ? decoder->decode(object, objects)
+                                    : DecodeWorkload(kind, object, objects);
 }
 
-Status DecodeObject(std::string_view kind, JsonView object, Objects& objects) {
+}  // namespace
+
+std::span<const std::string_view> UnreadKeys(Detail detail) {
+  static constexpr auto kKeys = std::to_array<std::string_view>(
+      {"template", "volumes", "args", "env", "command", "volumeMounts", "livenessProbe", "readinessProbe",
+       "startupProbe", "securityContext", "containerStatuses", "initContainerStatuses", "managedFields",
+       "images"});
+  constexpr size_t kReadForScheduling = 3;  // The first ones.
+  return std::span(kKeys).subspan(detail == Detail::kScheduling ? kReadForScheduling : 0);
+}
+
+Status DecodeObject(std::string_view kind, JsonView object, Detail detail, Objects& objects) {
   if (!object.IsObject()) return BadInput("it is not an object");
-  const auto* decoder = std::ranges::find(kDecoders, kind, &KindDecoder::kind);
-  const Status decoded =
-      decoder != kDecoders.end() ? decoder->decode(object, objects) : DecodeWorkload(kind, object, objects);
-  if (!decoded) {
+  if (const Status decoded = DecodeKind(kind, object, detail, objects); !decoded) {
     return InContext(fmt::format("{} \"{}\"", kind, Excerpt(object["metadata"]["name"].Text())), decoded);
   }
   objects.MarkListed(kind);

@@ -11,9 +11,9 @@ namespace gpuplan {
 
 // Adds one Kubernetes object to `objects`. Of a kind that has no decoder, only the metadata is kept, and only
 // if it could own pods. The error is about this object alone.
-Status DecodeObject(std::string_view kind, JsonView object, Objects& objects);
+Status DecodeObject(std::string_view kind, JsonView object, Detail detail, Objects& objects);
 
 // The bulky parts of objects that no decoder looks at. Some of them can hold secrets.
-std::span<const std::string_view> UnreadKeys();
+std::span<const std::string_view> UnreadKeys(Detail detail);
 
 }  // namespace gpuplan

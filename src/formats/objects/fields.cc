@@ -1,27 +1,13 @@
 #include "formats/objects/fields.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/limits.h"
 #include "base/quantity.h"
 #include "base/text.h"
 
 namespace gpuplan {
-namespace {
-
-void AddResources(Resources& sum, const Resources& more) {
-  for (const auto& [name, amount] : more) sum[name] = std::min(sum[name] + amount, limits::kResourceAmount);
-}
-
-// The API server fills in a missing request from the limit on Pods, but not in templates or manifests.
-Result<Resources> ContainerRequests(JsonView container) {
-  ASSIGN_OR_RETURN(Resources requests, DecodeResources(container["resources"]["requests"]));
-  ASSIGN_OR_RETURN(Resources limits, DecodeResources(container["resources"]["limits"]));
-  requests.merge(limits);
-  return requests;
-}
-
-}  // namespace
 
 Labels DecodeLabels(JsonView map) {
   Labels labels;
@@ -33,6 +19,7 @@ Result<Metadata> DecodeMetadata(JsonView metadata, bool namespaced) {
   Metadata meta{.name = metadata["name"].Text(),
                 .resource_version = metadata["resourceVersion"].Integer().value_or(0),
                 .labels = DecodeLabels(metadata["labels"])};
+  if (meta.name.empty()) meta.name = metadata["generateName"].Text();  // A manifest may leave it open.
   if (meta.name.empty()) return BadInput("it has no metadata.name");
   if (namespaced) meta.ns = metadata["namespace"].Text();
   if (namespaced && meta.ns.empty()) meta.ns = "default";
@@ -48,61 +35,57 @@ Result<Metadata> DecodeMetadata(JsonView metadata, bool namespaced) {
   return meta;
 }
 
+Result<int64_t> DecodeAmount(std::string_view resource, JsonView value) {
+  const std::optional<int64_t> amount = ParseQuantity(Trim(value.Text()), IsInMillicores(resource) ? 3 : 0);
+  if (!amount || *amount < 0) {
+    return BadInput(
+        fmt::format("{} is {}, which is not an amount", Excerpt(resource), Excerpt(value.Serialize())));
+  }
+  return std::min(*amount, limits::kResourceAmount);
+}
+
 Result<Resources> DecodeResources(JsonView map) {
   if (map && !map.IsObject()) return BadInput("its resources are not a map");
   Resources resources;
   for (const auto& [name, value] : map.Members()) {
     if (!value) continue;
-    const bool is_cpu = name == "cpu" || name.ends_with(".cpu");
-    const std::optional<int64_t> amount = ParseQuantity(Trim(value.Text()), is_cpu ? 3 : 0);
-    if (!amount || *amount < 0) {
-      return BadInput(
-          fmt::format("{} is {}, which is not an amount", Excerpt(name), Excerpt(value.Serialize())));
-    }
-    resources.emplace(name, std::min(*amount, limits::kResourceAmount));
+    ASSIGN_OR_RETURN(const int64_t amount, DecodeAmount(name, value));
+    resources.emplace(name, amount);
   }
   return resources;
 }
 
-Result<Resources> EffectiveRequests(JsonView spec) {
-  Resources running;  // The sidecars so far, and in the end the containers too.
-  Resources peak;
-  const auto raise_peak = [&](const Resources& needed) {
-    for (const auto& [name, amount] : needed) peak[name] = std::max(peak[name], amount);
-  };
-  for (const JsonView container : spec["initContainers"].Elements()) {
-    ASSIGN_OR_RETURN(Resources requests, ContainerRequests(container));
-    AddResources(requests, running);
-    raise_peak(requests);
-    if (container["restartPolicy"].Text() == "Always") running = std::move(requests);
-  }
-  for (const JsonView container : spec["containers"].Elements()) {
-    ASSIGN_OR_RETURN(const Resources requests, ContainerRequests(container));
-    AddResources(running, requests);
-  }
-  raise_peak(running);
-  ASSIGN_OR_RETURN(const Resources overhead, DecodeResources(spec["overhead"]));
-  AddResources(peak, overhead);
-  return peak;
+std::optional<int64_t> Int32In(JsonView field) {
+  using Range = std::numeric_limits<int32_t>;
+  const std::optional<int64_t> number = field.Integer();
+  return number ? std::optional(std::clamp<int64_t>(*number, Range::min(), Range::max())) : number;
 }
 
-NodeConstraints DecodeConstraints(JsonView spec) {
-  NodeConstraints constraints{.selector = DecodeLabels(spec["nodeSelector"])};
-  const JsonView required =
-      spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-  for (const JsonView term : required["nodeSelectorTerms"].Elements()) {
-    std::vector<NodeRequirement>& requirements = constraints.affinity.emplace_back();
-    for (const char* list : {"matchExpressions", "matchFields"}) {
-      for (const JsonView each : term[list].Elements()) {
-        requirements.push_back({each["key"].Text(), each["operator"].Text(), each["values"].Texts()});
-      }
+Result<int64_t> DecodeCount(JsonView map, std::string_view key, int64_t fallback) {
+  const int64_t count = map[key] ? Int32In(map[key]).value_or(-1) : fallback;
+  if (count < 0) {
+    return BadInput(fmt::format("{} is {}, which is not a count", key, Excerpt(map[key].Serialize())));
+  }
+  return count;
+}
+
+JsonView TrueCondition(JsonView object, std::string_view type) {
+  for (const JsonView condition : object["status"]["conditions"].Elements()) {
+    if (condition["type"].String() == type && condition["status"].Boolean() == true) return condition;
+  }
+  return {};
+}
+
+Status CheckKeys(JsonView map, const std::vector<std::string>& known) {
+  if (map && !map.IsObject()) {
+    return BadInput("it is not a map", fmt::format("Its keys are: {}.", Join(known, ", ")));
+  }
+  for (const auto& [key, value] : map.Members()) {
+    if (!Has(known, key)) {
+      return BadInput(fmt::format("unknown key \"{}\"", Excerpt(key)), Suggest(key, known));
     }
   }
-  for (const JsonView each : spec["tolerations"].Elements()) {
-    constraints.tolerations.push_back({each["key"].Text(), each["value"].Text(), each["effect"].Text(),
-                                       each["operator"].Text() == "Exists"});
-  }
-  return constraints;
+  return Ok();
 }
 
 std::optional<Time> NewestTimestamp(JsonView object) {

@@ -160,7 +160,8 @@ class DceReader {
     for (const std::string& ns : namespaces) {
       const std::string path = fmt::format("{}/namespaces/{}", path_, PercentEncode(ns));
       RETURN_IF_ERROR(InContext("listing HPAs", List(path + "/horizontalpodautoscalers", [&](JsonView item) {
-                                  return DecodeObject("HorizontalPodAutoscaler", item, objects_);
+                                  return DecodeObject("HorizontalPodAutoscaler", item, Detail::kHoldings,
+                                                      objects_);
                                 })));
       const Result<JsonDocument> quota =
           client_->Get(fmt::format("{}{}/resourcequotas:compute", kKpanda, path));

@@ -66,11 +66,11 @@ Status AddCapture(Capture& capture, const std::string& prefix, const SourceOptio
 
 }  // namespace
 
-Status AddFileClusters(const SourceOptions& options, std::vector<ClusterSource>& sources) {
+Status AddFileClusters(const SourceOptions& options, Detail detail, std::vector<ClusterSource>& sources) {
   for (const auto& [name, paths] : options.files) {
     options.progress(name, "files");
     Notes notes(name);
-    ASSIGN_OR_RETURN(ClusterFiles files, ReadClusterFiles(paths, notes));
+    ASSIGN_OR_RETURN(ClusterFiles files, ReadClusterFiles(paths, detail, notes));
     options.progress(name, "");
     if (files.has_own) {
       ClusterSource& source = Named(name, sources);

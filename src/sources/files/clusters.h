@@ -7,6 +7,6 @@
 namespace gpuplan {
 
 // Reads all that -f names, and adds the clusters that it makes.
-Status AddFileClusters(const SourceOptions& options, std::vector<ClusterSource>& sources);
+Status AddFileClusters(const SourceOptions& options, Detail detail, std::vector<ClusterSource>& sources);
 
 }  // namespace gpuplan

@@ -51,11 +51,11 @@ std::string MachineOf(const fs::path& path, const std::vector<std::string>& sibl
 }
 
 tl::expected<void, DumpError> AddFile(const std::string& path, const std::vector<std::string>& siblings,
-                                      ClusterFiles& files, Notes& notes) {
+                                      Detail detail, ClusterFiles& files, Notes& notes) {
   const std::string name = path == "-" ? "standard input" : path;
   Result<FileSource> file = FileSource::Open(path);
   if (!file) return tl::unexpected(DumpError{file.error().In(name)});
-  tl::expected<Dump, DumpError> dump = ReadDump(*file, {name, MachineOf(path, siblings)}, notes);
+  tl::expected<Dump, DumpError> dump = ReadDump(*file, {name, MachineOf(path, siblings)}, detail, notes);
   if (!dump) return tl::unexpected(DumpError{dump.error().error.In(name), dump.error().foreign});
   if (dump->capture) files.captures.push_back(*std::move(dump->capture));
   files.has_own |= !dump->capture;
@@ -65,11 +65,11 @@ tl::expected<void, DumpError> AddFile(const std::string& path, const std::vector
 }
 
 // A folder may hold other things, such as a README. A damaged dump in it is still an error.
-Status AddFolder(const std::string& folder, ClusterFiles& files, Notes& notes) {
+Status AddFolder(const std::string& folder, Detail detail, ClusterFiles& files, Notes& notes) {
   ASSIGN_OR_RETURN(const std::vector<std::string> paths, FilesUnder(folder));
   std::vector<std::string> passed_over;
   for (const std::string& path : paths) {
-    const auto added = AddFile(path, paths, files, notes);
+    const auto added = AddFile(path, paths, detail, files, notes);
     if (!added && !added.error().foreign) return Failure(added.error().error);
     if (!added) passed_over.push_back(path);
   }
@@ -87,6 +87,18 @@ Status AddFolder(const std::string& folder, ClusterFiles& files, Notes& notes) {
 bool CanBeReadAgain(const std::string& path) {
   std::error_code ignored;
   return path != "-" && (fs::is_regular_file(path, ignored) || fs::is_directory(path, ignored));
+}
+
+Result<std::vector<std::string>> ManifestPaths(const std::string& path) {
+  if (std::error_code ignored; !fs::is_directory(path, ignored)) return std::vector{path};
+  ASSIGN_OR_RETURN(std::vector<std::string> paths, FilesUnder(path));
+  std::erase_if(paths, [](const fs::path& file) {
+    return !Has(std::array{".yaml", ".yml", ".json"}, Lower(file.extension().string()));
+  });
+  if (paths.empty()) {
+    return BadInput(fmt::format("{}: the folder holds no YAML or JSON file", path), "Check the path.");
+  }
+  return paths;
 }
 
 Result<std::string> CanonicalFolder(const std::string& path) {
@@ -121,12 +133,12 @@ Result<std::string> ResolveUnder(const std::vector<std::string>& folders, const 
       fmt::format("Give one that is under {}, and has no link to anywhere else.", Join(folders, " or ")));
 }
 
-Result<ClusterFiles> ReadClusterFiles(const std::vector<std::string>& paths, Notes& notes) {
+Result<ClusterFiles> ReadClusterFiles(const std::vector<std::string>& paths, Detail detail, Notes& notes) {
   ClusterFiles files;
   for (const std::string& path : paths) {
     if (std::error_code ignored; fs::is_directory(path, ignored)) {
-      RETURN_IF_ERROR(AddFolder(path, files, notes));
-    } else if (const auto added = AddFile(path, paths, files, notes); !added) {
+      RETURN_IF_ERROR(AddFolder(path, detail, files, notes));
+    } else if (const auto added = AddFile(path, paths, detail, files, notes); !added) {
       return Failure(added.error().error);
     }
   }

@@ -15,7 +15,10 @@ struct ClusterFiles {
   std::vector<Capture> captures;
   bool has_own = false;  // Something besides captures, which name their own clusters.
 };
-Result<ClusterFiles> ReadClusterFiles(const std::vector<std::string>& paths, Notes& notes);
+Result<ClusterFiles> ReadClusterFiles(const std::vector<std::string>& paths, Detail detail, Notes& notes);
+
+// The path itself, or if it is a folder, the YAML and JSON files under it.
+Result<std::vector<std::string>> ManifestPaths(const std::string& path);
 
 // A regular file or a folder, as opposed to a pipe.
 bool CanBeReadAgain(const std::string& path);

@@ -69,7 +69,7 @@ Result<std::string> ReadPage(const HttpReply& reply, const ListSink& sink, size_
                             token = list["metadata"]["continue"].Text();
                             return list.Has("items") ? Ok() : Status(UnexpectedReply(reply, kApiServer));
                           },
-                          .unread_keys = UnreadKeys()};
+                          .unread_keys = UnreadKeys(sink.detail)};
   RETURN_IF_ERROR(ReadJsonReply(reply, kApiServer, page));
   return token;
 }
@@ -112,6 +112,20 @@ tl::expected<void, ListError> KubeClient::List(const Resource& resource, const L
                .value()});
     }
   }
+}
+
+Result<std::optional<JsonDocument>> KubeClient::GetConfigMap(const std::string& ns, const std::string& name) {
+  ASSIGN_OR_RETURN(const HttpReply reply,
+                   endpoint_->Send({.path = fmt::format("/api/v1/namespaces/{}/configmaps/{}",
+                                                        PercentEncode(ns), PercentEncode(name)),
+                                    .headers = {"Accept: application/json"}}));
+  if (reply.status == 404) return std::nullopt;
+  if (reply.status == 403) {
+    return Unavailable(DescribeReply(reply),
+                       fmt::format(R"(This account needs "get" on the ConfigMap "{}".)", name));
+  }
+  if (reply.status != 200) return ApiFailure(reply);
+  return ParseJsonReply(reply, kApiServer);
 }
 
 void KubeClient::Probe(const Resource& resource) {

@@ -30,6 +30,7 @@ struct ListError {
 struct ListSink {
   std::function<void(JsonView item)> item;
   std::function<void()> restart;  // Forget the items so far: the list expired, and is read again.
+  Detail detail = Detail::kHoldings;
 };
 
 // Reads from one API server. It only ever sends GET.
@@ -43,6 +44,9 @@ class KubeClient {
 
   // How the server serves a kind of an API group. Empty if it does not.
   Result<std::optional<Resource>> Discover(std::string_view group, std::string_view kind);
+
+  // Empty if there is none.
+  Result<std::optional<JsonDocument>> GetConfigMap(const std::string& ns, const std::string& name);
 
   // Asks for one item, only to learn whether that is allowed.
   void Probe(const Resource& resource);

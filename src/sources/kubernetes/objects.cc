@@ -14,7 +14,8 @@ using GroupAndKind = std::pair<std::string, std::string>;
 
 class Lister {
  public:
-  Lister(KubeClient& client, Notes& notes) : client_(client), notes_(&notes) {}
+  Lister(KubeClient& client, Detail detail, Notes& notes)
+      : client_(client), detail_(detail), notes_(&notes) {}
 
   Result<LiveObjects> Read(const Needs& needs) && {
     if (const auto nodes = Add({"Node", "nodes"}); !nodes) {
@@ -32,7 +33,9 @@ class Lister {
     const Notes::About autoscalers(*notes_, Note::Topic::kAutoscalers);
     if (needs.autoscalers || needs.demand) AddDiscovered({"autoscaling", "HorizontalPodAutoscaler"}, false);
     const Notes::About demand(*notes_, Note::Topic::kDemand);
-    if (needs.demand) AddOptional({"ResourceQuota", "resourcequotas"});
+    if (needs.demand || needs.scheduling) AddOptional({"ResourceQuota", "resourcequotas"});
+    const Notes::About scheduling(*notes_, Note::Topic::kScheduling);
+    if (needs.scheduling) AddScheduling();
     live_.objects.Normalize();
     return std::move(live_);
   }
@@ -44,7 +47,7 @@ class Lister {
     SkippedRecords skipped;
     const ListSink sink{.item =
                             [&](JsonView item) {
-                              if (const Status decoded = DecodeObject(resource.kind, item, listed);
+                              if (const Status decoded = DecodeObject(resource.kind, item, detail_, listed);
                                   !decoded) {
                                 skipped.Add(decoded.error());
                               }
@@ -53,7 +56,8 @@ class Lister {
                             [&] {
                               listed = {};
                               skipped = {};
-                            }};
+                            },
+                        .detail = detail_};
     if (auto read = client_.List(resource, sink); !read) return read;
     listed.MarkListed(resource.kind);
     live_.objects.Merge(std::move(listed));
@@ -121,7 +125,42 @@ class Lister {
     }
   }
 
+  void AddScheduling() {
+    AddOptional({"LimitRange", "limitranges"});
+    AddDiscovered({"scheduling.k8s.io", "PriorityClass"}, false);
+    AddDiscovered({"node.k8s.io", "RuntimeClass"}, false);
+    AddDiscovered({"topology.node.k8s.io", "NodeResourceTopology"}, false);
+    for (const char* kind : {"NodePool", "NodeClaim"}) AddDiscovered({"karpenter.sh", kind}, false);
+    if (!live_.objects.device_slices.empty()) {
+      for (const char* kind : {"DeviceClass", "ResourceClaimTemplate"}) {
+        AddDiscovered({"resource.k8s.io", kind}, false);
+      }
+    }
+    for (const char* kind : {"ClusterQueue", "Cohort", "LocalQueue", "ResourceFlavor", "Topology",
+                             "WorkloadPriorityClass", "Workload"}) {
+      AddDiscovered({"kueue.x-k8s.io", kind}, false);
+    }
+    if (!live_.objects.cluster_queues.empty() && !server_failed_) AddKueueSettings();
+  }
+
+  // Without them the twin assumes the defaults, and says so.
+  void AddKueueSettings() {
+    Objects& objects = live_.objects;
+    if (const auto served = client_.Discover("kueue.x-k8s.io", "ClusterQueue");
+        objects.kueue_controllers.empty() && served && *served &&
+        (*served)->api_version.ends_with("/v1beta1")) {
+      objects.kueue_controllers.push_back({{.ns = "kueue-system"}, "v1beta1"});
+    }
+    const std::string ns =
+        objects.kueue_controllers.empty() ? "kueue-system" : objects.kueue_controllers.front().meta.ns;
+    const Status read = client_.GetConfigMap(ns, "kueue-manager-config").and_then([&](const auto& map) {
+      return map ? DecodeObject("ConfigMap", map->Root(), detail_, objects) : Ok();
+    });
+    if (!read) notes_->Warn(read.error().In("reading Kueue's settings"));
+  }
+
   KubeClient& client_;
+  Detail detail_;
   Notes* notes_;
   LiveObjects live_;
   bool server_failed_ = false;
@@ -131,7 +170,7 @@ class Lister {
 }  // namespace
 
 Result<LiveObjects> ListObjects(KubeClient& client, const Needs& needs, Notes& notes) {
-  return Lister(client, notes).Read(needs);
+  return Lister(client, needs.ObjectDetail(), notes).Read(needs);
 }
 
 }  // namespace gpuplan

@@ -15,8 +15,8 @@ struct LiveObjects {
 };
 
 // Lists Nodes, Pods, DRA objects, the owners of GPU pods and Namespaces, and with `demand` also HPAs and
-// ResourceQuotas. It fails if Nodes or Pods cannot be read for any reason but a missing right; all else
-// becomes a note.
+// ResourceQuotas; with `scheduling`, all that the twin reads. It fails if Nodes or Pods cannot be read for
+// any reason but a missing right; all else becomes a note.
 Result<LiveObjects> ListObjects(KubeClient& client, const Needs& needs, Notes& notes);
 
 }  // namespace gpuplan

@@ -1,0 +1,152 @@
+#include "analysis/simulate/edit.h"
+
+#include "base/text.h"
+#include "sched/placement/node_kinds.h"
+
+namespace gpuplan {
+namespace {
+
+void KeepStatus(const auto& /*old*/, auto& /*applied*/) {}
+
+void KeepStatus(const Node& old, Node& applied) {
+  if (!applied.allocatable.empty()) return;
+  applied.capacity = old.capacity;
+  applied.allocatable = old.allocatable;
+  applied.ready = old.ready;
+  // The kubelet's labels are not the manifest's to remove.
+  for (const auto& [key, value] : old.meta.labels.Entries()) {
+    if (!applied.meta.labels.Find(key)) applied.meta.labels.Add(key, value);
+  }
+}
+
+void KeepStatus(const ResourceQuota& old, ResourceQuota& applied) {
+  applied.used = old.scopes == applied.scopes ? old.used : Resources();
+}
+void KeepStatus(const NodePool& old, NodePool& applied) { applied.used = old.used; }
+
+template <typename Object>
+void Prune(const char* kind, const std::vector<Object>& applied, std::vector<Object>& list,
+           std::vector<std::string>& pruned) {
+  if (applied.empty()) return;
+  std::erase_if(list, [&](const Object& object) {
+    if (FindObject(applied, object.meta.ns, object.meta.name) != nullptr) return false;
+    pruned.push_back(fmt::format("{}/{}", kind, object.meta.name));
+    return true;
+  });
+}
+
+Result<Node> NodeLike(const std::string& name, const Objects& setup) {
+  if (const Node* model = FindObject(setup.nodes, "", name)) {
+    Node node = *model;
+    node.ready = true;
+    node.cordoned = false;
+    std::erase_if(node.taints,
+                  [](const Taint& taint) { return taint.key.starts_with("node.kubernetes.io/"); });
+    return node;
+  }
+  if (const NodePool* pool = FindObject(setup.node_pools, "", name)) {
+    const NodeKinds kinds = KindsOf(*pool, setup, {});
+    if (!kinds.known.empty()) return kinds.known.back().node;
+    return BadInput(fmt::format("nothing tells what a node of the pool \"{}\" is like", name),
+                    "Give a Node's manifest with --apply.");
+  }
+  std::vector<std::string> names;
+  for (const NodePool& pool : setup.node_pools) names.push_back(pool.meta.name);
+  for (const Node& node : setup.nodes) names.push_back(node.meta.name);
+  return BadInput(fmt::format("there is no node or pool \"{}\"", Excerpt(name)),
+                  names.empty() ? "No Nodes were read." : Suggest(name, names));
+}
+
+// It has the same devices and NUMA zones as its model, all free.
+void CopyEquipment(const std::string& model, const std::string& name, const Objects& setup, Objects& added) {
+  for (DeviceSlice slice : setup.device_slices) {
+    if (slice.node != model) continue;
+    slice.meta.name += " " + name;
+    slice.node = slice.pool = name;
+    added.device_slices.push_back(std::move(slice));
+  }
+  if (const NumaTopology* numa = FindObject(setup.numa, "", model)) {
+    added.numa.push_back(*numa);
+    added.numa.back().meta.name = name;
+    for (NumaZone& zone : added.numa.back().zones) zone.available = zone.allocatable;
+  }
+}
+
+Status AddNodes(const NodeAddition& addition, const Objects& setup, Objects& added) {
+  ASSIGN_OR_RETURN(const Node model, NodeLike(addition.like, setup));
+  if (setup.nodes.size() + added.nodes.size() + static_cast<size_t>(addition.count) > limits::kTwinNodes) {
+    return BadInput(fmt::format("that makes more than {} nodes", limits::kTwinNodes), "Add fewer.");
+  }
+  for (int64_t i = 0; i < addition.count; ++i) {
+    Node& node = added.nodes.emplace_back(model);
+    node.meta.name = fmt::format("{}+{}", addition.like, added.nodes.size());
+    node.meta.labels = {{kHostnameLabel, node.meta.name}};
+    for (const auto& [key, value] : model.meta.labels.Entries()) {
+      if (key != kHostnameLabel) node.meta.labels.Add(key, value);
+    }
+    CopyEquipment(addition.like, node.meta.name, setup, added);
+  }
+  return Ok();
+}
+
+Status Cordon(const std::string& target, Edited& edited) {
+  const size_t equals = target.find('=');
+  std::vector<std::string> names;
+  bool found = false;
+  for (Node& node : edited.setup.nodes) {
+    names.push_back(node.meta.name);
+    const bool is_meant = equals == std::string::npos
+                              ? node.meta.name == target
+                              : node.meta.labels.Find(target.substr(0, equals)) == target.substr(equals + 1);
+    if (!is_meant) continue;
+    found = node.cordoned = true;
+    if (!Has(edited.drained, node.meta.name)) edited.drained.push_back(node.meta.name);
+  }
+  if (found) return Ok();
+  if (equals != std::string::npos) {
+    return BadInput(fmt::format("no node has the label {}", Excerpt(target)),
+                    "Check it with `kubectl get nodes --show-labels`.");
+  }
+  return BadInput(fmt::format("there is no node \"{}\"", Excerpt(target)),
+                  names.empty() ? "No Nodes were read." : Suggest(target, names));
+}
+
+}  // namespace
+
+void ApplyManifests(const Objects& manifests, Objects& setup) {
+  ForEachListMember([&](const char* /*name*/, auto list) {
+    auto applied = manifests.*list;
+    for (auto& object : applied) {
+      object.meta.resource_version = std::numeric_limits<int64_t>::max();
+      if (const auto* old = FindObject(setup.*list, object.meta.ns, object.meta.name)) {
+        KeepStatus(*old, object);
+      }
+    }
+    Append(setup.*list, std::move(applied));
+  });
+  setup.Normalize();
+}
+
+Result<Edited> Edit(Objects setup, const Change& change) {
+  Edited edited{std::move(setup)};
+  Objects applied = change.manifests.setup;
+  applied.Normalize();
+  if (change.prunes) {
+    Prune("ClusterQueue", applied.cluster_queues, edited.setup.cluster_queues, edited.pruned);
+    Prune("Cohort", applied.cohorts, edited.setup.cohorts, edited.pruned);
+    Prune("LocalQueue", applied.local_queues, edited.setup.local_queues, edited.pruned);
+    Prune("ResourceQuota", applied.quotas, edited.setup.quotas, edited.pruned);
+  }
+  ApplyManifests(applied, edited.setup);
+  Objects added;
+  for (const NodeAddition& addition : change.additions) {
+    RETURN_IF_ERROR(InContext("--add-nodes", AddNodes(addition, edited.setup, added)));
+  }
+  for (const std::string& target : change.drains) {
+    RETURN_IF_ERROR(InContext("--drain", Cordon(target, edited)));
+  }
+  ApplyManifests(added, edited.setup);
+  return edited;
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "model/change.h"
+
+namespace gpuplan {
+
+// Each replaces the object of its name. What only the cluster writes, such as a node's capacity, is kept.
+void ApplyManifests(const Objects& manifests, Objects& setup);
+
+struct Edited {
+  Objects setup;
+  std::vector<std::string> drained;
+  std::vector<std::string> pruned;  // Kind/name of each.
+};
+
+// It fails if the change names a node or pool that is not there.
+Result<Edited> Edit(Objects setup, const Change& change);
+
+}  // namespace gpuplan

@@ -1,0 +1,132 @@
+#include "formats/objects/jobs.h"
+
+#include "base/text.h"
+#include "formats/objects/fields.h"
+#include "formats/objects/pod_spec.h"
+
+namespace gpuplan {
+namespace {
+
+// In the order of Kueue's pod sets.
+constexpr auto kKubeflowRoles =
+    std::to_array<std::string_view>({"Launcher", "Chief", "Master", "PS", "Worker", "Evaluator"});
+constexpr auto kKubeflowKinds = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"PyTorchJob", "pytorchReplicaSpecs"},
+    {"TFJob", "tfReplicaSpecs"},
+    {"MPIJob", "mpiReplicaSpecs"},
+    {"XGBoostJob", "xgbReplicaSpecs"},
+    {"PaddleJob", "paddleReplicaSpecs"},
+    {"JAXJob", "jaxReplicaSpecs"},
+});
+
+std::string_view ReplicaSpecsKey(std::string_view kind) {
+  const auto* found = std::ranges::find(kKubeflowKinds, kind, [](const auto& entry) { return entry.first; });
+  return found != kKubeflowKinds.end() ? found->second : "";
+}
+
+Result<int64_t> PodsAtOnce(JsonView job_spec) {
+  ASSIGN_OR_RETURN(const int64_t parallelism, DecodeCount(job_spec, "parallelism", 1));
+  const std::optional<int64_t> completions = Int32In(job_spec["completions"]);
+  return std::clamp<int64_t>(completions.value_or(parallelism), 0, parallelism);
+}
+
+Status AddSet(std::string name, Result<int64_t> count, JsonView pod_template, Job& job) {
+  RETURN_IF_ERROR(count);
+  ASSIGN_OR_RETURN(PodSet pods, DecodePodSet(std::move(name), *count, pod_template, job));
+  job.pod_sets.push_back(std::move(pods));
+  return Ok();
+}
+
+Status AddReplicatedJobs(JsonView spec, Job& job) {
+  for (const JsonView each : spec["replicatedJobs"].Elements()) {
+    const JsonView job_spec = each["template"]["spec"];
+    ASSIGN_OR_RETURN(const int64_t replicas, DecodeCount(each, "replicas", 1));
+    ASSIGN_OR_RETURN(const int64_t pods, PodsAtOnce(job_spec));
+    RETURN_IF_ERROR(AddSet(each["name"].Text(), replicas * pods, job_spec["template"], job));
+    job.pod_sets.back().labels.Add("jobset.sigs.k8s.io/jobset-name", job.meta.name);
+    job.pod_sets.back().labels.Add("jobset.sigs.k8s.io/replicatedjob-name", each["name"].Text());
+  }
+  return Ok();
+}
+
+Status AddBatchJob(JsonView object, Job& job) {
+  RETURN_IF_ERROR(AddSet("main", PodsAtOnce(object["spec"]), object["spec"]["template"], job));
+  PodSet& pods = job.pod_sets.back();
+  for (const char* key : {"job-name", "batch.kubernetes.io/job-name"}) pods.labels.Add(key, job.meta.name);
+  const std::optional<int64_t> least =
+      Int32In(object["metadata"]["annotations"]["kueue.x-k8s.io/job-min-parallelism"]);
+  if (least > 0 && least < pods.count) pods.min_count = least;
+  return Ok();
+}
+
+Status AddPodSets(JsonView object, Job& job) {
+  const JsonView spec = object["spec"];
+  if (job.kind == "Pod") return AddSet("main", 1, object, job);
+  if (job.kind == "Job") return AddBatchJob(object, job);
+  if (job.kind == "JobSet") return AddReplicatedJobs(spec, job);
+  const std::string_view key = ReplicaSpecsKey(job.kind);
+  if (key.empty()) return AddSet("main", DecodeCount(spec, "replicas", 1), spec["template"], job);
+  for (const std::string_view role : kKubeflowRoles) {
+    if (const JsonView replicas = spec[key][role]) {
+      RETURN_IF_ERROR(AddSet(Lower(role), DecodeCount(replicas, "replicas", 1), replicas["template"], job));
+    }
+  }
+  return Ok();
+}
+
+}  // namespace
+
+void NoteFeature(Feature feature, bool is_used, std::vector<Feature>& features) {
+  if (is_used && !Has(features, feature)) features.push_back(feature);
+}
+
+bool IsJobKind(std::string_view kind) {
+  return Has(std::array{"Pod", "Job", "JobSet", "Deployment", "ReplicaSet", "StatefulSet"}, kind) ||
+         !ReplicaSpecsKey(kind).empty();
+}
+
+Result<PodSet> DecodePodSet(std::string name, int64_t count, JsonView pod_template, Job& job) {
+  if (count > limits::kPodsPerSet) {
+    return BadInput(fmt::format("it has more than {} pods", limits::kPodsPerSet));
+  }
+  ASSIGN_OR_RETURN(PodSpec spec, InContext("its pod template", DecodePodSpec(pod_template)));
+  spec.node_name = pod_template["spec"]["nodeName"].Text();
+  NoteFeature(Feature::kDeviceQuota, !spec.claims.empty(), job.features);
+  PodSet pods{.name = std::move(name),
+              .count = count,
+              .labels = DecodeLabels(pod_template["metadata"]["labels"]),
+              .spec = std::make_shared<const PodSpec>(std::move(spec))};
+  const auto annotation = [&](std::string_view suffix) {
+    return pod_template["metadata"]["annotations"][fmt::format("kueue.x-k8s.io/podset-{}", suffix)];
+  };
+  if (const JsonView level = annotation("required-topology")) {
+    pods.topology = {TopologyMode::kRequired, level.Text()};
+  } else if (const JsonView wish = annotation("preferred-topology")) {
+    pods.topology = {TopologyMode::kPreferred, wish.Text()};
+  } else if (annotation("unconstrained-topology").Boolean() == true) {
+    pods.topology.mode = TopologyMode::kUnconstrained;
+  }
+  NoteFeature(Feature::kTopologySlices,
+              annotation("slice-required-topology") || annotation("slice-required-topology-constraints"),
+              job.features);
+  NoteFeature(Feature::kPodSetGroups, annotation("group-name").IsScalar(), job.features);
+  return pods;
+}
+
+Result<Job> DecodeJob(std::string_view kind, JsonView object) {
+  const JsonView metadata = object["metadata"];
+  Job job{.kind = std::string(kind), .created = ParseTime(metadata["creationTimestamp"].String())};
+  ASSIGN_OR_RETURN(job.meta, DecodeMetadata(metadata, true));
+  RETURN_IF_ERROR(AddPodSets(object, job));
+  if (job.pod_sets.empty()) return BadInput("it makes no pods");
+  for (const char* type : {"Complete", "Completed", "Succeeded", "Failed"}) {
+    job.finished |= TrueCondition(object, type).IsObject();
+  }
+  NoteFeature(Feature::kExecutionTime, metadata["labels"]["kueue.x-k8s.io/max-exec-time-seconds"].IsScalar(),
+              job.features);
+  NoteFeature(Feature::kElasticJobs, metadata["annotations"]["kueue.x-k8s.io/elastic-job"].Boolean() == true,
+              job.features);
+  return job;
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/objects.h"
+
+// What a user wants to try on a cluster.
+namespace gpuplan {
+
+using Submission = std::variant<Job, kueue::Workload>;
+
+inline const Job& JobIn(const Submission& submission) {
+  return std::visit([](const Job& job) -> const Job& { return job; }, submission);
+}
+
+// As `kubectl apply` would take them.
+struct Manifests {
+  Objects setup;
+  std::vector<Submission> submissions;
+  std::vector<std::string> applied;  // Kind/name of each object in the setup.
+  std::vector<std::string> ignored;  // The kinds that have no bearing on scheduling.
+};
+
+struct NodeAddition {
+  std::string like;  // A node or a pool.
+  int64_t count = 0;
+};
+
+struct Change {
+  Manifests manifests;
+  bool prunes = false;
+  std::vector<NodeAddition> additions;
+  std::vector<std::string> drains;  // A node's name, or KEY=VALUE.
+
+  [[nodiscard]] bool EditsSetup() const {
+    return !manifests.applied.empty() || !additions.empty() || !drains.empty();
+  }
+};
+
+struct ScenarioStep {
+  enum class Action { kSubmit, kFinish, kApply };
+
+  Action action = Action::kSubmit;
+  std::string name;  // For a finish, NAME or NAMESPACE/NAME.
+  Manifests manifests;
+};
+constexpr auto NamesOf(ScenarioStep::Action) { return std::array{"submit", "finish", "apply"}; }
+
+struct Scenario {
+  std::vector<kueue::Config> config;  // At most one.
+  std::vector<ScenarioStep> steps;
+};
+
+}  // namespace gpuplan

@@ -1,0 +1,140 @@
+#include "sched/caveats.h"
+
+#include <set>
+
+#include "base/text.h"
+
+namespace gpuplan {
+namespace {
+
+constexpr std::string_view kKueueRelease = "0.19";
+
+// The gates that change decisions, as they are by default.
+constexpr auto kDecidingGates = std::to_array<std::pair<std::string_view, bool>>({
+    {"PartialAdmission", true},
+    {"FlavorFungibility", true},
+    {"PrioritySortingWithinCohort", true},
+    {"LendingLimit", true},
+    {"HierarchicalCohorts", true},
+    {"TopologyAwareScheduling", true},
+    {"TASProfileMixed", true},
+    {"FairSharingPreemptWithinNominal", true},
+    {"FairSharingPrioritizeNonBorrowing", true},
+    {"SchedulingEquivalenceHashing", true},
+    {"TASHandleOverlappingFlavors", true},
+    {"FlavorFungibilityPreserveScanProgress", true},
+    {"TASRecomputeAssignmentWithinSchedulingCycle", true},
+    {"TASBalancedPlacement", false},
+    {"TASRespectNodeAffinityPreferred", false},
+    {"PriorityBoost", false},
+    {"ConcurrentAdmission", false},
+    {"PrioritizePreemptorWorkloads", false},
+    {"RecomputeAssignmentUponPreemptionTargetsOverlap", false},
+    {"SchedulerTimestampPreemptionBuffer", false},
+    {"SchedulerLibraryIntegration", false},
+});
+
+void AddGates(const std::vector<std::string>& gates, std::set<std::string>& changed) {
+  for (const std::string& gate : gates) {
+    for (const auto& [name, is_on] : kDecidingGates) {
+      if (gate == fmt::format("{}={}", name, !is_on)) changed.insert(gate);
+    }
+  }
+}
+
+void AddReleaseCaveats(const Objects& setup, std::vector<Caveat>& caveats) {
+  std::set<std::string> gates;
+  std::set<std::string> versions;
+  for (const kueue::Config& config : setup.kueue_configs) AddGates(config.gates, gates);
+  for (const kueue::Controller& controller : setup.kueue_controllers) {
+    AddGates(controller.gates, gates);
+    std::string_view version = controller.version;
+    ConsumePrefix(version, "v");
+    if (!ConsumePrefix(version, kKueueRelease) || !version.starts_with('.')) {
+      versions.insert(controller.version);
+    }
+  }
+  for (const std::string& version : versions) {
+    caveats.push_back(
+        {Confidence::kMedium, {"caveat.kueue-version", {{"version", version}, {"release", kKueueRelease}}}});
+  }
+  if (!gates.empty()) {
+    caveats.push_back(
+        {Confidence::kLow, {"caveat.kueue-gates", {{"names", Join({gates.begin(), gates.end()}, ", ")}}}});
+  }
+  if (setup.kueue_configs.empty()) caveats.push_back({Confidence::kMedium, {"caveat.kueue-defaults"}});
+}
+
+// The others change who is admitted. These change only what happens to a workload afterwards.
+bool ActsAfterAdmission(Feature feature) {
+  return feature == Feature::kAdmissionChecks || feature == Feature::kExecutionTime ||
+         feature == Feature::kNodeReplacement || feature == Feature::kBlockedAdmission;
+}
+
+}  // namespace
+
+std::vector<Caveat> KueueCaveats(const Objects& setup, const std::vector<const Job*>& work) {
+  std::vector<Caveat> caveats;
+  if (setup.cluster_queues.empty()) return caveats;
+  AddReleaseCaveats(setup, caveats);
+  std::map<Feature, std::vector<std::string>> users;
+  for (const kueue::Config& config : setup.kueue_configs) {
+    for (const Feature feature : config.features) users[feature].emplace_back("Configuration");
+  }
+  bool selects_by_label = false;
+  for (const kueue::ClusterQueue& queue : setup.cluster_queues) {
+    for (const Feature feature : queue.features) users[feature].push_back(queue.meta.name);
+    for (const Requirement& each : queue.namespaces.value_or(LabelSelector()).requirements) {
+      selects_by_label |= each.key != "kubernetes.io/metadata.name";
+    }
+  }
+  for (const Job* job : work) {
+    for (const Feature feature : job->features) users[feature].push_back(job->meta.ns + "/" + job->meta.name);
+  }
+  for (const auto& [feature, names] : users) {
+    caveats.push_back(
+        {ActsAfterAdmission(feature) ? Confidence::kMedium : Confidence::kLow,
+         {"caveat.feature", {{"feature", TermOf("feature", feature)}, {"names", JoinSome(names)}}}});
+  }
+  if (selects_by_label && !setup.Listed("Namespace")) {
+    caveats.push_back({Confidence::kLow, {"caveat.no-namespaces"}});
+  }
+  return caveats;
+}
+
+std::vector<Caveat> PlacementCaveats(const Objects& setup, const std::vector<SharedShape>& pods) {
+  std::set<std::string> schedulers;
+  std::set<std::string> classes;
+  bool has_volumes = false;
+  bool has_claims = false;
+  bool has_rough_claims = false;
+  for (const SharedShape& pod : pods) {
+    const PodSpec& spec = *pod->spec;
+    if (!spec.scheduler.empty()) schedulers.insert(spec.scheduler);
+    if (!spec.priority && !spec.priority_class.empty() && !setup.Listed("PriorityClass")) {
+      classes.insert(spec.priority_class);
+    }
+    has_volumes |= spec.has_volume_claims;
+    has_claims |= !spec.claims.empty();
+    has_rough_claims |= pod->claims.size() < spec.claims.size() && !pod->flaw;
+    for (const ClaimNeed& claim : pod->claims) {
+      has_rough_claims |= std::ranges::any_of(
+          claim.requests, [](const DeviceRequest& each) { return each.selector.has_other_tests; });
+    }
+  }
+  std::vector<Caveat> caveats;
+  const auto add_named = [&](const char* id, const std::set<std::string>& names) {
+    if (!names.empty()) {
+      caveats.push_back({Confidence::kLow, {id, {{"names", JoinSome({names.begin(), names.end()})}}}});
+    }
+  };
+  add_named("caveat.scheduler", schedulers);
+  add_named("caveat.priority-classes", classes);
+  if (has_volumes) caveats.push_back({Confidence::kMedium, {"caveat.volumes"}});
+  if (has_rough_claims || (has_claims && std::ranges::any_of(setup.device_slices, &DeviceSlice::overlaps))) {
+    caveats.push_back({Confidence::kMedium, {"caveat.devices"}});
+  }
+  return caveats;
+}
+
+}  // namespace gpuplan

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sched/kueue/assignment.h"
+
+namespace gpuplan::kueue {
+
+// Adds the entry's next pod set to the assignment: one flavor from each resource group that it draws on.
+void AssignPodSet(const Entry& entry, int64_t count, const Scan& scan, Board& board, Assignment& assignment);
+
+}  // namespace gpuplan::kueue

@@ -1,0 +1,61 @@
+#include "sched/kueue/victims.h"
+
+namespace gpuplan::kueue {
+
+Victims FindVictims(const Claim& claim, Board& board) {
+  const ClusterQueue& spec = claim.entry.queue->spec;
+  if (!board.preempts || (spec.within_queue == Policy::kNever && spec.reclaim == Policy::kNever)) return {};
+  return board.config.fair_sharing ? FindFairVictims(claim, board) : FindClassicVictims(claim, board);
+}
+
+Hunt::Hunt(const Claim& claim, Board& board) : claim_(claim), board_(board) {
+  if (claim.to_place != nullptr) trial_ = *claim.to_place;
+}
+
+bool Hunt::MayEvict(const Entry& holder) const {
+  const Entry& preemptor = claim_.entry;
+  const ClusterQueue& spec = preemptor.queue->spec;
+  const Policy policy = holder.queue == preemptor.queue ? spec.within_queue : spec.reclaim;
+  const int64_t lead = preemptor.shape->priority - holder.shape->priority;
+  const bool is_newer_equal = lead == 0 && holder.queued_at > preemptor.queued_at;
+  const bool is_allowed = policy == Policy::kAny || (policy != Policy::kNever && lead > 0) ||
+                          (policy == Policy::kLowerOrNewerEqualPriority && is_newer_equal);
+  return is_allowed && !holder.queue->inactive &&
+         std::ranges::any_of(holder.holding.usage,
+                             [&](const Charge& charge) { return Has(claim_.lacking, charge.slot); });
+}
+
+void Hunt::Take(Victim victim) {
+  board_.Count(*victim.entry, victim.entry->holding, -1);
+  taken_.push_back(victim);
+}
+
+void Hunt::PutAllBack() {
+  for (const Victim& victim : taken_) board_.Count(*victim.entry, victim.entry->holding, 1);
+  taken_.clear();
+}
+
+bool Hunt::Fits(bool may_borrow) {
+  const QuotaNode& node = *claim_.entry.queue->node;
+  const auto borrows = [&](const Charge& charge) {
+    return node.cells[charge.slot].usage + charge.amount > node.cells[charge.slot].nominal;
+  };
+  return node.HasRoomFor(claim_.usage) && (may_borrow || std::ranges::none_of(claim_.usage, borrows)) &&
+         !(trial_ && board_.Place(*claim_.entry.shape, *trial_, false));
+}
+
+Victims Hunt::Fewest(bool may_borrow) {
+  // The last one made it fit, so it is needed.
+  for (size_t i = taken_.size() - 1; i-- > 0;) {
+    const Entry& entry = *taken_[i].entry;
+    board_.Count(entry, entry.holding, 1);
+    if (Fits(may_borrow)) {
+      taken_.erase(taken_.begin() + static_cast<ptrdiff_t>(i));
+    } else {
+      board_.Count(entry, entry.holding, -1);
+    }
+  }
+  return taken_;
+}
+
+}  // namespace gpuplan::kueue

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/objects.h"
+
+namespace gpuplan {
+
+// One of Kueue's Workloads with its pods, or the pods of one top owner outside Kueue.
+struct LiveJob {
+  std::string ns;
+  std::string kind;
+  std::string name;
+  const kueue::Workload* workload = nullptr;
+  std::vector<const Pod*> pods;  // Finished ones too.
+};
+
+// The Workloads first, from the oldest. It points into `objects`.
+std::vector<LiveJob> LiveJobsOf(const Objects& objects);
+
+// Whether it is of no use unless all its pods run. The pods of a plain Job or a Deployment start one by one.
+bool IsGang(std::string_view kind, const PodSpec& spec);
+
+// A pod that was read without its spec has only its requests.
+SharedSpec SpecOf(const Pod& pod);
+
+}  // namespace gpuplan

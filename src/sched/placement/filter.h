@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sched/placement/neighbours.h"
+
+namespace gpuplan {
+
+// Why a node will not take a pod, in the order in which that is checked.
+enum class Refusal {
+  kUnschedulable,
+  kSelector,
+  kTaint,
+  kPort,
+  kResource,
+  kSpread,
+  kNoCompany,
+  kRivals,
+  kDevices,
+  kNuma
+};
+
+// kube-scheduler's filters and the kubelet's NUMA check, for one pod.
+class Filter {
+ public:
+  Filter(const PodShape& shape, Hosts& hosts, const Objects& objects);
+
+  [[nodiscard]] std::optional<Refusal> Check(HostId host) const;
+  // Those that no eviction overcomes. The scheduler does not preempt for devices, and knows nothing of NUMA.
+  [[nodiscard]] bool RefusesForGood(HostId host) const { return CheckNode(host) || CheckHardware(host); }
+  // Why none of these hosts takes it.
+  [[nodiscard]] Reasons Explain(std::span<const HostId> candidates) const;
+
+  const PodShape& shape;
+  Neighbours neighbours;
+
+ private:
+  [[nodiscard]] std::optional<Refusal> CheckNode(HostId host) const;
+  [[nodiscard]] std::optional<Refusal> CheckHardware(HostId host) const;
+  [[nodiscard]] bool ClashesOnPort(const Host& host) const;
+  [[nodiscard]] Reason ExplainShortage(std::span<const HostId> short_hosts) const;
+
+  const Hosts& hosts_;
+  const NameTable& resources_;
+  Asks room_;
+  mutable std::vector<std::optional<std::optional<Refusal>>> node_checks_;  // They do not depend on pods.
+};
+
+}  // namespace gpuplan

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/objects.h"
+#include "sched/reason.h"
+
+namespace gpuplan {
+
+struct ClaimNeed {
+  std::string shared_name;              // Empty if each pod has its own.
+  std::vector<DeviceRequest> requests;  // Their selectors include their classes'.
+};
+
+// A pod as the API server would store it, less its name.
+struct PodShape {
+  std::string ns;
+  Labels labels;
+  SharedSpec spec;
+  Resources requests;
+  int64_t priority = 0;
+  bool never_preempts = false;
+  std::vector<ClaimNeed> claims;
+  std::optional<Message> flaw;  // Something that it names does not exist, so it cannot start.
+};
+using SharedShape = std::shared_ptr<const PodShape>;
+
+// Fills in what the namespace's LimitRanges and the pod's RuntimeClass add. For a pod, a container's own
+// limit comes before a default request; in Kueue's reckoning it is the other way round.
+enum class Defaulting { kApiServer, kKueue };
+SharedSpec WithDefaults(const SharedSpec& spec, std::string_view ns, const Objects& objects,
+                        Defaulting order);
+
+// The class that it names, else the cluster's default. Null if there is none.
+const PriorityClass* PriorityClassOf(const PodSpec& spec, const Objects& objects);
+
+SharedShape ShapeOfPod(std::string ns, Labels labels, SharedSpec spec, const Objects& objects);
+
+// Slices and shares of a GPU are never added to whole ones.
+struct GpuCount {
+  int64_t gpus = 0;
+  int64_t slices = 0;
+
+  void Add(GpuCount each, int64_t times = 1) {
+    gpus += Times(each.gpus, times);
+    slices += Times(each.slices, times);
+  }
+  auto operator<=>(const GpuCount&) const = default;
+};
+// Only its node can tell that a resource is a share.
+GpuCount GpusIn(const Resources& requests, const Node* node = nullptr);
+GpuCount GpusOf(const PodShape& shape, const Node* node = nullptr);
+
+}  // namespace gpuplan

@@ -1,0 +1,195 @@
+// Filling the twin and changing it. twin_run.cc has what happens then.
+
+#include "sched/twin.h"
+
+#include "sched/kueue/from_job.h"
+
+namespace gpuplan {
+namespace {
+
+bool StaysOnItsNode(std::string_view kind) { return kind == "DaemonSet" || kind == "Node"; }
+
+void Vacate(Objects& setup) {
+  for (ResourceQuota& quota : setup.quotas) quota.used.clear();
+  for (NumaTopology& numa : setup.numa) {
+    for (NumaZone& zone : numa.zones) zone.available = zone.allocatable;
+  }
+}
+
+Objects SetupAt(Twin::Start start, Objects setup) {
+  if (start == Twin::Start::kEmpty) Vacate(setup);
+  return setup;
+}
+
+}  // namespace
+
+Objects SetupOf(const Objects& objects) {
+  Objects setup{.listed = objects.listed};
+  ForEachListMember([&](std::string_view name, auto list) {
+    if (!Has(std::array{"pods", "workloads", "jobs", "kueueWorkloads"}, name)) setup.*list = objects.*list;
+  });
+  return setup;
+}
+
+Twin::Twin(Objects setup, const Objects& live, Start start, std::optional<Time> now)
+    : setup_(SetupAt(start, std::move(setup))), now_(now), admitter_(setup_, {}) {
+  for (const Node& node : setup_.nodes) placer_.hosts.Put(node);
+  placer_.hosts.Equip(setup_);
+  NameMap<PodId> claimants;
+  std::set<std::array<std::string, 3>> queued;
+  for (const LiveJob& job : LiveJobsOf(live)) {
+    if (job.workload != nullptr || !job.pods.empty()) queued.insert({job.ns, job.kind, job.name});
+    const bool is_over = job.workload != nullptr && job.workload->finished;
+    if (!is_over && (start == Start::kAsItIs || StaysOnItsNode(job.kind))) Adopt(job, claimants);
+  }
+  if (start == Start::kAsItIs) {
+    placer_.hosts.AdoptClaims(setup_.device_claims, claimants);
+    // Manifests that Kueue has not seen yet.
+    for (const Job& job : live.jobs) {
+      if (!job.finished && !job.meta.owner && !queued.contains({job.meta.ns, job.kind, job.meta.name})) {
+        Submit(job);
+      }
+    }
+    for (TwinJob& job : jobs_) job.is_submitted = false;
+  }
+  ReadSetup();
+}
+
+void Twin::AddWorkload(TwinJob job, const kueue::Workload& workload) {
+  job.is_gang = true;
+  job.workload = workload;
+
+  job.since = workload.reserved;
+  job.entry = admitter_.Add(kueue::WithDefaultRequests(workload, setup_));
+  job_of_entry_.push_back(jobs_.size());
+  jobs_.push_back(std::move(job));
+}
+
+void Twin::Adopt(const LiveJob& live, NameMap<PodId>& claimants) {
+  TwinJob job{live.ns, live.kind, live.name};
+  SharedShape shape;
+  for (const Pod* pod : live.pods) {
+    // Kueue keeps a plain pod behind a gate until it is admitted.
+    if (pod->finished || (pod->IsPending() && live.workload != nullptr && !live.workload->admission)) {
+      continue;
+    }
+    if (!shape || shape->spec != pod->spec || shape->labels != pod->meta.labels) {
+      shape = ShapeOfPod(live.ns, pod->meta.labels, SpecOf(*pod), setup_);
+    }
+    ledger_.Adopt(shape);
+    job.is_gang |= IsGang(live.kind, *shape->spec);
+    job.is_bare = !pod->meta.owner && live.kind == "Pod";
+    if (pod->IsPending()) {
+      if (job.lacks.empty() || job.lacks.back().waiting.shape != shape) job.lacks.push_back({{shape}});
+      ++job.lacks.back().waiting.count;
+    } else if (const HostId* host = placer_.hosts.Find(pod->node)) {
+      job.pods.push_back(placer_.hosts.Adopt({shape, *host, jobs_.size(), pod->started}));
+      if (pod->has_claims) claimants[live.ns + "/" + pod->meta.name] = job.pods.back();
+    }
+  }
+  if (live.workload == nullptr) {
+    if (!job.pods.empty() || !job.lacks.empty()) jobs_.push_back(std::move(job));
+    return;
+  }
+  AddWorkload(std::move(job), *live.workload);
+  TwinJob& added = jobs_.back();
+  if (!live.workload->admission || !added.pods.empty() || !added.lacks.empty()) return;
+  StartPods(added);
+  if (!shape) return;
+  // Its pods are on nodes that were not read, and the quotas count them already.
+  for (TwinJob::Lack& lack : added.lacks) lack.waiting.count = std::exchange(lack.uncreated, 0);
+}
+
+bool Twin::IsPlacedByTopology(const TwinJob& job) const {
+  return job.workload && std::ranges::any_of(admitter_[job.entry].holding.sets,
+                                             [](const kueue::SetHolding& set) { return !set.seats.empty(); });
+}
+
+void Twin::ReadSetup() {
+  kueue::ForeignUse foreign;
+  NameMap<Resources> daemons;
+  for (const TwinJob& job : jobs_) {
+    const bool is_foreign = !setup_.topologies.empty() && !IsPlacedByTopology(job);
+    if (!is_foreign && job.kind != "DaemonSet") continue;
+    for (const PodId pod : job.pods) {
+      const Resident& resident = placer_.hosts.PodAt(pod);
+      const std::string& node = placer_.hosts[resident.host].node.meta.name;
+      Resources taken = resident.shape->requests;
+      taken["pods"] = 1;
+      if (is_foreign) AddResources(foreign[node], taken);
+      if (job.kind == "DaemonSet") AddResources(daemons[node], taken);
+    }
+  }
+  admitter_.Reconfigure(setup_, foreign, {});
+  ledger_.SetQuotas(setup_.quotas);
+  placer_.growth = Growth(setup_, daemons);
+}
+
+void Twin::Reconfigure(Objects setup) {
+  setup_ = std::move(setup);
+  for (const Node& node : setup_.nodes) placer_.hosts.Put(node);
+  placer_.hosts.Equip(setup_);
+  ReadSetup();
+}
+
+void Twin::Drain(const std::string& node) {
+  const HostId* host = placer_.hosts.Find(node);
+  if (host == nullptr) return;
+  std::vector<PodId> leaving = placer_.hosts[*host].pods;
+  std::erase_if(leaving, [&](PodId pod) { return StaysOnItsNode(jobs_[placer_.hosts.PodAt(pod).job].kind); });
+  Interrupt(leaving, EvictionCause::kNodeDrained, std::nullopt);
+}
+
+void Twin::Submit(const kueue::Workload& workload) {
+  AddWorkload(
+      {.ns = workload.meta.ns, .kind = workload.kind, .name = workload.meta.name, .is_submitted = true},
+      kueue::AsNew(workload));
+}
+
+void Twin::Submit(const Job& job) {
+  const auto workloads = kueue::WorkloadsFor(job, setup_);
+  if (workloads && !workloads->empty()) {
+    for (const kueue::Workload& workload : *workloads) Submit(workload);
+    return;
+  }
+  TwinJob& added = jobs_.emplace_back(
+      TwinJob{.ns = job.meta.ns, .kind = job.kind, .name = job.meta.name, .is_submitted = true});
+  for (const PodSet& pods : job.pod_sets) {
+    const SharedSpec spec = WithDefaults(pods.spec, job.meta.ns, setup_, Defaulting::kApiServer);
+    added.lacks.push_back({{ShapeOfPod(job.meta.ns, pods.labels, spec, setup_)}, pods.count});
+    added.is_gang |= IsGang(job.kind, *spec);
+  }
+  added.is_bare = job.kind == "Pod";
+  added.is_refused = !workloads;
+  if (!workloads) added.reasons = {{Blocker::kConfiguration, workloads.error()}};
+}
+
+void Twin::Withdraw(size_t first) {
+  std::vector<Growth::Launch> launches;
+  for (; jobs_.size() > first; jobs_.pop_back()) {
+    TwinJob& job = jobs_.back();
+    StopPods(jobs_.size() - 1, job.pods);
+    DropLacks(job);
+    Append(launches, job.launches);
+    if (job.workload) admitter_.Finish(job.entry);
+  }
+  std::ranges::sort(launches, std::greater(), &Growth::Launch::host);
+  for (const Growth::Launch& launch : launches) placer_.growth.Cancel(launch, placer_.hosts);
+}
+
+TwinJob::State Twin::StateOf(const TwinJob& job) const {
+  using State = TwinJob::State;
+  if (job.workload && admitter_[job.entry].state == kueue::Entry::State::kFinished) return State::kGone;
+  if (job.workload && !admitter_[job.entry].HoldsQuota()) return State::kQueued;
+  if (job.Lacking() == 0) {
+    return job.pods.empty() && !job.workload && !job.is_submitted ? State::kGone : State::kRunning;
+  }
+  if (!KnowsNodes() && job.reasons.empty()) return State::kAdmitted;
+  return job.pods.empty() ? State::kPending : State::kPartial;
+}
+
+Reasons Twin::WhyWaiting(const TwinJob& job) {
+  return StateOf(job) == TwinJob::State::kQueued ? admitter_.WhyWaiting(job.entry) : job.reasons;
+}
+
+}  // namespace gpuplan

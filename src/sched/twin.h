@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sched/kueue/admitter.h"
+#include "sched/live_jobs.h"
+#include "sched/quota_ledger.h"
+#include "sched/twin_job.h"
+
+namespace gpuplan {
+
+// The objects less the work that runs or waits: what an administrator edits.
+Objects SetupOf(const Objects& objects);
+
+// A cluster's whole way from a job to its nodes: Kueue, the API server's quotas, kube-scheduler, the
+// kubelet's NUMA check and the autoscaler.
+class Twin {
+ public:
+  enum class Start { kAsItIs, kEmpty };  // Empty but for the pods of DaemonSets.
+
+  struct Outcome {
+    std::vector<Eviction> evictions;
+    std::vector<size_t> circling;  // Jobs that would go on evicting each other for ever.
+  };
+
+  Twin(Objects setup, const Objects& live, Start start, std::optional<Time> now);
+
+  void Reconfigure(Objects setup);
+  // The node must have been cordoned.
+  void Drain(const std::string& node);
+  void Submit(const Job& job);
+  void Submit(const kueue::Workload& workload);
+  // Takes back the jobs from this one on, with the nodes that were added for them.
+  void Withdraw(size_t first);
+
+  // Runs until nothing more happens. Growing, it adds nodes to pools as far as their limits allow.
+  Outcome Settle();
+  void Grow();
+
+  [[nodiscard]] const std::deque<TwinJob>& Jobs() const { return jobs_; }
+  [[nodiscard]] TwinJob::State StateOf(const TwinJob& job) const;
+  Reasons WhyWaiting(const TwinJob& job);
+  [[nodiscard]] const Objects& Setup() const { return setup_; }
+  [[nodiscard]] const kueue::Admitter& Kueue() const { return admitter_; }
+  [[nodiscard]] const Placer& Nodes() const { return placer_; }
+  [[nodiscard]] const QuotaLedger& Quotas() const { return ledger_; }
+  [[nodiscard]] bool KnowsNodes() const { return setup_.Listed("Node") || !setup_.node_pools.empty(); }
+
+ private:
+  void Adopt(const LiveJob& live, NameMap<PodId>& claimants);
+  void AddWorkload(TwinJob job, const kueue::Workload& workload);
+  void ReadSetup();
+  [[nodiscard]] bool IsPlacedByTopology(const TwinJob& job) const;
+
+  void StartPods(TwinJob& job);
+  Eviction StopPods(size_t job, std::vector<PodId> pods);
+  void DropLacks(TwinJob& job);
+  void Interrupt(const std::vector<PodId>& victims, EvictionCause cause, std::optional<size_t> by);
+  void Follow(const kueue::Decision& decision);
+  void CreatePods(TwinJob& job);
+  bool PlacePods(size_t id, bool may_grow);
+  bool PlaceAll(bool may_grow);
+
+  Objects setup_;
+  std::optional<Time> now_;
+  kueue::Admitter admitter_;
+  Placer placer_{setup_};
+  QuotaLedger ledger_;
+  std::deque<TwinJob> jobs_;
+  std::vector<size_t> job_of_entry_;
+  std::vector<Eviction> evictions_;
+  bool has_grown_ = false;
+};
+
+}  // namespace gpuplan

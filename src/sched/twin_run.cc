@@ -1,0 +1,199 @@
+// Running the twin: Kueue's decisions become pods, and pods get nodes.
+
+#include "sched/kueue/admitted_pods.h"
+#include "sched/twin.h"
+
+namespace gpuplan {
+namespace {
+
+void AddLoss(GpuCount count, int64_t pods, std::optional<Duration> ran, Eviction& eviction) {
+  const auto add_hours = [&](std::optional<double>& hours, int64_t units) {
+    if (units == 0) return;
+    hours =
+        hours && ran
+            ? std::optional(*hours + static_cast<double>(units) * static_cast<double>(pods) * ToHours(*ran))
+            : std::nullopt;
+  };
+  eviction.pods += pods;
+  eviction.held.Add(count, pods);
+  add_hours(eviction.gpu_hours, count.gpus);
+  add_hours(eviction.slice_hours, count.slices);
+}
+
+std::optional<Duration> TimeSince(std::optional<Time> start, std::optional<Time> now) {
+  return start && now ? std::optional(Interval{*start, *now}.Length()) : std::nullopt;
+}
+
+int64_t TopPriority(const TwinJob& job) {
+  return std::ranges::max(job.lacks, {},
+                          [](const TwinJob::Lack& lack) { return lack.waiting.shape->priority; })
+      .waiting.shape->priority;
+}
+
+}  // namespace
+
+void Twin::StartPods(TwinJob& job) {
+  for (Batch& batch : kueue::PodsOf(*job.workload, admitter_.AdmissionOf(job.entry), setup_)) {
+    const int64_t count = std::exchange(batch.count, 0);
+    job.lacks.push_back({std::move(batch), count});
+  }
+}
+
+// They are deleted, and the job lacks them again.
+Eviction Twin::StopPods(size_t id, std::vector<PodId> pods) {
+  TwinJob& job = jobs_[id];
+  Eviction eviction{id};
+  std::ranges::sort(pods);
+  for (const PodId pod : pods) {
+    const Resident& resident = placer_.hosts.PodAt(pod);
+    placer_.hosts.SetBound(pod, false);
+    ledger_.Create(resident.shape, -1);
+    AddLoss(GpusOf(*resident.shape, &placer_.hosts[resident.host].node), 1, TimeSince(resident.started, now_),
+            eviction);
+    if (job.lacks.empty() || job.lacks.back().waiting.shape != resident.shape) {
+      job.lacks.push_back({{resident.shape}});
+    }
+    ++job.lacks.back().uncreated;
+  }
+  std::erase_if(job.pods, [&](PodId pod) { return std::ranges::binary_search(pods, pod); });
+  return eviction;
+}
+
+void Twin::DropLacks(TwinJob& job) {
+  for (const TwinJob::Lack& lack : job.lacks) ledger_.Create(lack.waiting.shape, -lack.waiting.count);
+  job.lacks.clear();
+  job.reasons.clear();
+}
+
+// A gang that loses one pod loses the work of all.
+void Twin::Interrupt(const std::vector<PodId>& victims, EvictionCause cause, std::optional<size_t> by) {
+  std::map<size_t, std::vector<PodId>> by_job;
+  for (const PodId pod : victims) by_job[placer_.hosts.PodAt(pod).job].push_back(pod);
+  for (const auto& [id, pods] : by_job) {
+    TwinJob& job = jobs_[id];
+    Eviction& eviction = evictions_.emplace_back(StopPods(id, job.is_gang ? job.pods : pods));
+    eviction.cause = cause;
+    eviction.by = by;
+    job.since = now_;
+    if (job.is_bare) {
+      DropLacks(job);
+      if (job.workload) admitter_.Finish(job.entry);
+    } else if (job.workload) {
+      DropLacks(job);
+      if (cause == EvictionCause::kNodeDrained && IsPlacedByTopology(job)) admitter_.Requeue(job.entry);
+      if (admitter_[job.entry].HoldsQuota()) StartPods(job);
+    }
+  }
+}
+
+void Twin::Follow(const kueue::Decision& decision) {
+  const size_t id = job_of_entry_[decision.workload];
+  TwinJob& job = jobs_[id];
+  if (!decision.eviction) {
+    job.borrow_level = decision.borrow_level;
+    job.since = now_;
+    return;
+  }
+  Eviction eviction = StopPods(id, job.pods);
+  if (!KnowsNodes()) {
+    for (const TwinJob::Lack& lack : job.lacks) {
+      AddLoss(GpusOf(*lack.waiting.shape), lack.waiting.count + lack.uncreated, TimeSince(job.since, now_),
+              eviction);
+    }
+  }
+  DropLacks(job);
+  eviction.cause = *decision.eviction;
+  if (decision.by) eviction.by = job_of_entry_[*decision.by];
+  evictions_.push_back(eviction);
+}
+
+void Twin::CreatePods(TwinJob& job) {
+  job.reasons.clear();
+  std::vector<int64_t> created;
+  for (TwinJob::Lack& lack : job.lacks) {
+    const PodShape& shape = *lack.waiting.shape;
+    auto [count, refusal] = ledger_.Allow(shape, lack.uncreated);
+    if (shape.flaw) std::tie(count, refusal) = std::pair(0, Reason{Blocker::kConfiguration, *shape.flaw});
+    if (refusal && (count < lack.uncreated || shape.flaw) && job.reasons.empty()) job.reasons = {*refusal};
+    ledger_.Create(lack.waiting.shape, created.emplace_back(count));
+  }
+  for (size_t i = 0; i < created.size(); ++i) {
+    TwinJob::Lack& lack = job.lacks[i];
+    if (job.is_gang && !job.reasons.empty()) {
+      ledger_.Create(lack.waiting.shape, -std::exchange(created[i], 0));
+    }
+    lack.uncreated -= created[i];
+    lack.waiting.count += created[i];
+  }
+}
+
+// Returns whether it evicted any.
+bool Twin::PlacePods(size_t id, bool may_grow) {
+  TwinJob& job = jobs_[id];
+  CreatePods(job);
+  if (!KnowsNodes() || (job.is_gang && !job.reasons.empty())) return false;
+  std::vector<Batch> batches;
+  for (const TwinJob::Lack& lack : job.lacks) {
+    batches.push_back(lack.waiting);
+    if (lack.waiting.shape->flaw) batches.back().count = 0;
+  }
+  Placement placement = placer_.Place({batches, id, job.workload ? job.since : now_, job.is_gang, may_grow});
+  for (size_t i = 0; i < batches.size(); ++i) job.lacks[i].waiting.count -= placement.counts[i];
+  std::erase_if(job.lacks,
+                [](const TwinJob::Lack& lack) { return lack.waiting.count + lack.uncreated == 0; });
+  Append(job.pods, std::move(placement.pods));
+  Append(job.reasons, std::move(placement.reasons));
+  Append(job.launches, std::move(placement.launches));
+  job.numa_trap |= placement.numa_trap;
+  Interrupt(placement.victims, EvictionCause::kPodPriority, id);
+  return !placement.victims.empty();
+}
+
+// Returns whether any pod was evicted, which may have made room for a job that had its turn.
+bool Twin::PlaceAll(bool may_grow) {
+  std::vector<size_t> order;
+  for (size_t id = 0; id < jobs_.size(); ++id) {
+    if (jobs_[id].Lacking() > 0 && !jobs_[id].is_refused) order.push_back(id);
+  }
+  std::ranges::stable_sort(
+      order, {}, [&](size_t id) { return std::pair(-TopPriority(jobs_[id]), jobs_[id].is_submitted); });
+  bool has_evicted = false;
+  for (const size_t id : order) has_evicted |= PlacePods(id, may_grow);
+  return has_evicted;
+}
+
+Twin::Outcome Twin::Settle() {
+  // Only a higher priority evicts, so this ends by itself, unless a job's own pods differ in priority.
+  constexpr int kMostRounds = 100;
+  Outcome outcome;
+  bool goes_on = true;
+  for (int round = 0; goes_on && round < kMostRounds; ++round) {
+    const kueue::Settled settled = admitter_.Settle();
+    std::set<size_t> decided;
+    for (const kueue::Decision& decision : settled.decisions) {
+      Follow(decision);
+      decided.insert(decision.workload);
+    }
+    for (const size_t entry : settled.circling) outcome.circling.push_back(job_of_entry_[entry]);
+    for (TwinJob& job : jobs_) {
+      if (!job.workload || (admitter_[job.entry].HoldsQuota() && !decided.contains(job.entry))) continue;
+      // This also clears out those that the cluster was already evicting.
+      StopPods(job_of_entry_[job.entry], job.pods);
+      DropLacks(job);
+      if (admitter_[job.entry].HoldsQuota()) StartPods(job);
+    }
+    goes_on = PlaceAll(false);
+  }
+  outcome.evictions = std::exchange(evictions_, {});
+  return outcome;
+}
+
+void Twin::Grow() {
+  if (!std::exchange(has_grown_, true)) {
+    for (const Node& node : placer_.growth.Arriving()) placer_.hosts.Put(node);
+  }
+  PlaceAll(true);
+  evictions_.clear();
+}
+
+}  // namespace gpuplan
