@@ -438,7 +438,7 @@ def test_other_methods_and_content_types_are_refused(full):
     assert full.send("POST", route("doctor"), "{}", with_charset).status == 200
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [*COMMANDS, "simulate"])
 def test_no_source_flag_can_be_sent(gpuplan, full, serve, command):
     listener = serve(lambda request: {})
     sources = gpuplan.run(*command.split(), "--help").stdout.split("\nInput:\n")[1]

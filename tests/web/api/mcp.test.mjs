@@ -17,6 +17,7 @@ const KINDS = {
   inventory: "Inventory",
   waste: "Waste",
   forecast: "Forecast",
+  simulate: "Simulation",
   plan_alerts: "AlertPlan",
   doctor: "Doctor",
 };

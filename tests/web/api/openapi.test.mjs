@@ -7,7 +7,7 @@ import { scratchFile, startServer } from "../support/server.mjs";
 const SwaggerParser = requirePackage("@apidevtools/swagger-parser");
 const Ajv = requirePackage("ajv/dist/2020.js");
 
-const COMMANDS = ["inventory", "waste", "forecast", "plan/alerts", "doctor"];
+const COMMANDS = ["inventory", "waste", "forecast", "simulate", "plan/alerts", "doctor"];
 const QUERIES = [
   ...COMMANDS,
   "inventory?limit=1&offset=1",
@@ -20,6 +20,7 @@ const QUERIES = [
   "plan/alerts?kind=PrometheusRule&ruleLabel=a%3Db",
   "doctor?limit=0",
 ];
+const POST_ONLY = ["apply", "submit", "steps"];
 const WEEK = "waste?window=7d";
 const SMALL_QUERIES = [...QUERIES, "inventory?history=true", WEEK, "waste?month=last"];
 
@@ -93,8 +94,8 @@ test("the document is valid, and has every command by GET and POST", () => {
   for (const { get, post } of Object.values(api.paths)) {
     const { properties } = post.requestBody.content["application/json"].schema;
     assert.deepEqual(
-      Object.fromEntries(get.parameters.map(({ name, schema }) => [name, schema])),
-      properties,
+      get.parameters.map(({ name, schema }) => [name, schema]),
+      Object.entries(properties).filter(([name]) => !POST_ONLY.includes(name)),
     );
     assert.deepEqual(get.responses, post.responses);
   }
@@ -153,6 +154,74 @@ for (const [name, [files, isReached]] of Object.entries(FLEETS)) {
     assert.ok(isReached(await checkReplies(t, flags, SMALL_QUERIES)));
   });
 }
+
+test("simulations match it, with every list filled", async (t) => {
+  const object = (apiVersion, kind, name, spec, metadata) => ({
+    apiVersion,
+    kind,
+    metadata: { name, ...metadata },
+    spec,
+  });
+  const kueue = (...fields) => object("kueue.x-k8s.io/v1beta2", ...fields);
+  const quota = { name: "nvidia.com/gpu", nominalQuota: 1 };
+  const queue = (name) =>
+    kueue("ClusterQueue", name, {
+      namespaceSelector: {},
+      preemption: { withinClusterQueue: "LowerPriority" },
+      resourceGroups: [{ coveredResources: [quota.name], flavors: [{ name: "h100", resources: [quota] }] }],
+    });
+  const template = { spec: pod("p").spec };
+  const workload = (name, priority) =>
+    kueue("Workload", name, { queueName: "main", priority, podSets: [{ template }] }, { namespace: "ml" });
+  const rack = { "example.com/rack": "r" };
+  const pool = { limits: { nodes: 3 }, template: { spec: { requirements: [] } } };
+  const cluster = objectsFile([
+    changedNode("a", { ...rack, "karpenter.sh/nodepool": "gpu" }, { [quota.name]: "1", pods: "9" }),
+    changedNode("b", rack, { [quota.name]: "1", pods: "9" }),
+    holder,
+    object("karpenter.sh/v1", "NodePool", "gpu", pool),
+    kueue("Topology", "racks", { levels: [{ nodeLabel: "example.com/rack" }] }),
+    kueue("ResourceFlavor", "h100", { nodeLabels: rack, topologyName: "racks" }),
+    kueue("LocalQueue", "main", { clusterQueue: "ml" }, { namespace: "ml" }),
+    ...["ml", "old"].map(queue),
+  ]);
+  const server = await startServer("-f", cluster);
+  t.after(server.stop);
+  const simulate = async (change) => {
+    const headers = { "Content-Type": "application/json" };
+    const reply = await checkedReply(server, "simulate", {
+      method: "POST",
+      headers,
+      body: JSON.stringify(change),
+    });
+    assert.deepEqual([reply.status, reply.faults], [200, []]);
+    return reply.body;
+  };
+
+  const replicas = object("apps/v1", "Deployment", "chat", { replicas: 5, template });
+  const changed = await simulate({
+    apply: [JSON.stringify(["ml", "new"].map(queue))],
+    prune: true,
+    submit: [JSON.stringify([workload("first", 0), replicas])],
+    drain: ["a"],
+  });
+  const [{ podSets }] = changed.started;
+  const [{ newNodes, reasonsAtLimit }] = changed.waiting;
+  for (const list of [
+    changed.preempted,
+    changed.nodePools,
+    podSets[0].topology.domains,
+    newNodes,
+    reasonsAtLimit,
+  ]) {
+    assert.ok(list.length > 0);
+  }
+  assert.ok(["before", "after"].every((side) => changed.queues.some((row) => row[side] === null)));
+
+  const steps = [{ submit: workload("low", 0) }, { submit: workload("high", 1) }];
+  const played = await simulate({ steps: JSON.stringify({ steps }) });
+  assert.equal(played.steps[1].preempted[0].name, "low");
+});
 
 test("a result that cannot be judged matches it", async (t) => {
   const flags = ["-f", objectsFile([node("a", 2), holder])];
