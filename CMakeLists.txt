@@ -24,6 +24,9 @@ add_subdirectory(src)
 add_executable(gpuplan_make_fleet EXCLUDE_FROM_ALL bench/make_fleet.cc)
 target_link_libraries(gpuplan_make_fleet PRIVATE gpuplan_demo)
 
+add_executable(gpuplan_bench_twin EXCLUDE_FROM_ALL bench/twin.cc)
+target_link_libraries(gpuplan_bench_twin PRIVATE gpuplan_sched)
+
 if(GPUPLAN_TESTS)
   find_package(GTest REQUIRED)
   find_package(rapidcheck REQUIRED)

@@ -36,7 +36,8 @@ format:
 
 bench: all
 	@scripts/setup.sh bench
-	cmake --build --preset release --target gpuplan_make_fleet
+	cmake --build --preset release --target gpuplan_make_fleet gpuplan_bench_twin
+	build/gpuplan_bench_twin
 	/usr/bin/python3 bench/inventory.py
 	/usr/bin/python3 bench/waste.py
 	/usr/bin/python3 bench/serve.py

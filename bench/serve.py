@@ -56,7 +56,8 @@ def scrape() -> Iterator[str]:
         for gpu in range(8):
             ns, pod = holder_of(node, gpu) or ("", "")
             uuid = f"GPU-{(node * 8 + gpu) * 2_654_435_761 % 2**32:08x}-0000-4000-8000-{node:012}"
-            labels = f'UUID="{uuid}",gpu="{gpu}",modelName="{MODELS[node % 3]}",Hostname="node-{node}",namespace="{ns}",pod="{pod}"'
+            labels = f'UUID="{uuid}",gpu="{gpu}",modelName="{MODELS[node % 3]}",Hostname="node-{node}"'
+            labels += f',namespace="{ns}",pod="{pod}"'
             yield f"DCGM_FI_DEV_GPU_UTIL{{{labels}}} {(node * 7 + gpu) % 95 if pod else 0}\n"
             if node % 250 == 0 and gpu == 0:
                 yield f"DCGM_FI_DEV_XID_ERRORS{{{labels}}} 79\n"

@@ -92,9 +92,13 @@ class Doctor {
       if (right.granted) continue;
       constexpr auto kNamed = std::to_array<std::string_view>(
           {"nodes", "pods", "namespaces", "resourcequotas", "horizontalpodautoscalers"});
+      constexpr auto kOfTheTwin = std::to_array<std::string_view>(
+          {"kueue.x-k8s.io", "karpenter.sh", "scheduling.k8s.io", "node.k8s.io", "topology.node.k8s.io",
+           "limitranges", "configmaps", "deviceclasses", "resourceclaimtemplates"});
       std::string purpose = Has(kNamed, right.resource) ? right.resource : "owners";
       if (right.resource.starts_with("services")) purpose = "services";
       if (right.group == "resource.k8s.io") purpose = "dra";
+      if (Has(kOfTheTwin, right.group) || Has(kOfTheTwin, right.resource)) purpose = "simulation";
       diagnosis_.missing_rights[cluster_].push_back(right);
       Find("missing-right", purpose == "nodes" || purpose == "pods" ? Severity::kRisk : Severity::kWatch,
            {{"verb", right.verb},
@@ -118,6 +122,11 @@ class Doctor {
       check("pods", cluster.pods_listed, objects.pods.size());
     }
     Record("gpus", CheckStatus::kOk, {"doctor.count", {{"count", cluster.gpus.size()}}});
+    if (objects.cluster_queues.empty()) return;
+    const bool has_settings = !objects.kueue_configs.empty();
+    Record("kueue", has_settings && objects.Listed("Workload") ? CheckStatus::kOk : CheckStatus::kPartial,
+           {has_settings ? "doctor.kueue" : "doctor.kueue-defaults",
+            {{"queues", objects.cluster_queues.size()}, {"workloads", objects.kueue_workloads.size()}}});
   }
 
   void CheckSignals(const ClusterInputs& inputs, const Cluster& cluster) {

@@ -9,6 +9,13 @@
 namespace gpuplan {
 namespace {
 
+// A bit for each character that it has. Some share one.
+uint64_t LettersOf(std::string_view text) {
+  uint64_t letters = 0;
+  for (const char c : text) letters |= uint64_t{1} << static_cast<unsigned char>(c) % 61;
+  return letters;
+}
+
 std::string_view TextToSortBy(SortKey key, const ListedGpu& each) {
   const Gpu& gpu = *each.gpu;
   const Device& first = gpu.slices.empty() ? static_cast<const Device&>(gpu) : gpu.slices.front();
@@ -77,33 +84,32 @@ bool HasId(const Cluster& cluster, const Gpu& gpu, const std::string& id) {
 
 SearchIndex::SearchIndex(const std::vector<ClusterView>& clusters, std::optional<Time> /*clock*/) {
   for (const ClusterView& view : clusters) {
-    Names& names = clusters_.emplace_back();
+    Names& index = clusters_.emplace_back();
+    std::unordered_map<std::string, std::vector<size_t>> gpus_by_name;
     for (const Gpu& gpu : view.cluster.gpus) {
-      std::string text = fmt::format("{} {} {} {}", view.cluster.name, gpu.node, gpu.uuid, gpu.model);
-      for (const Device* device : gpu.Devices()) text.append(" ").append(device->pool);
+      std::vector<std::string> names = {view.cluster.name, gpu.node, gpu.uuid, gpu.model};
+      for (const Device* device : gpu.Devices()) names.push_back(device->pool);
       for (const Holder* holder : gpu.AllHolders()) {
-        text +=
-            fmt::format(" {}/{} {} {}", holder->pod.ns, holder->pod.name, holder->Workload(), holder->team);
+        Append(names, {holder->pod.ns + "/" + holder->pod.name, holder->Workload(), holder->team});
       }
-      names.text.append(Lower(text)).append(" ");
-      names.ends.push_back(names.text.size());
+      for (const std::string& name : names) gpus_by_name[Lower(name)].push_back(index.gpus);
+      ++index.gpus;
     }
+    for (auto& [text, gpus] : gpus_by_name) index.names.push_back({LettersOf(text), text, std::move(gpus)});
   }
 }
 
 std::vector<bool> SearchIndex::Find(size_t cluster, const std::string& text) const {
-  const Names& names = clusters_[cluster];
-  std::vector<bool> has_all(names.ends.size(), true);
+  const Names& index = clusters_[cluster];
+  std::vector<bool> has_all(index.gpus, true);
   const std::string lower = Lower(text);
   for (const std::string_view word : Split(lower, ' ')) {
     if (word.empty()) continue;
-    const std::boyer_moore_horspool_searcher searcher(word.begin(), word.end());
+    const uint64_t letters = LettersOf(word);
     std::vector<bool> has(has_all.size());
-    for (auto at = searcher(names.text.begin(), names.text.end()).first; at != names.text.end();) {
-      const auto end = std::ranges::upper_bound(names.ends, static_cast<size_t>(at - names.text.begin()));
-      const auto gpu = static_cast<size_t>(end - names.ends.begin());
-      has[gpu] = has_all[gpu];
-      at = searcher(names.text.begin() + static_cast<ptrdiff_t>(*end), names.text.end()).first;
+    for (const Name& name : index.names) {
+      if ((name.letters & letters) != letters || !Contains(name.text, word)) continue;
+      for (const size_t gpu : name.gpus) has[gpu] = has_all[gpu];
     }
     has_all = std::move(has);
   }

@@ -29,9 +29,15 @@ class SearchIndex {
   [[nodiscard]] std::vector<bool> Find(size_t cluster, const std::string& text) const;
 
  private:
-  struct Names {
+  // Most names are shared by several GPUs, and most lack some letter of a word.
+  struct Name {
+    uint64_t letters = 0;
     std::string text;
-    std::vector<size_t> ends;
+    std::vector<size_t> gpus;
+  };
+  struct Names {
+    std::vector<Name> names;
+    size_t gpus = 0;
   };
   std::vector<Names> clusters_;
 };

@@ -10,16 +10,21 @@ namespace {
 
 // A ClusterRole with just these rights.
 Json RoleGranting(const std::vector<Right>& rights) {
-  std::map<std::pair<std::string, std::string>, Json::Array> resources;  // By group and verb.
-  for (const Right& right : rights) resources[{right.group, right.verb}].emplace_back(right.resource);
+  std::map<std::array<std::string, 3>, Json::Array> resources;
+  for (const Right& right : rights) {
+    resources[{right.group, right.verb, right.name}].emplace_back(right.resource);
+  }
+  const auto rule_json = [](const auto& entry) {
+    const auto& [group, verb, name] = entry.first;
+    Json::Object rule = {{"apiGroups", Json::Array{group}}, {"resources", entry.second}};
+    if (!name.empty()) rule.emplace_back("resourceNames", Json::Array{name});
+    rule.emplace_back("verbs", Json::Array{verb});
+    return rule;
+  };
   return Json::Object{{"apiVersion", "rbac.authorization.k8s.io/v1"},
                       {"kind", "ClusterRole"},
                       {"metadata", Json::Object{{"name", "gpuplan-missing"}}},
-                      {"rules", Json::ArrayOf(resources, [](const auto& entry) {
-                         return Json::Object{{"apiGroups", Json::Array{entry.first.first}},
-                                             {"resources", entry.second},
-                                             {"verbs", Json::Array{entry.first.second}}};
-                       })}};
+                      {"rules", Json::ArrayOf(resources, rule_json)}};
 }
 
 Json CheckJson(const Check& check) {

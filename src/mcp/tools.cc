@@ -84,6 +84,11 @@ Json Detached(const Json& json, const std::string& path, std::set<std::string>& 
   if (object == nullptr) return json;
   Json::Object members;
   for (const auto& [key, value] : *object) {
+    // A list in the form of a map by name.
+    if (path.ends_with("[].workloads") && members.size() >= kMostNestedItems) {
+      cut.insert(path);
+      break;
+    }
     members.emplace_back(key, Detached(value, path.empty() ? key : fmt::format("{}.{}", path, key), cut));
   }
   if (path.empty() && !cut.empty()) members.emplace_back("cutShort", Json::ArrayOf(cut));

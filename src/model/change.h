@@ -15,11 +15,17 @@ inline const Job& JobIn(const Submission& submission) {
   return std::visit([](const Job& job) -> const Job& { return job; }, submission);
 }
 
+// [NAMESPACE/]KIND/NAME.
+inline std::string ObjectName(const std::string& kind, const Metadata& meta) {
+  return (meta.ns.empty() ? "" : meta.ns + "/") + kind + (meta.name.empty() ? "" : "/" + meta.name);
+}
+
 // As `kubectl apply` would take them.
 struct Manifests {
   Objects setup;
   std::vector<Submission> submissions;
-  std::vector<std::string> applied;  // Kind/name of each object in the setup.
+  std::vector<std::string> applied;  // The name of each object in the setup.
+  std::vector<std::string> repeated;
   std::vector<std::string> ignored;  // The kinds that have no bearing on scheduling.
 };
 

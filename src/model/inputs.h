@@ -18,6 +18,7 @@ struct Right {
   std::string resource;
   std::string verb = "list";
   bool granted = false;
+  std::string name;  // Empty for every object of the resource.
 };
 
 // How far the cluster's sources could be reached.

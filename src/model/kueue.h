@@ -122,7 +122,8 @@ struct Workload : Job {
   bool active = true;
   std::optional<Admission> admission;
   std::vector<int64_t> finished_pods;  // By pod set. They have given their quota back.
-  bool evicted = false;                // It holds its quota until its pods are gone.
+  bool awaits_checks = false;
+  bool evicted = false;  // It holds its quota until its pods are gone.
   std::optional<Time> reserved;
   std::optional<Time> requeued;  // By an eviction that sends it to the back of the queue.
 };
@@ -149,7 +150,8 @@ struct Config {
   std::vector<Transformation> transformations;
   bool ignores_undeclared = false;
   bool manages_every_job = false;
-  std::vector<std::string> gates;  // NAME=true or NAME=false.
+  std::optional<LabelSelector> managed_namespaces;  // Empty for all but the system's.
+  std::vector<std::string> gates;                   // NAME=true or NAME=false.
   std::vector<Feature> features;
 };
 

@@ -21,6 +21,9 @@ struct PriorityClass {
 struct LimitRange {
   Metadata meta;
   Container defaults;
+  Resources least;  // For each container.
+  Resources most;
+  Resources most_in_pod;
 };
 
 struct RuntimeClass {
@@ -119,6 +122,7 @@ struct NodeClaim {
   Resources capacity;
   Resources allocatable;
   std::vector<Taint> taints;
+  bool initialized = false;
   bool leaving = false;
 };
 

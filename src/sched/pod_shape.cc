@@ -1,9 +1,35 @@
 #include "sched/pod_shape.h"
 
+#include <span>
+
 #include "fleet/layout.h"
 
 namespace gpuplan {
 namespace {
+
+std::span<const LimitRange> LimitRangesIn(std::string_view ns, const Objects& objects) {
+  return std::ranges::equal_range(objects.limit_ranges, ns, {},
+                                  [](const LimitRange& range) { return std::string_view(range.meta.ns); });
+}
+
+// The first resource that it allows no such amount of.
+std::optional<std::string> OutOfRange(const PodSpec& spec, const LimitRange& range) {
+  for (const Container& container : spec.containers) {
+    for (const auto& [name, amount] : container.Requests()) {
+      const int64_t* limit = FindOrNull(container.limits, name);
+      const int64_t* most = FindOrNull(range.most, name);
+      if (amount < Amount(range.least, name) || (limit != nullptr && *limit < amount)) return name;
+      if (most != nullptr && (limit == nullptr || *limit > *most)) return name;
+    }
+  }
+  for (const auto& [name, most] : range.most_in_pod) {
+    const Resources limits = spec.Limits();
+    if (!limits.contains(name) || std::max(Amount(limits, name), Amount(spec.Requests(), name)) > most) {
+      return name;
+    }
+  }
+  return std::nullopt;
+}
 
 void AddDefaults(const Container& defaults, Defaulting order, PodSpec& spec) {
   for (Container& container : spec.containers) {
@@ -44,8 +70,7 @@ void AddClaim(const PodClaim& named, const Objects& objects, PodShape& shape) {
 SharedSpec WithDefaults(const SharedSpec& spec, std::string_view ns, const Objects& objects,
                         Defaulting order) {
   const RuntimeClass* runtime = FindObject(objects.runtime_classes, "", spec->runtime_class);
-  const auto ranges = std::ranges::equal_range(
-      objects.limit_ranges, ns, {}, [](const LimitRange& range) { return std::string_view(range.meta.ns); });
+  const std::span<const LimitRange> ranges = LimitRangesIn(ns, objects);
   if (runtime == nullptr && ranges.empty()) return spec;
   PodSpec filled = *spec;
   for (const LimitRange& range : ranges) AddDefaults(range.defaults, order, filled);
@@ -66,7 +91,7 @@ const PriorityClass* PriorityClassOf(const PodSpec& spec, const Objects& objects
   return lowest;
 }
 
-SharedShape ShapeOfPod(std::string ns, Labels labels, SharedSpec spec, const Objects& objects) {
+SharedShape ShapeOfPod(std::string ns, Labels labels, SharedSpec spec, const Objects& objects, bool exists) {
   const PriorityClass* named = spec->priority ? nullptr : PriorityClassOf(*spec, objects);
   PodShape shape{.ns = std::move(ns),
                  .labels = std::move(labels),
@@ -79,6 +104,11 @@ SharedShape ShapeOfPod(std::string ns, Labels labels, SharedSpec spec, const Obj
     shape.flaw = {"why.missing", {{"kind", "PriorityClass"}, {"name", spec->priority_class}}};
   }
   for (const PodClaim& claim : spec->claims) AddClaim(claim, objects, shape);
+  for (const LimitRange& range : LimitRangesIn(shape.ns, objects)) {
+    if (const auto resource = exists ? std::nullopt : OutOfRange(*spec, range)) {
+      shape.flaw = {"why.limit-range", {{"name", range.meta.name}, {"resource", *resource}}};
+    }
+  }
   if (spec->gated) shape.flaw = {"why.gated"};
   return std::make_shared<const PodShape>(std::move(shape));
 }
@@ -98,12 +128,24 @@ GpuCount GpusIn(const Resources& requests, const Node* node) {
   return count;
 }
 
+GpuCount GpusInDevice(std::string_view driver, std::string_view type) {
+  if (driver.starts_with("mig.") || (driver.starts_with("gpu.") && type == "mig")) return {.slices = 1};
+  return {.gpus = driver.starts_with("gpu.") ? 1 : 0};
+}
+
 GpuCount GpusOf(const PodShape& shape, const Node* node) {
   GpuCount count = GpusIn(shape.requests, node);
   for (const ClaimNeed& claim : shape.claims) {
     for (const DeviceRequest& request : claim.requests) {
-      if (request.device_class.starts_with("gpu.")) count.gpus += request.count.value_or(0);
-      if (request.device_class.starts_with("mig.")) count.slices += request.count.value_or(0);
+      const auto value_of = [&](std::string_view ending) -> std::string_view {
+        for (const Requirement& each : request.selector.requirements) {
+          if (each.key.ends_with(ending) && each.op == "In" && !each.values.empty()) {
+            return each.values.front();
+          }
+        }
+        return "";
+      };
+      count.Add(GpusInDevice(value_of("driver"), value_of("/type")), request.count.value_or(1));
     }
   }
   return count;

@@ -24,7 +24,7 @@ struct PodShape {
   int64_t priority = 0;
   bool never_preempts = false;
   std::vector<ClaimNeed> claims;
-  std::optional<Message> flaw;  // Something that it names does not exist, so it cannot start.
+  std::optional<Message> flaw;  // Why it would be refused or held, wherever there is room.
 };
 using SharedShape = std::shared_ptr<const PodShape>;
 
@@ -37,7 +37,9 @@ SharedSpec WithDefaults(const SharedSpec& spec, std::string_view ns, const Objec
 // The class that it names, else the cluster's default. Null if there is none.
 const PriorityClass* PriorityClassOf(const PodSpec& spec, const Objects& objects);
 
-SharedShape ShapeOfPod(std::string ns, Labels labels, SharedSpec spec, const Objects& objects);
+// A pod that exists is not held to the LimitRanges of today.
+SharedShape ShapeOfPod(std::string ns, Labels labels, SharedSpec spec, const Objects& objects,
+                       bool exists = false);
 
 // Slices and shares of a GPU are never added to whole ones.
 struct GpuCount {
@@ -52,6 +54,8 @@ struct GpuCount {
 };
 // Only its node can tell that a resource is a share.
 GpuCount GpusIn(const Resources& requests, const Node* node = nullptr);
+// One DRA device, by its driver and its attribute "type".
+GpuCount GpusInDevice(std::string_view driver, std::string_view type);
 GpuCount GpusOf(const PodShape& shape, const Node* node = nullptr);
 
 }  // namespace gpuplan

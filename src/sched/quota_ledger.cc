@@ -1,5 +1,6 @@
 #include "sched/quota_ledger.h"
 
+#include "base/text.h"
 #include "fleet/node_match.h"
 
 namespace gpuplan {
@@ -31,8 +32,7 @@ bool Covers(const ResourceQuota& quota, const PodSpec& spec) {
   return std::ranges::all_of(quota.scopes, [&](const Requirement& scope) { return IsInScope(scope, spec); });
 }
 
-// What one pod adds to a key. An extended resource counts only under "requests.": other keys are accepted,
-// and enforce nothing.
+// What one pod adds to a key.
 int64_t UseOf(std::string_view key, const PodShape& shape) {
   constexpr auto kStandard = std::to_array<std::string_view>({"cpu", "memory", "ephemeral-storage"});
   if (key == "pods" || key == "count/pods") return 1;
@@ -69,11 +69,21 @@ int64_t SignedTimes(int64_t amount, int64_t count) {
 
 }  // namespace
 
+bool EnforcesNothing(std::string_view key) {
+  return Contains(key, "/") && !key.starts_with("requests.") && !key.starts_with("count/") &&
+         !Contains(key, ".k8s.io/");
+}
+
 void QuotaLedger::SetQuotas(const std::vector<ResourceQuota>& quotas) {
   for (auto& [ns, account] : accounts_) account.quotas.clear();
   for (const ResourceQuota& given : quotas) {
     Account& account = accounts_[given.meta.ns];
     ResourceQuota& quota = account.quotas.emplace_back(given);
+    if (given.hard.contains("count/pods") && !given.used.contains("count/pods")) {
+      quota.used["count/pods"] = std::ranges::count_if(
+          account.finished, [&](const SharedSpec& spec) { return Covers(quota, *spec); });
+    }
+
     for (const auto& [shape, pods] : account.pods) {
       if (!Covers(quota, *shape->spec)) continue;
       for (const auto& [key, hard] : quota.hard) {
@@ -85,6 +95,10 @@ void QuotaLedger::SetQuotas(const std::vector<ResourceQuota>& quotas) {
 }
 
 void QuotaLedger::Adopt(const SharedShape& shape) { ++accounts_[shape->ns].pods[shape].adopted; }
+
+void QuotaLedger::AdoptFinished(const std::string& ns, SharedSpec spec) {
+  accounts_[ns].finished.push_back(std::move(spec));
+}
 
 void QuotaLedger::Create(const SharedShape& shape, int64_t count) {
   Account& account = accounts_[shape->ns];

@@ -9,6 +9,9 @@
 
 namespace gpuplan {
 
+// An extended resource counts only under "requests.". Its other keys are accepted, and never counted.
+bool EnforcesNothing(std::string_view key);
+
 // ResourceQuotas, which the API server checks when a pod is created.
 class QuotaLedger {
  public:
@@ -17,6 +20,8 @@ class QuotaLedger {
 
   // A pod that is already counted in what the quotas state.
   void Adopt(const SharedShape& shape);
+  // It takes nothing, but is still an object that "count/pods" counts.
+  void AdoptFinished(const std::string& ns, SharedSpec spec);
   // A negative count deletes pods.
   void Create(const SharedShape& shape, int64_t count);
 
@@ -36,6 +41,7 @@ class QuotaLedger {
   struct Account {
     std::vector<ResourceQuota> quotas;
     std::map<SharedShape, Pods> pods;
+    std::vector<SharedSpec> finished;
   };
 
   NameMap<Account> accounts_;  // By namespace.

@@ -9,7 +9,24 @@ namespace {
 
 bool StaysOnItsNode(std::string_view kind) { return kind == "DaemonSet" || kind == "Node"; }
 
+// An autoscaler does not bring back the nodes that are beyond a pool's limits, and replaces those that are
+// out of order. How many it has just now must not matter.
+void Shrink(NodePool& pool, std::vector<Node>& nodes) {
+  pool.used.clear();
+  Resources kept;
+  for (Node& node : nodes) {
+    if (!pool.grows || !IsMember(node.meta, pool) || node.cordoned || node.ready == false) continue;
+    Resources with_it = kept;
+    AddResources(with_it, node.capacity);
+    ++with_it["nodes"];
+    node.cordoned = std::ranges::any_of(
+        pool.limits, [&](const auto& limit) { return Amount(with_it, limit.first) > limit.second; });
+    if (!node.cordoned) kept = std::move(with_it);
+  }
+}
+
 void Vacate(Objects& setup) {
+  for (NodePool& pool : setup.node_pools) Shrink(pool, setup.nodes);
   for (ResourceQuota& quota : setup.quotas) quota.used.clear();
   for (NumaTopology& numa : setup.numa) {
     for (NumaZone& zone : numa.zones) zone.available = zone.allocatable;
@@ -32,7 +49,7 @@ Objects SetupOf(const Objects& objects) {
 }
 
 Twin::Twin(Objects setup, const Objects& live, Start start, std::optional<Time> now)
-    : setup_(SetupAt(start, std::move(setup))), now_(now), admitter_(setup_, {}) {
+    : setup_(SetupAt(start, std::move(setup))), now_(now), start_(start), admitter_(setup_, {}) {
   for (const Node& node : setup_.nodes) placer_.hosts.Put(node);
   placer_.hosts.Equip(setup_);
   NameMap<PodId> claimants;
@@ -44,6 +61,9 @@ Twin::Twin(Objects setup, const Objects& live, Start start, std::optional<Time> 
   }
   if (start == Start::kAsItIs) {
     placer_.hosts.AdoptClaims(setup_.device_claims, claimants);
+    for (const Pod& pod : live.pods) {
+      if (pod.finished) ledger_.AdoptFinished(pod.meta.ns, SpecOf(pod));
+    }
     // Manifests that Kueue has not seen yet.
     for (const Job& job : live.jobs) {
       if (!job.finished && !job.meta.owner && !queued.contains({job.meta.ns, job.kind, job.meta.name})) {
@@ -74,7 +94,7 @@ void Twin::Adopt(const LiveJob& live, NameMap<PodId>& claimants) {
       continue;
     }
     if (!shape || shape->spec != pod->spec || shape->labels != pod->meta.labels) {
-      shape = ShapeOfPod(live.ns, pod->meta.labels, SpecOf(*pod), setup_);
+      shape = ShapeOfPod(live.ns, pod->meta.labels, SpecOf(*pod), setup_, true);
     }
     ledger_.Adopt(shape);
     job.is_gang |= IsGang(live.kind, *shape->spec);
@@ -83,7 +103,7 @@ void Twin::Adopt(const LiveJob& live, NameMap<PodId>& claimants) {
       if (job.lacks.empty() || job.lacks.back().waiting.shape != shape) job.lacks.push_back({{shape}});
       ++job.lacks.back().waiting.count;
     } else if (const HostId* host = placer_.hosts.Find(pod->node)) {
-      job.pods.push_back(placer_.hosts.Adopt({shape, *host, jobs_.size(), pod->started}));
+      job.pods.push_back(placer_.hosts.Adopt({shape, *host, jobs_.size(), pod->started, true}));
       if (pod->has_claims) claimants[live.ns + "/" + pod->meta.name] = job.pods.back();
     }
   }
@@ -95,6 +115,9 @@ void Twin::Adopt(const LiveJob& live, NameMap<PodId>& claimants) {
   TwinJob& added = jobs_.back();
   if (!live.workload->admission || !added.pods.empty() || !added.lacks.empty()) return;
   StartPods(added);
+  added.is_held = live.workload->awaits_checks;
+  if (added.is_held) added.reasons = {{Blocker::kAdmissionCheck, {"why.admission-check"}}};
+  added.runs_unseen = !added.is_held && (shape || !setup_.Listed("Pod"));
   if (!shape) return;
   // Its pods are on nodes that were not read, and the quotas count them already.
   for (TwinJob::Lack& lack : added.lacks) lack.waiting.count = std::exchange(lack.uncreated, 0);
@@ -122,7 +145,7 @@ void Twin::ReadSetup() {
   }
   admitter_.Reconfigure(setup_, foreign, {});
   ledger_.SetQuotas(setup_.quotas);
-  placer_.growth = Growth(setup_, daemons);
+  placer_.growth = Growth(setup_, daemons, start_ == Start::kEmpty);
 }
 
 void Twin::Reconfigure(Objects setup) {
@@ -160,7 +183,7 @@ void Twin::Submit(const Job& job) {
     added.is_gang |= IsGang(job.kind, *spec);
   }
   added.is_bare = job.kind == "Pod";
-  added.is_refused = !workloads;
+  added.is_held = !workloads;
   if (!workloads) added.reasons = {{Blocker::kConfiguration, workloads.error()}};
 }
 

@@ -66,6 +66,7 @@ class Twin {
 
   Objects setup_;
   std::optional<Time> now_;
+  Start start_;
   kueue::Admitter admitter_;
   Placer placer_{setup_};
   QuotaLedger ledger_;

@@ -31,9 +31,10 @@ struct TwinJob {
   std::optional<kueue::Workload> workload;
   size_t entry = 0;  // Its workload's, in the admitter.
   bool is_gang = false;
-  bool is_bare = false;  // A pod that no controller makes again.
+  bool is_bare = false;      // A pod that no controller makes again.
+  bool runs_unseen = false;  // The cluster has admitted it, and its pods were not read.
   bool is_submitted = false;
-  bool is_refused = false;    // Before any queue or quota saw it.
+  bool is_held = false;       // Its pods are not even made, for the reasons below.
   std::optional<Time> since;  // When the cluster admitted it.
 
   std::vector<PodId> pods;

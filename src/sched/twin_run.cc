@@ -6,6 +6,9 @@
 namespace gpuplan {
 namespace {
 
+// Only a higher priority evicts, so the rounds end by themselves, unless a job's own pods differ in priority.
+constexpr int kMostRounds = 100;
+
 void AddLoss(GpuCount count, int64_t pods, std::optional<Duration> ran, Eviction& eviction) {
   const auto add_hours = [&](std::optional<double>& hours, int64_t units) {
     if (units == 0) return;
@@ -44,12 +47,14 @@ Eviction Twin::StopPods(size_t id, std::vector<PodId> pods) {
   TwinJob& job = jobs_[id];
   Eviction eviction{id};
   std::ranges::sort(pods);
+  std::set<size_t> claims;
   for (const PodId pod : pods) {
     const Resident& resident = placer_.hosts.PodAt(pod);
     placer_.hosts.SetBound(pod, false);
     ledger_.Create(resident.shape, -1);
-    AddLoss(GpusOf(*resident.shape, &placer_.hosts[resident.host].node), 1, TimeSince(resident.started, now_),
-            eviction);
+    if (resident.is_real) {
+      AddLoss(placer_.hosts.GpusHeld(pod, claims), 1, TimeSince(resident.started, now_), eviction);
+    }
     if (job.lacks.empty() || job.lacks.back().waiting.shape != resident.shape) {
       job.lacks.push_back({{resident.shape}});
     }
@@ -62,6 +67,7 @@ Eviction Twin::StopPods(size_t id, std::vector<PodId> pods) {
 void Twin::DropLacks(TwinJob& job) {
   for (const TwinJob::Lack& lack : job.lacks) ledger_.Create(lack.waiting.shape, -lack.waiting.count);
   job.lacks.clear();
+  job.is_held = false;
   job.reasons.clear();
 }
 
@@ -75,6 +81,7 @@ void Twin::Interrupt(const std::vector<PodId>& victims, EvictionCause cause, std
     eviction.cause = cause;
     eviction.by = by;
     job.since = now_;
+    job.runs_unseen = false;
     if (job.is_bare) {
       DropLacks(job);
       if (job.workload) admitter_.Finish(job.entry);
@@ -95,7 +102,7 @@ void Twin::Follow(const kueue::Decision& decision) {
     return;
   }
   Eviction eviction = StopPods(id, job.pods);
-  if (!KnowsNodes()) {
+  if (std::exchange(job.runs_unseen, false) && !KnowsNodes()) {
     for (const TwinJob::Lack& lack : job.lacks) {
       AddLoss(GpusOf(*lack.waiting.shape), lack.waiting.count + lack.uncreated, TimeSince(job.since, now_),
               eviction);
@@ -137,10 +144,12 @@ bool Twin::PlacePods(size_t id, bool may_grow) {
     batches.push_back(lack.waiting);
     if (lack.waiting.shape->flaw) batches.back().count = 0;
   }
-  Placement placement = placer_.Place({batches, id, job.workload ? job.since : now_, job.is_gang, may_grow});
+  Placement placement =
+      placer_.Place({batches, id, job.workload ? job.since : now_, job.is_gang, may_grow, job.runs_unseen});
   for (size_t i = 0; i < batches.size(); ++i) job.lacks[i].waiting.count -= placement.counts[i];
   std::erase_if(job.lacks,
                 [](const TwinJob::Lack& lack) { return lack.waiting.count + lack.uncreated == 0; });
+  job.runs_unseen &= !placement.pods.empty();  // If they find no room now, they had none.
   Append(job.pods, std::move(placement.pods));
   Append(job.reasons, std::move(placement.reasons));
   Append(job.launches, std::move(placement.launches));
@@ -153,7 +162,7 @@ bool Twin::PlacePods(size_t id, bool may_grow) {
 bool Twin::PlaceAll(bool may_grow) {
   std::vector<size_t> order;
   for (size_t id = 0; id < jobs_.size(); ++id) {
-    if (jobs_[id].Lacking() > 0 && !jobs_[id].is_refused) order.push_back(id);
+    if (jobs_[id].Lacking() > 0 && !jobs_[id].is_held) order.push_back(id);
   }
   std::ranges::stable_sort(
       order, {}, [&](size_t id) { return std::pair(-TopPriority(jobs_[id]), jobs_[id].is_submitted); });
@@ -163,8 +172,6 @@ bool Twin::PlaceAll(bool may_grow) {
 }
 
 Twin::Outcome Twin::Settle() {
-  // Only a higher priority evicts, so this ends by itself, unless a job's own pods differ in priority.
-  constexpr int kMostRounds = 100;
   Outcome outcome;
   bool goes_on = true;
   for (int round = 0; goes_on && round < kMostRounds; ++round) {
@@ -192,7 +199,7 @@ void Twin::Grow() {
   if (!std::exchange(has_grown_, true)) {
     for (const Node& node : placer_.growth.Arriving()) placer_.hosts.Put(node);
   }
-  PlaceAll(true);
+  for (int round = 0; PlaceAll(true) && round < kMostRounds;) ++round;
   evictions_.clear();
 }
 

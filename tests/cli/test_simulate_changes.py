@@ -487,7 +487,7 @@ def test_two_manifests_of_one_queue_do_not_pass_in_silence(gpuplan):
         (["--apply", "absent.yaml"], "absent.yaml"),
         (["--submit", "queue.yaml"], "Job"),
         (["--steps", "queue.yaml"], "steps"),
-        (["--steps", "queue.yaml", "--drain", "n1"], "with --drain\n"),
+        (["--steps", "queue.yaml", "--drain", "n1"], "--steps and --drain cannot be mixed"),
     ],
 )
 def test_a_bad_flag_is_an_error_with_a_remedy(gpuplan, flags, words):

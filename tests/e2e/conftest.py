@@ -1,11 +1,9 @@
 import pytest
-import yaml
 
 from support import two_clusters
 from support.fleet import namespace
 from support.mock_server import kubeconfig
-from support.program import ROOT
-from support.servers import ApiServer, Etcd, Prometheus
+from support.servers import ApiServer, Etcd, Prometheus, shipped_rules
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +21,7 @@ def etcd(tmp_path_factory):
 
 def api_server_with(objects, folder, etcd, certificates):
     with ApiServer(folder, etcd, certificates) as server:
-        server.allow("readers", yaml.safe_load((ROOT / "deploy/rbac.yaml").read_text())["rules"])
+        server.allow("readers", shipped_rules())
         server.create(*objects)
         yield server
 

@@ -1,9 +1,10 @@
-"""Real etcd, kube-apiserver, Prometheus, Alertmanager, VictoriaMetrics and tinyproxy, all on loopback."""
+"""A real Kubernetes control plane, Prometheus, Alertmanager, VictoriaMetrics and tinyproxy, on loopback."""
 
 import base64
 import http.client
 import json
 import os
+import re
 import shutil
 import socket
 import ssl
@@ -12,9 +13,10 @@ import time
 from pathlib import Path
 
 import pytest
+import yaml
 
 from support.fleet import series_name
-from support.mock_server import fetch
+from support.mock_server import fetch, kubeconfig
 from support.program import ROOT
 
 TOKENS = {
@@ -24,6 +26,10 @@ TOKENS = {
     "nobody": "nobody",
     "newcomer": "newcomers",
 }
+
+
+def shipped_rules():
+    return yaml.safe_load((ROOT / "deploy/rbac.yaml").read_text())["rules"]
 
 
 def program(name):
@@ -49,7 +55,7 @@ class Server:
                 [program(name), *map(str, args)], stdout=log, stderr=log, cwd=folder
             )
 
-    def wait_until(self, ready):
+    def wait_until(self, ready, pause=0.1):
         deadline = time.monotonic() + 120
         while self.process.poll() is None and time.monotonic() < deadline:
             try:
@@ -57,7 +63,7 @@ class Server:
                     return
             except OSError:
                 pass
-            time.sleep(0.1)
+            time.sleep(pause)
         self.stop()
         pytest.fail(self.log.read_text()[-3000:])
 
@@ -95,12 +101,53 @@ class Etcd(Server):
             value=base64.b64encode(value.encode()).decode(),
         )
 
+    def delete_under(self, folder):
+        first, beyond = (base64.b64encode(f"{folder}{last}".encode()).decode() for last in "/0")
+        self.call("kv/deleterange", key=first, range_end=beyond)
+
     def compact(self):
         self.call("kv/compaction", revision=self.put("/tick", "1")["header"]["revision"], physical=True)
 
 
+def collection_of(item):
+    version, meta = item["apiVersion"], item["metadata"]
+    scope = f"/namespaces/{meta['namespace']}" if "namespace" in meta else ""
+    plural = re.sub("y$", "ie", re.sub("s$", "se", item["kind"].lower())) + "s"
+    return f"/{'apis' if '/' in version else 'api'}/{version}{scope}/{plural}"
+
+
+def path_of(item):
+    return f"{collection_of(item)}/{item['metadata']['name']}"
+
+
+class Admin(http.client.HTTPSConnection):
+    """One connection for many requests, since a handshake costs more than a write."""
+
+    def begin(self, method, path, body=None):
+        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        headers = {"Authorization": "Bearer admin-token", "Content-Type": content_type}
+        self.request(method, path, body and json.dumps(body), headers)
+        return self.getresponse()
+
+    def attempt(self, method, path, body=None):
+        reply = self.begin(method, path, body)
+        return reply.status, json.loads(reply.read())
+
+    def call(self, method, path, body=None):
+        status, reply = self.attempt(method, path, body)
+        assert status < 300, reply
+        return reply
+
+    def create(self, item):
+        """The object as the server has it. Only a Node keeps its status on creation."""
+        stored = self.call("POST", collection_of(item), item)
+        if "status" not in item or item["kind"] == "Node":
+            return stored
+        return self.call("PATCH", f"{path_of(item)}/status", {"status": item["status"]})
+
+
 class ApiServer(Server):
-    def __init__(self, folder, etcd, certificates):
+    def __init__(self, folder, etcd, certificates, enforces_quotas=False):
         self.etcd, self.prefix, self.port = etcd, f"/{folder.name}", free_port()
         self.url = f"https://127.0.0.1:{self.port}"
         self.cluster = {"server": self.url, "certificate-authority": str(certificates.ca)}
@@ -116,6 +163,9 @@ class ApiServer(Server):
             "rules": [{"level": "Metadata"}],
         }
         (folder / "audit.json").write_text(json.dumps(policy))
+        disabled = ["ServiceAccount", "TaintNodesByCondition"] + (
+            [] if enforces_quotas else ["ResourceQuota"]
+        )
         flags = {
             "etcd-servers": etcd.url,
             "etcd-prefix": self.prefix,
@@ -124,7 +174,7 @@ class ApiServer(Server):
             "secure-port": self.port,
             "endpoint-reconciler-type": "none",
             "watch-cache": "false",
-            "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition,ResourceQuota",
+            "disable-admission-plugins": ",".join(disabled),
             "authorization-mode": "RBAC",
             "token-auth-file": "tokens.csv",
             "client-ca-file": certificates.ca,
@@ -152,28 +202,26 @@ class ApiServer(Server):
                 fetch(self.url + path, headers=headers, method="DELETE", context=self.context).status == 200
             )
 
+    def connect(self):
+        return Admin("127.0.0.1", self.port, context=self.context, timeout=60)
+
     def create(self, *objects):
-        connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=self.context)
+        admin = self.connect()
+        return [admin.create(item) for item in objects]
 
-        def send(method, path, body, content_type):
-            headers = {"Authorization": "Bearer admin-token", "Content-Type": content_type}
-            connection.request(method, path, json.dumps(body), headers)
-            reply = connection.getresponse()
-            text = reply.read()
-            assert reply.status < 300, text
+    def install(self, *definitions):
+        """Waits until discovery has each custom kind, under the version that is stored."""
+        self.create(*definitions)
+        for spec in (definition["spec"] for definition in definitions):
+            (version,) = (each["name"] for each in spec["versions"] if each["storage"])
+            group = f"{spec['group']}/{version}"
+            self.wait_until(
+                lambda: f'"{spec["names"]["plural"]}"'.encode() in self.get(f"/apis/{group}").body
+                and group.encode() in self.get("/apis").body
+            )
 
-        for item in objects:
-            version, meta = item["apiVersion"], item["metadata"]
-            scope = f"/namespaces/{meta['namespace']}" if "namespace" in meta else ""
-            path = f"/{'apis' if '/' in version else 'api'}/{version}{scope}/{item['kind'].lower()}s"
-            send("POST", path, item, "application/json")
-            if item["kind"] in ("Pod", "ResourceQuota"):
-                send(
-                    "PATCH",
-                    f"{path}/{meta['name']}/status",
-                    {"status": item["status"]},
-                    "application/merge-patch+json",
-                )
+    def kubeconfig(self, user):
+        return kubeconfig(live=(self.cluster, {"token": f"{user}-token"}))
 
     def allow(self, group, rules):
         common = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": group}}
@@ -217,6 +265,39 @@ class ApiServer(Server):
     def requests_by_gpuplan(self):
         events = [json.loads(line) for line in self.audit_log.read_text().splitlines()]
         return [event for event in events if event.get("userAgent", "").startswith("gpuplan")]
+
+
+class Component(Server):
+    """A part of the control plane that serves nothing, and writes to the API server as fast as it can."""
+
+    def __init__(self, folder, name, api, *flags):
+        (folder / "admin.json").write_text(json.dumps(api.kubeconfig("admin")))
+        alone = ["--kubeconfig=admin.json", "--secure-port=0", "--leader-elect=false"]
+        self.start(folder, name, *alone, "--kube-api-qps=5000", "--kube-api-burst=5000", *flags)
+
+
+class Scheduler(Component):
+    """kube-scheduler with its default profile. Its log tells what it has seen, and how it scored."""
+
+    def __init__(self, folder, api):
+        # Evicting in the same cycle changes no decision, and has the victims gone before the nomination.
+        flags = [
+            "--feature-gates=SchedulerAsyncPreemption=false",
+            "--vmodule=eventhandlers=4,schedule_one=10",
+        ]
+        super().__init__(folder, "kube-scheduler", api, *flags)
+        self.reader, self.unread = self.log.open(), ""
+
+    def read_until(self, *texts):
+        """What it logged since the last call, once that has all of these."""
+
+        def has_all():
+            self.unread += self.reader.read()
+            return all(text in self.unread for text in texts)
+
+        self.wait_until(has_all, pause=0.001)
+        logged, self.unread = self.unread, ""
+        return logged
 
 
 def sample_lines(series, time_scale):

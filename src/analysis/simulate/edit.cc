@@ -1,6 +1,7 @@
 #include "analysis/simulate/edit.h"
 
 #include "base/text.h"
+#include "fleet/layout.h"
 #include "sched/placement/node_kinds.h"
 
 namespace gpuplan {
@@ -13,6 +14,8 @@ void KeepStatus(const Node& old, Node& applied) {
   applied.capacity = old.capacity;
   applied.allocatable = old.allocatable;
   applied.ready = old.ready;
+  applied.cordoned |= old.cordoned;
+  if (applied.taints.empty()) applied.taints = old.taints;
   // The kubelet's labels are not the manifest's to remove.
   for (const auto& [key, value] : old.meta.labels.Entries()) {
     if (!applied.meta.labels.Find(key)) applied.meta.labels.Add(key, value);
@@ -30,20 +33,23 @@ void Prune(const char* kind, const std::vector<Object>& applied, std::vector<Obj
   if (applied.empty()) return;
   std::erase_if(list, [&](const Object& object) {
     if (FindObject(applied, object.meta.ns, object.meta.name) != nullptr) return false;
-    pruned.push_back(fmt::format("{}/{}", kind, object.meta.name));
+    pruned.push_back(ObjectName(kind, object.meta));
     return true;
   });
 }
 
-Result<Node> NodeLike(const std::string& name, const Objects& setup) {
-  if (const Node* model = FindObject(setup.nodes, "", name)) {
-    Node node = *model;
-    node.ready = true;
-    node.cordoned = false;
-    std::erase_if(node.taints,
-                  [](const Taint& taint) { return taint.key.starts_with("node.kubernetes.io/"); });
-    return node;
+Node Sound(Node node) {
+  node.ready = true;
+  node.cordoned = false;
+  std::erase_if(node.taints, [](const Taint& taint) { return taint.key.starts_with("node.kubernetes.io/"); });
+  for (auto& [name, amount] : node.allocatable) {
+    if (IsGpuResource(name)) amount = std::max(amount, Amount(node.capacity, name));
   }
+  return node;
+}
+
+Result<Node> NodeLike(const std::string& name, const Objects& setup) {
+  if (const Node* model = FindObject(setup.nodes, "", name)) return Sound(*model);
   if (const NodePool* pool = FindObject(setup.node_pools, "", name)) {
     const NodeKinds kinds = KindsOf(*pool, setup, {});
     if (!kinds.known.empty()) return kinds.known.back().node;
@@ -77,9 +83,12 @@ Status AddNodes(const NodeAddition& addition, const Objects& setup, Objects& add
   if (setup.nodes.size() + added.nodes.size() + static_cast<size_t>(addition.count) > limits::kTwinNodes) {
     return BadInput(fmt::format("that makes more than {} nodes", limits::kTwinNodes), "Add fewer.");
   }
-  for (int64_t i = 0; i < addition.count; ++i) {
+  const std::string prefix = addition.like + "+";
+  const int64_t earlier = std::ranges::count_if(
+      added.nodes, [&](const Node& node) { return node.meta.name.starts_with(prefix); });
+  for (int64_t i = 1; i <= addition.count; ++i) {
     Node& node = added.nodes.emplace_back(model);
-    node.meta.name = fmt::format("{}+{}", addition.like, added.nodes.size());
+    node.meta.name = prefix + std::to_string(earlier + i);
     node.meta.labels = {{kHostnameLabel, node.meta.name}};
     for (const auto& [key, value] : model.meta.labels.Entries()) {
       if (key != kHostnameLabel) node.meta.labels.Add(key, value);
@@ -118,6 +127,7 @@ void ApplyManifests(const Objects& manifests, Objects& setup) {
     auto applied = manifests.*list;
     for (auto& object : applied) {
       object.meta.resource_version = std::numeric_limits<int64_t>::max();
+      if constexpr (requires { object.used; }) object.used.clear();  // It may be another cluster's.
       if (const auto* old = FindObject(setup.*list, object.meta.ns, object.meta.name)) {
         KeepStatus(*old, object);
       }
@@ -127,10 +137,21 @@ void ApplyManifests(const Objects& manifests, Objects& setup) {
   setup.Normalize();
 }
 
+Objects InGoodOrder(Objects setup) {
+  for (Node& node : setup.nodes) node = Sound(std::move(node));
+  return setup;
+}
+
 Result<Edited> Edit(Objects setup, const Change& change) {
   Edited edited{std::move(setup)};
   Objects applied = change.manifests.setup;
   applied.Normalize();
+  for (const kueue::LocalQueue& local : applied.local_queues) {
+    const kueue::LocalQueue* old = FindObject(edited.setup.local_queues, local.meta.ns, local.meta.name);
+    if (old == nullptr || old->cluster_queue == local.cluster_queue) continue;
+    return BadInput(fmt::format("{}: its clusterQueue is immutable", ObjectName("LocalQueue", local.meta)),
+                    "A cluster would refuse this. Give the new LocalQueue another name.");
+  }
   if (change.prunes) {
     Prune("ClusterQueue", applied.cluster_queues, edited.setup.cluster_queues, edited.pruned);
     Prune("Cohort", applied.cohorts, edited.setup.cohorts, edited.pruned);

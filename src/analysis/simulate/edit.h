@@ -11,10 +11,13 @@ namespace gpuplan {
 // Each replaces the object of its name. What only the cluster writes, such as a node's capacity, is kept.
 void ApplyManifests(const Objects& manifests, Objects& setup);
 
+// With every node up, uncordoned and free of faults, since those states pass.
+Objects InGoodOrder(Objects setup);
+
 struct Edited {
   Objects setup;
   std::vector<std::string> drained;
-  std::vector<std::string> pruned;  // Kind/name of each.
+  std::vector<std::string> pruned;
 };
 
 // It fails if the change names a node or pool that is not there.

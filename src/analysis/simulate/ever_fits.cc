@@ -15,10 +15,14 @@ std::optional<Reasons> WhyNever(const Submission& submission, Twin& twin) {
   twin.Settle();
   const TwinJob& job = twin.Jobs()[first];
   Reasons reasons = twin.WhyWaiting(job);
+  // With nobody else there, what a gang lacks is more nodes.
+  std::ranges::stable_partition(reasons,
+                                [](const Reason& reason) { return reason.message.id == "why.gang"; });
   bool may_start = false;
   if (!twin.Setup().node_pools.empty() && twin.StateOf(job) != TwinJob::State::kQueued) {
     twin.Grow();
     may_start = !job.reasons.empty() && job.reasons.front().blocker == Blocker::kUnknown;
+    if (!job.reasons.empty() && job.reasons.front().message.id == "why.pool-limit") reasons = job.reasons;
   }
   const TwinJob::State state = twin.StateOf(job);
   twin.Withdraw(first);
@@ -118,7 +122,7 @@ std::vector<Finding> FindHopelessSubmissions(const std::vector<Submission>& subm
   std::vector<Finding> findings;
   for (const Submission& submission : submissions) {
     const Job& job = JobIn(submission);
-    const std::string name = JobName{job.meta.ns, job.kind + "/" + job.meta.name}.Text();
+    const std::string name = ObjectName(job.kind, job.meta);
     if (const std::optional<Reasons> why = WhyNever(submission, after)) {
       findings.push_back(FindingWithReason("job-never-starts", Severity::kRisk, name, *why, {{"job", name}}));
     }

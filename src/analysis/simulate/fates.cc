@@ -41,10 +41,10 @@ JobFate FateOf(const TwinJob& job, Twin& twin) {
                .running_pods = std::ssize(job.pods),
                .reasons = twin.WhyWaiting(job)};
   const Hosts& hosts = twin.Nodes().hosts;
+  std::set<size_t> claims;
   for (const PodId pod : job.pods) {
-    const Node& node = hosts[hosts.PodAt(pod).host].node;
-    ++fate.nodes[node.meta.name];
-    fate.size.Add(GpusOf(*hosts.PodAt(pod).shape, &node));
+    ++fate.nodes[hosts[hosts.PodAt(pod).host].node.meta.name];
+    fate.size.Add(hosts.GpusHeld(pod, claims));
   }
   for (const TwinJob::Lack& lack : job.lacks) {
     fate.size.Add(GpusOf(*lack.waiting.shape), lack.waiting.count + lack.uncreated);

@@ -37,6 +37,7 @@ void ForEachLimit(const Twin& twin, const std::function<void(const LimitKey&, Qu
   // A ResourceQuota only forbids. It sets nothing aside.
   for (const ResourceQuota& quota : twin.Quotas().Quotas()) {
     for (const auto& [key, hard] : quota.hard) {
+      if (EnforcesNothing(key)) continue;
       visit({"ResourceQuota", quota.meta.ns + "/" + quota.meta.name, "", key},
             {{hard, 0, hard}, Amount(quota.used, key)});
     }
@@ -48,6 +49,7 @@ Arguments LimitArguments(const QueueLimit& limit) {
   const QueueLimit::Side after = limit.after.value_or(QueueLimit::Side());
   const auto text = [&](int64_t amount) { return AmountText(limit.resource, amount); };
   const auto step = [&](int64_t QueueLimit::Bounds::* bound) {
+    if (!limit.before && bound != &QueueLimit::Bounds::guarantee) return "∞ → " + text(after.bounds.*bound);
     return before.*bound == after.bounds.*bound ? text(before.*bound)
                                                 : text(before.*bound) + " → " + text(after.bounds.*bound);
   };
@@ -61,9 +63,10 @@ Arguments LimitArguments(const QueueLimit& limit) {
           {"most", text(after.bounds.ceiling)}};
 }
 
-// Removing a ResourceQuota lifts its limit.
+// Where there is no ResourceQuota, there is no limit.
 bool IsLowered(const QueueLimit& limit) {
-  if (!limit.before || (!limit.after && limit.flavor.empty())) return false;
+  if (limit.flavor.empty() && (!limit.before || !limit.after)) return !limit.before;
+  if (!limit.before) return false;
   const QueueLimit::Bounds before = limit.before->bounds;
   const QueueLimit::Bounds after = limit.after.value_or(QueueLimit::Side()).bounds;
   return after.nominal < before.nominal || after.guarantee < before.guarantee ||
@@ -149,6 +152,12 @@ std::vector<Finding> FindBrokenQueues(const Twin& before, const Twin& after) {
     const bool is_meant = local.stop != kueue::Stop::kNone;
     findings.push_back(BrokenQueue(local.meta.ns + "/" + local.meta.name,
                                    is_meant || old == nullptr ? Severity::kRisk : Severity::kCritical, *why));
+  }
+  for (const kueue::LocalQueue& local : before.Setup().local_queues) {
+    if (FindObject(after.Setup().local_queues, local.meta.ns, local.meta.name) != nullptr) continue;
+    findings.push_back(
+        BrokenQueue(local.meta.ns + "/" + local.meta.name, Severity::kWatch,
+                    {"why.no-local-queue", {{"queue", local.meta.name}, {"namespace", local.meta.ns}}}));
   }
   return findings;
 }

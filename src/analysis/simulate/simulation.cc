@@ -6,6 +6,7 @@
 #include "analysis/simulate/limits.h"
 #include "analysis/simulate/scenario.h"
 #include "base/text.h"
+#include "fleet/owners.h"
 
 namespace gpuplan {
 namespace {
@@ -23,7 +24,7 @@ std::vector<Message> DescribeChange(const Change& change, const Edited& edited) 
   };
   std::vector<std::string> jobs;
   for (const Submission& each : change.manifests.submissions) {
-    jobs.push_back(JobIn(each).kind + "/" + JobIn(each).meta.name);
+    jobs.push_back(ObjectName(JobIn(each).kind, JobIn(each).meta));
   }
   add("change.apply", change.manifests.applied);
   add("change.prune", edited.pruned);
@@ -94,8 +95,10 @@ class Rehearsal {
   }
 
   void Report(Notes& notes) {
-    // A job that the twin itself had only just admitted has lost nothing.
+    // What the twin itself had only just started has lost nothing.
     std::erase_if(evictions_, [](const Eviction& each) { return each.pods == 0; });
+    std::ranges::stable_sort(evictions_, std::greater(),
+                             [](const Eviction& each) { return std::pair(each.gpu_hours, each.held); });
     for (const Eviction& eviction : evictions_) result_.evicted.push_back(DescribeEviction(eviction, twin_));
     std::vector<size_t> waiting;
     std::vector<SharedShape> moved;
@@ -208,6 +211,9 @@ std::vector<Caveat> CaveatsOfInputs(const Objects& live, const Objects& after, c
   const auto names_queue = [](const Pod& pod) {
     return pod.meta.labels.Find("kueue.x-k8s.io/podset") || (pod.spec && !pod.spec->kueue_workload.empty());
   };
+  const auto asks_for_queue = [](const Job* job) {
+    return job->kind == "Workload" || job->meta.labels.Find(kQueueLabel);
+  };
   const auto is_reprioritized = [&](const kueue::Workload& workload) {
     const PriorityClass* edited =
         FindObject(change.manifests.setup.workload_classes, "", workload.priority_class);
@@ -218,7 +224,8 @@ std::vector<Caveat> CaveatsOfInputs(const Objects& live, const Objects& after, c
   add_if(!live.Listed("Workload") && !live.cluster_queues.empty(), Confidence::kMedium,
          "caveat.no-workloads");
   add_if(live.cluster_queues.empty() &&
-             (!live.kueue_workloads.empty() || std::ranges::any_of(live.pods, names_queue)),
+             (!live.kueue_workloads.empty() || std::ranges::any_of(live.pods, names_queue) ||
+              (after.cluster_queues.empty() && std::ranges::any_of(work, asks_for_queue))),
          Confidence::kLow, "caveat.no-queues");
   add_if(std::ranges::any_of(live.pods, [](const Pod& pod) { return !pod.spec; }), Confidence::kLow,
          "caveat.old-capture");
@@ -253,8 +260,10 @@ Result<Simulation> Simulate(const Objects& live, const std::vector<NodePool>& po
                     .caveats = CaveatsOfInputs(live, edited.setup, change)};
   LimitTable limits;
   {
-    Twin before(setup, live, Twin::Start::kEmpty, now);
-    Twin after(edited.setup, live, Twin::Start::kEmpty, now);
+    const Objects sound = InGoodOrder(setup);
+    ASSIGN_OR_RETURN(Edited sound_edited, Edit(sound, change));
+    Twin before(sound, live, Twin::Start::kEmpty, now);
+    Twin after(std::move(sound_edited.setup), live, Twin::Start::kEmpty, now);
     limits.ReadBounds(before, &QueueLimit::before);
     limits.ReadBounds(after, &QueueLimit::after);
     result.lasting = FindBrokenQueues(before, after);
@@ -266,6 +275,18 @@ Result<Simulation> Simulate(const Objects& live, const std::vector<NodePool>& po
   rehearsal.Play(change, edited, limits);
   rehearsal.Report(notes);
   result.limits = limits.Rows();
+  for (const ResourceQuota& quota : edited.setup.quotas) {
+    for (const auto& [key, hard] : quota.hard) {
+      if (EnforcesNothing(key)) {
+        notes.Warn("note.quota-key-idle", {{"name", quota.meta.ns + "/" + quota.meta.name}, {"key", key}});
+      }
+    }
+  }
+  for (const Submission& each : change.manifests.submissions) {
+    const Job& job = JobIn(each);
+    if (FindOwner(live, job.meta.ns, {.kind = job.kind, .name = job.meta.name}) == nullptr) continue;
+    notes.Warn("note.second-copy", {{"name", ObjectName(job.kind, job.meta)}});
+  }
   FindLoweredLimits(result);
   std::ranges::stable_sort(result.lasting, std::greater(), &Finding::severity);
   return result;

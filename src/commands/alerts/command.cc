@@ -42,7 +42,7 @@ Json GroupJson(const RuleGroup& group) {
 }
 
 // Context names may hold anything, and two may differ only in what an object's name may not.
-std::string ObjectName(const std::string& cluster) {
+std::string RuleObjectName(const std::string& cluster) {
   constexpr size_t kLongest = 200;
   std::string name = "gpuplan-";
   for (const char c : Lower(cluster.substr(0, kLongest))) {
@@ -57,7 +57,7 @@ Json::Array Manifests(const AlertPlan& plan) {
   if (plan.kind == RuleKind::kRules) return {Json::Object{{"groups", Json::ArrayOf(plan.groups, GroupJson)}}};
   Json::Array manifests;
   for (const RuleGroup& group : plan.groups) {
-    Json::Object metadata = {{"name", ObjectName(group.cluster)}};
+    Json::Object metadata = {{"name", RuleObjectName(group.cluster)}};
     if (!plan.ns.empty()) metadata.emplace_back("namespace", plan.ns);
     if (plan.labels != Labels()) metadata.emplace_back("labels", LabelsJson(plan.labels));
     manifests.emplace_back(Json::Object{{"apiVersion", "monitoring.coreos.com/v1"},

@@ -57,7 +57,7 @@ Result<std::optional<Scenario>> ScenarioFrom(const Request& request) {
   if (!request.values.Given("steps")) return std::nullopt;
   for (const char* flag : {"apply", "prune", "submit", "add-nodes", "drain"}) {
     if (request.values.Given(flag)) {
-      return BadInput(fmt::format("--steps cannot be mixed with --{} ", flag),
+      return BadInput(fmt::format("--steps and --{} cannot be mixed", flag),
                       "Make that a step, or leave one out.");
     }
   }
@@ -96,6 +96,9 @@ Result<SimulateResult> SimulateOn(const ClusterView& view, const Change& change,
   std::vector<NodePool> pools;
   for (const auto& [cluster, pool] : settings.node_pools) {
     if (cluster.empty() || cluster == view.inputs.name) pools.push_back(pool);
+  }
+  if (!change.manifests.repeated.empty()) {
+    notes.Warn("note.manifests-repeated", {{"names", JoinSome(change.manifests.repeated)}});
   }
   if (!change.manifests.ignored.empty()) {
     notes.Warn("note.kinds-ignored", {{"names", JoinSome(change.manifests.ignored, 6)}});

@@ -112,6 +112,9 @@ void Fields(auto& v, PriorityClass& x) {
 void Fields(auto& v, LimitRange& x) {
   v("metadata", x.meta);
   v("defaults", x.defaults);
+  v("least", x.least);
+  v("most", x.most);
+  v("mostInPod", x.most_in_pod);
 }
 
 void Fields(auto& v, RuntimeClass& x) {
@@ -194,6 +197,7 @@ void Fields(auto& v, NodeClaim& x) {
   v("capacity", x.capacity);
   v("allocatable", x.allocatable);
   v("taints", x.taints);
+  v("initialized", x.initialized);
   v("leaving", x.leaving);
 }
 
@@ -288,6 +292,7 @@ void Fields(auto& v, kueue::Workload& x) {
   v("active", x.active);
   v("admission", x.admission);
   v("finishedPods", x.finished_pods);
+  v("awaitsChecks", x.awaits_checks);
   v("evicted", x.evicted);
   v("reserved", x.reserved);
   v("requeued", x.requeued);
@@ -307,6 +312,7 @@ void Fields(auto& v, kueue::Config& x) {
   v("transformations", x.transformations);
   v("ignoresUndeclared", x.ignores_undeclared);
   v("managesEveryJob", x.manages_every_job);
+  v("managedNamespaces", x.managed_namespaces);
   v("gates", x.gates);
   v("features", x.features);
 }

@@ -169,7 +169,11 @@ Status ReadNodePools(JsonView list, std::vector<ConfiguredPool>& pools) {
   }
   for (const JsonView entry : list.Elements()) {
     const std::string path = fmt::format("nodePools[{}]", pools.size());
-    RETURN_IF_ERROR(InContext(path, ReadNodePool(entry, pools.emplace_back())));
+    Status read = InContext(path, ReadNodePool(entry, pools.emplace_back()));
+    if (!read && read.error().remedy.empty()) {
+      read.error().remedy = "Give amounts from 0 up, such as 8 or 64Gi.";
+    }
+    RETURN_IF_ERROR(read);
   }
   return Ok();
 }

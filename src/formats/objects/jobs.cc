@@ -1,5 +1,6 @@
 #include "formats/objects/jobs.h"
 
+#include "base/quantity.h"
 #include "base/text.h"
 #include "formats/objects/fields.h"
 #include "formats/objects/pod_spec.h"
@@ -30,8 +31,24 @@ Result<int64_t> PodsAtOnce(JsonView job_spec) {
   return std::clamp<int64_t>(completions.value_or(parallelism), 0, parallelism);
 }
 
+// A cluster refuses these, so they can only be mistakes in a manifest.
+Status CheckContainers(JsonView spec) {
+  if (!spec["containers"].At(0)) return BadInput("it has no containers");
+  for (const JsonView container : spec["containers"].Elements()) {
+    for (const auto& [side, amounts] : container["resources"].Members()) {
+      for (const auto& [name, amount] : amounts.Members()) {
+        if (!Contains(name, "/") || ParseQuantity(amount.Text(), 3).value_or(0) % 1000 == 0) continue;
+        return BadInput(
+            fmt::format("{} is {}, and must be an integer", Excerpt(name), Excerpt(amount.Text())));
+      }
+    }
+  }
+  return Ok();
+}
+
 Status AddSet(std::string name, Result<int64_t> count, JsonView pod_template, Job& job) {
   RETURN_IF_ERROR(count);
+  RETURN_IF_ERROR(InContext("its pod template", CheckContainers(pod_template["spec"])));
   ASSIGN_OR_RETURN(PodSet pods, DecodePodSet(std::move(name), *count, pod_template, job));
   job.pod_sets.push_back(std::move(pods));
   return Ok();
@@ -80,7 +97,8 @@ void NoteFeature(Feature feature, bool is_used, std::vector<Feature>& features) 
   if (is_used && !Has(features, feature)) features.push_back(feature);
 }
 
-bool IsJobKind(std::string_view kind) {
+bool IsJobKind(std::string_view kind, JsonView object) {
+  if (object["apiVersion"].String().starts_with("batch.volcano.sh/")) return false;
   return Has(std::array{"Pod", "Job", "JobSet", "Deployment", "ReplicaSet", "StatefulSet"}, kind) ||
          !ReplicaSpecsKey(kind).empty();
 }

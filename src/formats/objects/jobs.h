@@ -9,7 +9,7 @@
 namespace gpuplan {
 
 // Pod, Job, JobSet, Deployment, ReplicaSet, StatefulSet, and Kubeflow's training jobs.
-bool IsJobKind(std::string_view kind);
+bool IsJobKind(std::string_view kind, JsonView object);
 Result<Job> DecodeJob(std::string_view kind, JsonView object);
 
 // A pod set from a pod template. It adds the features that the template uses to the job's.

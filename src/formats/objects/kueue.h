@@ -22,7 +22,4 @@ Status DecodeKueueConfigMap(JsonView json, Objects& objects);
 // Notes the version and feature gates, if this pod runs Kueue.
 void DecodeKueueController(JsonView pod, const Metadata& meta, Objects& objects);
 
-// What the API server or Kueue's webhook would refuse, and a decoder lets pass.
-Status CheckKueueManifest(std::string_view kind, JsonView json);
-
 }  // namespace gpuplan

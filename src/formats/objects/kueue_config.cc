@@ -3,6 +3,7 @@
 #include "formats/json/reader.h"
 #include "formats/objects/jobs.h"
 #include "formats/objects/kueue.h"
+#include "formats/objects/pod_spec.h"
 
 namespace gpuplan {
 namespace {
@@ -47,7 +48,8 @@ std::optional<std::string_view> KueueTag(std::string_view image) {
 }  // namespace
 
 Status DecodeKueueConfig(JsonView json, Objects& objects) {
-  kueue::Config config{.manages_every_job = json["manageJobsWithoutQueueName"].Boolean() == true};
+  kueue::Config config{.manages_every_job = json["manageJobsWithoutQueueName"].Boolean() == true,
+                       .managed_namespaces = DecodeSelector(json["managedJobsNamespaceSelector"])};
   RETURN_IF_ERROR(ReadFairSharing(json, config));
   RETURN_IF_ERROR(ReadResourceRules(json["resources"], config));
   for (const auto& [name, value] : json["featureGates"].Members()) {

@@ -1,4 +1,4 @@
-#include <set>
+
 
 #include "base/quantity.h"
 #include "base/text.h"
@@ -10,11 +10,7 @@
 namespace gpuplan {
 namespace {
 
-using kueue::Policy;
-
 constexpr size_t kMostTopologyLevels = 16;
-
-bool IsV1Beta1(JsonView json) { return json["apiVersion"].String().ends_with("/v1beta1"); }
 
 template <typename Enum>
 Status ReadEnum(JsonView map, std::string_view key, Enum& value) {
@@ -74,61 +70,6 @@ Status ReadPolicies(JsonView spec, kueue::ClusterQueue& queue) {
   RETURN_IF_ERROR(ReadEnum(preemption, "reclaimWithinCohort", queue.reclaim));
   queue.max_priority_threshold = Int32In(preemption["borrowWithinCohort"]["maxPriorityThreshold"]);
   return ReadEnum(preemption["borrowWithinCohort"], "policy", queue.while_borrowing);
-}
-
-Status CheckGroup(const kueue::ResourceGroup& group, bool has_parent, bool is_queue) {
-  for (const auto& [flavor, quotas] : group.flavors) {
-    if (!std::ranges::equal(quotas, group.covered, {}, &kueue::Quota::resource)) {
-      return BadInput(
-          fmt::format("flavor {} does not list the covered resources, in their order", Excerpt(flavor)));
-    }
-    for (const kueue::Quota& quota : quotas) {
-      if (!has_parent && (quota.borrowing_limit || quota.lending_limit)) {
-        return BadInput("it limits borrowing or lending, and is in no cohort");
-      }
-      if (is_queue && quota.lending_limit > quota.nominal) {
-        return BadInput(
-            fmt::format("the lendingLimit of {} is above its nominalQuota", Excerpt(quota.resource)));
-      }
-    }
-  }
-  return Ok();
-}
-
-Status CheckQuotaHolder(JsonView spec, const kueue::QuotaHolder& holder, bool is_queue) {
-  for (const JsonView group : spec["resourceGroups"].Elements()) {
-    RETURN_IF_ERROR(CheckKeys(group, {"coveredResources", "flavors"}));
-    for (const JsonView flavor : group["flavors"].Elements()) {
-      for (const JsonView quota : flavor["resources"].Elements()) {
-        RETURN_IF_ERROR(CheckKeys(quota, {"name", "nominalQuota", "borrowingLimit", "lendingLimit"}));
-      }
-    }
-  }
-  std::set<std::string> seen;
-  for (const kueue::ResourceGroup& group : holder.groups) {
-    RETURN_IF_ERROR(CheckGroup(group, !holder.parent.empty(), is_queue));
-    std::vector<std::string> names;
-    for (const std::string& resource : group.covered) names.push_back("resource " + resource);
-    for (const kueue::FlavorQuotas& offer : group.flavors) names.push_back("flavor " + offer.flavor);
-    for (const std::string& name : names) {
-      if (!seen.insert(name).second) return BadInput(fmt::format("{} is listed twice", Excerpt(name)));
-    }
-  }
-  return Ok();
-}
-
-Status CheckClusterQueue(JsonView json, const kueue::ClusterQueue& queue) {
-  const JsonView spec = json["spec"];
-  RETURN_IF_ERROR(CheckKeys(spec, {IsV1Beta1(json) ? "cohort" : "cohortName", "resourceGroups",
-                                   "queueingStrategy", "namespaceSelector", "flavorFungibility", "preemption",
-                                   "admissionChecks", "admissionChecksStrategy", "stopPolicy", "fairSharing",
-                                   "admissionScope", "concurrentAdmissionPolicy"}));
-  RETURN_IF_ERROR(
-      CheckKeys(spec["preemption"], {"withinClusterQueue", "reclaimWithinCohort", "borrowWithinCohort"}));
-  if (queue.while_borrowing != Policy::kNever && queue.reclaim == Policy::kNever) {
-    return BadInput("borrowWithinCohort needs a reclaimWithinCohort other than Never");
-  }
-  return CheckQuotaHolder(spec, queue, true);
 }
 
 }  // namespace
@@ -193,22 +134,6 @@ Status DecodeWorkloadPriorityClass(JsonView json, Objects& objects) {
   const std::optional<int64_t> value = Int32In(json["value"]);
   if (!value) return BadInput("it has no value");
   objects.workload_classes.push_back({std::move(meta), *value});
-  return Ok();
-}
-
-Status CheckKueueManifest(std::string_view kind, JsonView json) {
-  Objects decoded;
-  if (kind == "ClusterQueue" && DecodeClusterQueue(json, decoded)) {
-    return CheckClusterQueue(json, decoded.cluster_queues.front());
-  }
-  if (kind == "Cohort" && DecodeCohort(json, decoded)) {
-    RETURN_IF_ERROR(CheckKeys(json["spec"], {"parentName", "resourceGroups", "fairSharing"}));
-    return CheckQuotaHolder(json["spec"], decoded.cohorts.front(), false);
-  }
-  if (kind == "ResourceFlavor") {
-    return CheckKeys(json["spec"], {"nodeLabels", "nodeTaints", "tolerations", "topologyName"});
-  }
-  if (kind == "LocalQueue") return CheckKeys(json["spec"], {"clusterQueue", "stopPolicy", "fairSharing"});
   return Ok();
 }
 

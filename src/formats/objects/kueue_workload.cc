@@ -86,6 +86,10 @@ Status DecodeWorkloadStatus(JsonView json, kueue::Workload& workload) {
   const JsonView evicted = TrueCondition(json, "Evicted");
   workload.finished = TrueCondition(json, "Finished").IsObject();
   workload.evicted = evicted.IsObject();
+  workload.awaits_checks = !TrueCondition(json, "Admitted") &&
+                           std::ranges::any_of(status["admissionChecks"].Elements(), [](JsonView check) {
+                             return check["state"].String() != "Ready";
+                           });
   if (Has(std::array{"PodsReadyTimeout", "AdmissionCheck"}, evicted["reason"].String())) {
     workload.requeued = time_of(evicted);
   }

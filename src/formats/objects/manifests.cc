@@ -6,14 +6,19 @@
 #include "formats/objects/fields.h"
 #include "formats/objects/jobs.h"
 #include "formats/objects/kueue.h"
+#include "formats/objects/manifest_checks.h"
 #include "formats/objects/scheduling.h"
 
 namespace gpuplan {
 namespace {
 
 Status AddToSetup(const std::string& kind, JsonView object, Manifests& manifests) {
+  const std::string about =
+      fmt::format("{} \"{}\"", Excerpt(kind), Excerpt(object["metadata"]["name"].Text()));
+  RETURN_IF_ERROR(InContext(about, CheckSpelling(kind, object)));
   Objects decoded;
   RETURN_IF_ERROR(DecodeObject(kind, object, Detail::kScheduling, decoded));
+  RETURN_IF_ERROR(InContext(about, CheckKueueRules(decoded)));
   if (!decoded.kueue_workloads.empty()) {
     manifests.submissions.emplace_back(std::move(decoded.kueue_workloads.front()));
     return Ok();
@@ -21,12 +26,15 @@ Status AddToSetup(const std::string& kind, JsonView object, Manifests& manifests
   constexpr auto kAlsoRead = std::to_array<std::string_view>(
       {"Node", "Namespace", "ResourceQuota", "ResourceSlice", "ResourceClaim"});
   if (!IsSchedulingObject(kind, object) && !Has(kAlsoRead, kind) && decoded.kueue_configs.empty()) {
-    if (!Has(manifests.ignored, kind)) manifests.ignored.push_back(kind);
+    const std::string name = kind == "Job" ? object["apiVersion"].Text() + " Job" : kind;
+    if (!Has(manifests.ignored, name)) manifests.ignored.push_back(name);
     return Ok();
   }
-  const std::string name = object["metadata"]["name"].Text();
-  RETURN_IF_ERROR(InContext(fmt::format("{} \"{}\"", kind, Excerpt(name)), CheckKueueManifest(kind, object)));
-  manifests.applied.push_back(name.empty() ? kind : kind + "/" + name);
+  std::string name = kind;
+  ForEachListMember([&](const char* /*list*/, auto list) {
+    for (const auto& each : decoded.*list) name = ObjectName(kind, each.meta);
+  });
+  (Has(manifests.applied, name) ? manifests.repeated : manifests.applied).push_back(name);
   manifests.setup.Merge(std::move(decoded));
   return Ok();
 }
@@ -42,7 +50,7 @@ Status AddManifest(JsonView object, Manifests& manifests) {
   if (kind.empty()) {
     return BadInput("it is not an object with a kind", "Give Kubernetes manifests. Render a template first.");
   }
-  if (!IsJobKind(kind)) return AddToSetup(kind, object, manifests);
+  if (!IsJobKind(kind, object)) return AddToSetup(kind, object, manifests);
   ASSIGN_OR_RETURN(
       Job job, InContext(fmt::format("{} \"{}\"", Excerpt(kind), Excerpt(object["metadata"]["name"].Text())),
                          DecodeJob(kind, object)));

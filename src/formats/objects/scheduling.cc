@@ -24,7 +24,13 @@ Status DecodeLimitRange(JsonView json, Objects& objects) {
   LimitRange range;
   ASSIGN_OR_RETURN(range.meta, DecodeMetadata(json["metadata"], true));
   for (const JsonView limit : json["spec"]["limits"].Elements()) {
-    if (limit["type"].String() != "Container") continue;
+    const std::string_view type = limit["type"].String();
+    if (type == "Pod") {
+      ASSIGN_OR_RETURN(range.most_in_pod, DecodeResources(limit["max"]));
+    }
+    if (type != "Container") continue;
+    ASSIGN_OR_RETURN(range.least, DecodeResources(limit["min"]));
+    ASSIGN_OR_RETURN(range.most, DecodeResources(limit["max"]));
     for (const std::string_view key : {"defaultRequest", "default", "max", "min"}) {
       ASSIGN_OR_RETURN(const Resources amounts, DecodeResources(limit[key]));
       range.defaults.requests.insert(amounts.begin(), amounts.end());
@@ -99,6 +105,7 @@ Status DecodeNodePool(JsonView json, Objects& objects) {
 Status DecodeNodeClaim(JsonView json, Objects& objects) {
   NodeClaim claim{.node = json["status"]["nodeName"].Text(),
                   .taints = DecodeTaints(json["spec"]["taints"]),
+                  .initialized = TrueCondition(json, "Initialized").IsObject(),
                   .leaving = json["metadata"]["deletionTimestamp"].IsScalar()};
   ASSIGN_OR_RETURN(claim.meta, DecodeMetadata(json["metadata"], false));
   ASSIGN_OR_RETURN(claim.capacity, DecodeResources(json["status"]["capacity"]));
@@ -153,7 +160,8 @@ Status DecodeForScheduling(std::string_view kind, JsonView object, Objects& obje
   if (kind == "ConfigMap") return DecodeKueueConfigMap(object, objects);
   if (kind == "ResourceSlice") return DecodeDeviceSlice(object, objects);
   if (kind == "ResourceClaim") return DecodeDeviceClaim(object, objects);
-  if (kind != "Pod" && IsJobKind(kind) && object["spec"] && object["metadata"]["labels"][kQueueLabel]) {
+  if (kind != "Pod" && IsJobKind(kind, object) && object["spec"] &&
+      object["metadata"]["labels"][kQueueLabel]) {
     // One that cannot be read as a job still owns its pods.
     if (Result<Job> job = DecodeJob(kind, object)) objects.jobs.push_back(*std::move(job));
   }

@@ -1,5 +1,6 @@
 #include "sched/kueue/from_job.h"
 
+#include "fleet/node_match.h"
 #include "sched/pod_shape.h"
 
 namespace gpuplan::kueue {
@@ -29,8 +30,11 @@ tl::expected<std::vector<Workload>, Message> WorkloadsFor(const Job& job, const 
   if (workload.queue.empty() && FindObject(objects.local_queues, job.meta.ns, "default") != nullptr) {
     workload.queue = "default";
   }
-  const bool manages_all = !objects.kueue_configs.empty() && objects.kueue_configs.back().manages_every_job;
-  if (workload.queue.empty() && !manages_all) return {};
+  const Config config = objects.kueue_configs.empty() ? Config() : objects.kueue_configs.back();
+  const bool is_managed = config.managed_namespaces
+                              ? SelectsNamespace(config.managed_namespaces, objects, job.meta.ns)
+                              : job.meta.ns != "kube-system" && job.meta.ns != "kueue-system";
+  if (!is_managed || (workload.queue.empty() && !config.manages_every_job)) return {};
   const tl::expected<int64_t, Message> priority = PriorityOf(job, objects);
   if (!priority) return tl::unexpected(priority.error());
   workload.priority = *priority;

@@ -26,30 +26,33 @@ bool IsLargeEnough(const Node& node, const Resources& requests) {
       requests, [&](const auto& each) { return each.second <= Amount(node.allocatable, each.first); });
 }
 
-bool IsArriving(const NodeClaim& claim, const Objects& objects) {
-  return !claim.leaving && FindObject(objects.nodes, "", claim.node) == nullptr;
-}
-
 }  // namespace
 
-Growth::Growth(const Objects& objects, const NameMap<Resources>& daemons) {
+Growth::Growth(const Objects& objects, const NameMap<Resources>& daemons, bool in_the_long_run) {
+  const std::set<std::string> starting = NodesStarting(objects);
+  std::vector<const NodeClaim*> arriving;
+  for (const NodeClaim& claim : objects.node_claims) {
+    if (!in_the_long_run && IsArriving(claim, objects)) arriving.push_back(&claim);
+  }
   for (const NodePool& spec : objects.node_pools) {
     Pool& pool = pools_.emplace_back(Pool{spec, KindsOf(spec, objects, daemons)});
     for (const Node& node : objects.nodes) {
-      if (IsMember(node.meta, spec)) AddResources(pool.used, AsOneNode(node.capacity));
-    }
-    for (const NodeClaim& claim : objects.node_claims) {
-      if (IsMember(claim.meta, spec) && IsArriving(claim, objects)) {
-        AddResources(pool.used, AsOneNode(claim.capacity));
+      const bool is_replaced = in_the_long_run && (node.cordoned || node.ready == false);
+      if (IsMember(node.meta, spec) && !is_replaced && !starting.contains(node.meta.name)) {
+        AddResources(pool.used, AsOneNode(node.capacity));
       }
+    }
+    for (const NodeClaim* claim : arriving) {
+      if (IsMember(claim->meta, spec)) AddResources(pool.used, AsOneNode(claim->capacity));
     }
     for (const auto& [name, amount] : spec.used) pool.used[name] = std::max(pool.used[name], amount);
   }
   std::ranges::stable_sort(pools_, std::greater(), [](const Pool& pool) { return pool.spec.weight; });
-  for (const NodeClaim& claim : objects.node_claims) {
-    if (!IsArriving(claim, objects)) continue;
-    arriving_.push_back({claim.meta, claim.capacity, claim.allocatable, claim.taints});
-    arriving_.back().meta.labels.Add(kHostnameLabel, claim.meta.name);
+  for (const NodeClaim* claim : arriving) {
+    Node& node =
+        arriving_.emplace_back(Node{claim->meta, claim->capacity, claim->allocatable, claim->taints});
+    if (!claim->node.empty()) node.meta.name = claim->node;
+    node.meta.labels.Add(kHostnameLabel, node.meta.name);
   }
 }
 
@@ -84,7 +87,9 @@ void Growth::Cancel(const Launch& launch, Hosts& hosts) {
   hosts.DropLast();
 }
 
-Reasons Growth::Explain(const PodShape& shape) const {
+Reasons Growth::Explain(const PodShape& shape, int64_t count) const {
+  Resources of_all = shape.requests;
+  for (auto& [name, amount] : of_all) amount = Times(amount, count);
   Reasons reasons;
   const bool wants_gpus = GpusOf(shape) != GpuCount();
   for (const Pool& pool : pools_) {
@@ -97,7 +102,7 @@ Reasons Growth::Explain(const PodShape& shape) const {
     const bool is_known = suitable != pool.kinds.known.end();
     if (!is_known && !(wants_gpus ? pool.kinds.others_have_gpus : pool.kinds.has_others)) continue;
     Arguments arguments = {{"pool", pool.spec.meta.name}};
-    if (const auto* limit = LimitPassed(pool, is_known ? suitable->node.capacity : shape.requests)) {
+    if (const auto* limit = LimitPassed(pool, is_known ? suitable->node.capacity : of_all)) {
       Append(arguments, {{"resource", limit->first}, {"limit", AmountText(limit->first, limit->second)}});
       reasons.push_back({Blocker::kCapacity, {"why.pool-limit", arguments}});
     } else if (!is_known) {

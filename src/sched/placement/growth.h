@@ -26,7 +26,8 @@ class Growth {
   };
 
   Growth() = default;
-  Growth(const Objects& objects, const NameMap<Resources>& daemons);
+  // In the long run, nodes that cannot be used are replaced, and count against no limit.
+  Growth(const Objects& objects, const NameMap<Resources>& daemons, bool in_the_long_run);
 
   // Nodes that were asked for, and have not joined yet.
   [[nodiscard]] const std::vector<Node>& Arriving() const { return arriving_; }
@@ -37,8 +38,8 @@ class Growth {
   // Of the last launch that stands.
   void Cancel(const Launch& launch, Hosts& hosts);
 
-  // Why no pool launches one. The blocker is unknown if some pool might.
-  [[nodiscard]] Reasons Explain(const PodShape& shape) const;
+  // Why no pool launches nodes for so many. The blocker is unknown if some pool might.
+  [[nodiscard]] Reasons Explain(const PodShape& shape, int64_t count) const;
 
  private:
   std::vector<Pool> pools_;

@@ -129,6 +129,21 @@ void Hosts::AdoptClaims(const std::vector<DeviceClaim>& claims, const NameMap<Po
   }
 }
 
+GpuCount Hosts::GpusHeld(PodId pod, std::set<size_t>& counted) const {
+  const Resident& resident = pods_[pod];
+  const Host& host = hosts_[resident.host];
+  if (resident.claims.empty()) return GpusOf(*resident.shape, &host.node);
+  GpuCount count = GpusIn(resident.shape->requests, &host.node);
+  for (const size_t claim : resident.claims) {
+    if (!counted.insert(claim).second) continue;
+    for (const size_t at : claims_[claim].devices) {
+      const HostDevice& device = hosts_[claims_[claim].host].devices[at];
+      count.Add(GpusInDevice(device.name.driver, device.attributes[device.name.driver + "/type"]));
+    }
+  }
+  return count;
+}
+
 void Hosts::CountUser(size_t claim, int64_t sign) {
   HeldClaim& held = claims_[claim];
   held.users += sign;

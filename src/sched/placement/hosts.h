@@ -46,6 +46,7 @@ struct Resident {
   HostId host = 0;
   size_t job = 0;
   std::optional<Time> started;
+  bool is_real = false;  // It runs in the cluster, so stopping it loses work.
   bool is_bound = false;
   NumaShare numa;
   std::vector<size_t> claims;
@@ -73,6 +74,9 @@ class Hosts {
   // elsewhere.
   [[nodiscard]] std::optional<std::vector<const ClaimNeed*>> ClaimsToAllocate(const PodShape& shape,
                                                                               HostId host) const;
+
+  // Its requests, and the devices of those of its claims that are not yet in `counted`.
+  [[nodiscard]] GpuCount GpusHeld(PodId pod, std::set<size_t>& counted) const;
 
   [[nodiscard]] size_t Size() const { return hosts_.size(); }
   [[nodiscard]] const Host& operator[](HostId host) const { return hosts_[host]; }

@@ -126,6 +126,22 @@ Labels WithLabel(const Labels& labels, std::string_view key, std::string_view va
 
 bool IsMember(const Metadata& node, const NodePool& pool) { return HasLabels(node.labels, pool.members); }
 
+bool IsArriving(const NodeClaim& claim, const Objects& objects) {
+  if (claim.leaving) return false;
+  const Node* node = FindObject(objects.nodes, "", claim.node);
+  return node == nullptr ||
+         (!claim.initialized &&
+          (node->ready == false || ExtendedUnits(*node) < ExtendedUnits({.allocatable = claim.allocatable})));
+}
+
+std::set<std::string> NodesStarting(const Objects& objects) {
+  std::set<std::string> names;
+  for (const NodeClaim& claim : objects.node_claims) {
+    if (IsArriving(claim, objects)) names.insert(claim.node);
+  }
+  return names;
+}
+
 NodeKinds KindsOf(const NodePool& pool, const Objects& objects, const NameMap<Resources>& daemons) {
   if (!pool.node_allocatable.empty()) {
     return {
@@ -140,10 +156,13 @@ NodeKinds KindsOf(const NodePool& pool, const Objects& objects, const NameMap<Re
     kinds.known.push_back(KindLike(model, pool, FindOrNull(daemons, model.meta.name)));
     kinds.known.back().is_estimate = is_estimate;
   };
-  // A node that is still starting does not offer its GPUs yet.
+  const std::set<std::string> starting = NodesStarting(objects);
+  const auto is_up = [&](const Node& node) {
+    return node.ready != false && !starting.contains(node.meta.name);
+  };
   for (const Node& node : objects.nodes) {
     const bool is_allowed = !node.meta.labels.Find(kInstanceTypeLabel) || AllowsInstance(pool, node);
-    if (node.ready != false && IsMember(node.meta, pool) && is_allowed) add(node, false);
+    if (is_up(node) && IsMember(node.meta, pool) && is_allowed) add(node, false);
   }
   if (pool.is_configured) {
     kinds.has_others = kinds.others_have_gpus = kinds.known.empty();
@@ -153,7 +172,7 @@ NodeKinds KindsOf(const NodePool& pool, const Objects& objects, const NameMap<Re
     if (IsMember(claim.meta, pool)) add({claim.meta, claim.capacity, claim.allocatable}, false);
   }
   for (const Node& node : objects.nodes) {
-    if (node.ready != false && AllowsInstance(pool, node)) add(node, false);
+    if (is_up(node) && AllowsInstance(pool, node)) add(node, false);
   }
   const std::vector<std::string> named = ValuesAllowed(pool, kInstanceTypeLabel);
   const bool is_aws = std::ranges::any_of(

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "model/objects.h"
@@ -19,6 +21,10 @@ struct NodeKinds {
 };
 
 bool IsMember(const Metadata& node, const NodePool& pool);
+
+// Its node has not joined, or does not yet offer all that it will.
+bool IsArriving(const NodeClaim& claim, const Objects& objects);
+std::set<std::string> NodesStarting(const Objects& objects);
 
 // From the configuration, the pool's own nodes and claims, like nodes of other pools, and the table of
 // instance types. `daemons` is what DaemonSets take of each node.

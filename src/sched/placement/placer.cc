@@ -62,11 +62,12 @@ int64_t Placer::PlaceBatch(const Batch& batch, const PlacementRequest& request, 
     }
     if (!host) {
       if (placement.reasons.empty()) {
-        placement.reasons = may_grow ? growth.Explain(shape) : filter->Explain(candidates);
+        placement.reasons = may_grow ? growth.Explain(shape, request.is_gang ? batch.count - placed : 1)
+                                     : filter->Explain(candidates);
       }
       return placed;
     }
-    placement.pods.push_back(hosts.Bind({batch.shape, *host, request.job, request.now}));
+    placement.pods.push_back(hosts.Bind({batch.shape, *host, request.job, request.now, request.are_real}));
     filter->neighbours.Count(hosts.PodAt(placement.pods.back()), 1);
   }
   return batch.count;

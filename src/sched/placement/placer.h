@@ -22,6 +22,7 @@ struct PlacementRequest {
   std::optional<Time> now;
   bool is_gang = false;
   bool may_grow = false;
+  bool are_real = false;  // They run already, on nodes that are not known.
 };
 
 struct Placement {

@@ -119,6 +119,7 @@ Result<std::optional<JsonDocument>> KubeClient::GetConfigMap(const std::string& 
                    endpoint_->Send({.path = fmt::format("/api/v1/namespaces/{}/configmaps/{}",
                                                         PercentEncode(ns), PercentEncode(name)),
                                     .headers = {"Accept: application/json"}}));
+  rights_.push_back({"", "configmaps", "get", reply.status != 403, name});
   if (reply.status == 404) return std::nullopt;
   if (reply.status == 403) {
     return Unavailable(DescribeReply(reply),
