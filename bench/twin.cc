@@ -89,9 +89,10 @@ class Baseline {
       ends_at_.resize(runs_ms_.size());
       for (const Decision& decision : admitter.Settle().decisions) {
         preempted += decision.eviction ? 1 : 0;
-        if (!decision.eviction)
+        if (!decision.eviction) {
           moments_[ends_at_[decision.workload] = now + runs_ms_[decision.workload]].ends.push_back(
               decision.workload);
+        }
       }
     }
   }
@@ -118,9 +119,10 @@ double AdmissionsPerSecond() {
   for (int run = 0; run < 5; ++run) {
     Baseline baseline;
     seconds.push_back(SecondsOf([&] { baseline.Run(); }));
-    if (run == 0)
+    if (run == 0) {
       fmt::print("baseline: {} workloads finished, after {} preemptions\n", baseline.finished,
                  baseline.preempted);
+    }
     if (baseline.finished != kWorkloads) return 0;
   }
   return kWorkloads / Median(seconds);
@@ -139,8 +141,9 @@ Objects FiveThousandNodes() {
              .allocatable = {{"cpu", 192'000}, {"memory", int64_t{2} << 40}, {kGpu, 8}, {"pods", 110}},
              .taints = {{kGpu, "", "NoSchedule"}},
              .ready = true});
-    for (int n = 0; n < 40; ++n)
+    for (int n = 0; n < 40; ++n) {
       node.meta.labels.Add(fmt::format("feature.node.kubernetes.io/other-{}", n), "true");
+    }
     node.meta.labels.Add("pool", "h100");
     node.meta.labels.Add("block", fmt::format("b{}", i / 250));
     node.meta.labels.Add("rack", fmt::format("r{}", i / 25));

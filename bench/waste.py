@@ -134,9 +134,7 @@ def main() -> int:
             ]
             began = time.monotonic()
             cost = measure([str(BUILD / "gpuplan"), "waste", *flags], FOLDER / f"{days}.json")
-            print(
-                f"{days} days: {time.monotonic() - began:.0f} s, {cost.cpu_seconds:.1f} s of gpuplan's CPU"
-            )
+            print(f"{days} days: {time.monotonic() - began:.0f} s, {cost.cpu_seconds:.1f} s of gpuplan's CPU")
             targets.append((f"peak memory for {days} days, MB", cost.megabytes, most))
     targets.append(("longest query, hours", longest_query_hours(), 24))
     # Last, since a child's peak memory starts from its parent's.

@@ -8,6 +8,8 @@ PURE = ["base", "model", "fleet", "sched", "analysis"]
 LAYERS = PURE + ["formats", "demo", "sources", "report", "commands", "mcp", "server", "cli"]
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*"([^/"]+)/')
+NAMESPACE = re.compile(r"^namespace (gpuplan\S*)", re.MULTILINE)
+TYPE = re.compile(r"^(?:struct|class|enum class) (\w+)[^;\n]*\{", re.MULTILINE)
 IMPURE = re.compile(
     r"#\s*include\s*<(boost/|curl/|sys/|yaml|zlib|zstd|unistd|fcntl)"
     r"|#\s*include\s*<(fstream|iostream|filesystem|cstdio|ctime|thread)"
@@ -29,9 +31,23 @@ def problems_in(path: Path, layer: str) -> list[str]:
     return problems
 
 
+def types_defined_twice(sources: list[Path]) -> list[str]:
+    """The linker would merge their inline members without a word."""
+    homes: dict[str, Path] = {}
+    problems = []
+    for path in (path for path in sources if path.suffix == ".h"):
+        text = path.read_text(encoding="utf-8")
+        namespace = "".join(NAMESPACE.findall(text)[:1])
+        for name in TYPE.findall(text):
+            if homes.setdefault(f"{namespace}::{name}", path) != path:
+                problems.append(f"{path}: {name} is also defined in {homes[f'{namespace}::{name}']}")
+    return problems
+
+
 def main(root: Path) -> int:
     sources = sorted(path for path in root.rglob("*") if path.suffix in (".h", ".cc"))
     problems = [problem for path in sources for problem in problems_in(path, path.relative_to(root).parts[0])]
+    problems += types_defined_twice(sources)
     print("\n".join(problems) or f"layers: {len(sources)} files in order")
     return 1 if problems or not sources else 0
 

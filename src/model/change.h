@@ -12,7 +12,7 @@ namespace gpuplan {
 using Submission = std::variant<Job, kueue::Workload>;
 
 inline const Job& JobIn(const Submission& submission) {
-  return std::visit([](const Job& job) -> const Job& { return job; }, submission);
+  return *std::visit([](const Job& job) { return &job; }, submission);
 }
 
 // [NAMESPACE/]KIND/NAME.
@@ -54,7 +54,7 @@ struct ScenarioStep {
 };
 constexpr auto NamesOf(ScenarioStep::Action) { return std::array{"submit", "finish", "apply"}; }
 
-struct Scenario {
+struct AdmissionScenario {
   std::vector<kueue::Config> config;  // At most one.
   std::vector<ScenarioStep> steps;
 };

@@ -91,7 +91,8 @@ const PriorityClass* PriorityClassOf(const PodSpec& spec, const Objects& objects
   return lowest;
 }
 
-SharedShape ShapeOfPod(std::string ns, Labels labels, SharedSpec spec, const Objects& objects, bool exists) {
+SharedShape ShapeOfPod(std::string ns, Labels labels, const SharedSpec& spec, const Objects& objects,
+                       bool exists) {
   const PriorityClass* named = spec->priority ? nullptr : PriorityClassOf(*spec, objects);
   PodShape shape{.ns = std::move(ns),
                  .labels = std::move(labels),

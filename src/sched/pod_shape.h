@@ -38,7 +38,7 @@ SharedSpec WithDefaults(const SharedSpec& spec, std::string_view ns, const Objec
 const PriorityClass* PriorityClassOf(const PodSpec& spec, const Objects& objects);
 
 // A pod that exists is not held to the LimitRanges of today.
-SharedShape ShapeOfPod(std::string ns, Labels labels, SharedSpec spec, const Objects& objects,
+SharedShape ShapeOfPod(std::string ns, Labels labels, const SharedSpec& spec, const Objects& objects,
                        bool exists = false);
 
 // Slices and shares of a GPU are never added to whole ones.

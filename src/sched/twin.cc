@@ -113,14 +113,20 @@ void Twin::Adopt(const LiveJob& live, NameMap<PodId>& claimants) {
   }
   AddWorkload(std::move(job), *live.workload);
   TwinJob& added = jobs_.back();
-  if (!live.workload->admission || !added.pods.empty() || !added.lacks.empty()) return;
-  StartPods(added);
-  added.is_held = live.workload->awaits_checks;
-  if (added.is_held) added.reasons = {{Blocker::kAdmissionCheck, {"why.admission-check"}}};
-  added.runs_unseen = !added.is_held && (shape || !setup_.Listed("Pod"));
-  if (!shape) return;
-  // Its pods are on nodes that were not read, and the quotas count them already.
-  for (TwinJob::Lack& lack : added.lacks) lack.waiting.count = std::exchange(lack.uncreated, 0);
+  if (live.workload->admission && added.pods.empty() && added.lacks.empty()) {
+    AdoptUnseenPods(added, shape != nullptr);
+  }
+}
+
+// It is admitted, and none of its pods is pending or on a node that was read.
+void Twin::AdoptUnseenPods(TwinJob& job, bool has_pods_elsewhere) {
+  StartPods(job);
+  job.is_held = job.workload->awaits_checks;
+  if (job.is_held) job.reasons = {{Blocker::kAdmissionCheck, {"why.admission-check"}}};
+  job.runs_unseen = !job.is_held && (has_pods_elsewhere || !setup_.Listed("Pod"));
+  if (!has_pods_elsewhere) return;
+  // The quotas count them already.
+  for (TwinJob::Lack& lack : job.lacks) lack.waiting.count = std::exchange(lack.uncreated, 0);
 }
 
 bool Twin::IsPlacedByTopology(const TwinJob& job) const {

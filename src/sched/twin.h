@@ -51,12 +51,13 @@ class Twin {
 
  private:
   void Adopt(const LiveJob& live, NameMap<PodId>& claimants);
+  void AdoptUnseenPods(TwinJob& job, bool has_pods_elsewhere);
   void AddWorkload(TwinJob job, const kueue::Workload& workload);
   void ReadSetup();
   [[nodiscard]] bool IsPlacedByTopology(const TwinJob& job) const;
 
   void StartPods(TwinJob& job);
-  Eviction StopPods(size_t job, std::vector<PodId> pods);
+  Eviction StopPods(size_t id, std::vector<PodId> pods);
   void DropLacks(TwinJob& job);
   void Interrupt(const std::vector<PodId>& victims, EvictionCause cause, std::optional<size_t> by);
   void Follow(const kueue::Decision& decision);

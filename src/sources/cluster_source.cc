@@ -148,6 +148,28 @@ void ReadLabelSchemes(ClusterSource& source, MetricStore& store, Time clock) {
   source.inputs.selector = FirstOf(source.inputs.selector, store.Selected());
 }
 
+// What stood in the way is a gap if there is something to go on, and fatal if there is not.
+Status CheckEnoughWasRead(ClusterSource& source, const Needs& needs, bool has_readings, bool has_stores) {
+  const Objects& objects = source.inputs.objects;
+  const bool may_simulate = !objects.cluster_queues.empty() || !objects.node_pools.empty() ||
+                            (!needs.telemetry && !objects.quotas.empty());
+  if (!has_readings && !objects.Listed("Node") && !source.obstacles.empty() &&
+      (needs.telemetry || !may_simulate)) {
+    return Failure(source.obstacles.front());
+  }
+  if (!has_readings && !TellsOfGpus(objects) && !may_simulate && (!needs.window || !has_stores)) {
+    return Unavailable("there are no Nodes and no current GPU metrics, so nothing says which GPUs exist",
+                       "Add the output of `kubectl get nodes -o json`, or dcgm-exporter's metrics.");
+  }
+  const std::optional<Error>& store_error = source.inputs.access.store_error;
+  for (const Error& obstacle : source.obstacles) {
+    const bool is_of_store = store_error && store_error->message == obstacle.message;
+    const Notes::About topic(source.notes, is_of_store ? Note::Topic::kTelemetry : Note::Topic::kAny);
+    source.notes.Gap(obstacle);
+  }
+  return Ok();
+}
+
 }  // namespace
 
 Status Connect(ClusterSource& source, const SourceOptions& options, const Needs& needs, Time clock) {
@@ -204,24 +226,7 @@ Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const 
     const Notes::About demand(source.notes, Note::Topic::kDemand);
     source.notes.Warn("note.qps-query-empty");
   }
-  const Objects& objects = inputs.objects;
-  const bool may_simulate = !objects.cluster_queues.empty() || !objects.node_pools.empty() ||
-                            (!needs.telemetry && !objects.quotas.empty());
-  if (!has_readings && !objects.Listed("Node") && !source.obstacles.empty() &&
-      (needs.telemetry || !may_simulate)) {
-    return Failure(source.obstacles.front());
-  }
-  if (!has_readings && !TellsOfGpus(inputs.objects) && !may_simulate && (!needs.window || !has_stores)) {
-    return Unavailable("there are no Nodes and no current GPU metrics, so nothing says which GPUs exist",
-                       "Add the output of `kubectl get nodes -o json`, or dcgm-exporter's metrics.");
-  }
-  for (const Error& obstacle : source.obstacles) {
-    const bool is_of_store =
-        inputs.access.store_error && inputs.access.store_error->message == obstacle.message;
-    const Notes::About topic(source.notes, is_of_store ? Note::Topic::kTelemetry : Note::Topic::kAny);
-    source.notes.Gap(obstacle);
-  }
-  return Ok();
+  return CheckEnoughWasRead(source, needs, has_readings, has_stores);
 }
 
 }  // namespace gpuplan

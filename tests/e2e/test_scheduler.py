@@ -16,7 +16,7 @@ from support import placement_cases as cases
 from support.program import Gpuplan
 from support.servers import ApiServer, Scheduler, path_of, shipped_rules
 
-CLUSTERS = int(os.environ.get("GPUPLAN_TEST_CLUSTERS", 120))
+CLUSTERS = int(os.environ.get("GPUPLAN_TEST_CLUSTERS", 145))
 SCORE = re.compile(r'final score for pod".* pod="\w+/(\S+)" node="(\S+)" score=(\d+)')
 
 # `nodes` are those that share the best score: none if the pod waits, and several if lots are drawn.
@@ -180,7 +180,6 @@ def test_the_cases_have_every_outcome_and_every_refusal(played):
         else:
             seen["fits"] += 1
             seen["wins by score"] += len(real.nodes) == 1 < len(real.why)
-    print(len(played), seen)
     assert len(played) >= 400
     assert min(seen["waits"], seen["fits"], seen["wins by score"]) >= 100 and seen["evicts"] >= 25
     assert [words for words in refusals if seen[words] < 5] == []

@@ -134,7 +134,7 @@ Finding CycleFinding(const std::vector<std::string>& names, Severity severity) {
   return {"preemption-cycle", severity, JoinSome(names), {{"names", JoinSome(names)}}};
 }
 
-Result<PlayedScenario> PlayScenario(const Objects& live, const Scenario& scenario) {
+Result<PlayedScenario> PlayScenario(const Objects& live, const AdmissionScenario& scenario) {
   Objects setup = SetupOf(live);
   ApplyManifests({.kueue_configs = scenario.config}, setup);
   Player player(std::move(setup), LiveJobsOf(live));

@@ -40,7 +40,7 @@ struct PlayedScenario {
 };
 
 // Admission only: as in Kueue, nodes count just for the flavors that have a topology.
-Result<PlayedScenario> PlayScenario(const Objects& live, const Scenario& scenario);
+Result<PlayedScenario> PlayScenario(const Objects& live, const AdmissionScenario& scenario);
 
 Finding CycleFinding(const std::vector<std::string>& names, Severity severity);
 

@@ -52,7 +52,7 @@ std::string RuleObjectName(const std::string& cluster) {
   return name == "gpuplan-" + cluster ? name : name + "-" + Digest(cluster).substr(0, 6);
 }
 
-Json::Array Manifests(const AlertPlan& plan) {
+Json::Array AlertManifests(const AlertPlan& plan) {
   if (plan.groups.empty()) return {};
   if (plan.kind == RuleKind::kRules) return {Json::Object{{"groups", Json::ArrayOf(plan.groups, GroupJson)}}};
   Json::Array manifests;
@@ -70,7 +70,7 @@ Json::Array Manifests(const AlertPlan& plan) {
 
 std::string ManifestText(const AlertPlan& plan) {
   std::vector<std::string> documents;
-  for (const Json& manifest : Manifests(plan)) documents.push_back(ToYamlText(manifest));
+  for (const Json& manifest : AlertManifests(plan)) documents.push_back(ToYamlText(manifest));
   return (plan.is_demo ? "# " + Say("note.demo") + "\n" : "") + Join(documents, "---\n");
 }
 
@@ -150,7 +150,9 @@ Result<Answer> RunPlanAlerts(const Request& request) {
   if (planned.groups.empty()) answer.unjudged = Unjudged{{"alerts.none"}, {"alerts.none-remedy"}};
   const auto plan = std::make_shared<const AlertPlan>(std::move(planned));
   answer.manifests = [=] { return ManifestText(*plan); };
-  answer.json = [=] { return Json::Object{{"alerts", AlertRows(*plan)}, {"manifests", Manifests(*plan)}}; };
+  answer.json = [=] {
+    return Json::Object{{"alerts", AlertRows(*plan)}, {"manifests", AlertManifests(*plan)}};
+  };
   answer.table = [=] { return AlertTable(*plan); };
   answer.document = [=](const View& /*view*/) {
     return Document{.title = Say("alerts.title"),

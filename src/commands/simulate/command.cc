@@ -53,7 +53,7 @@ Result<Change> ChangeFrom(const Request& request) {
   return change;
 }
 
-Result<std::optional<Scenario>> ScenarioFrom(const Request& request) {
+Result<std::optional<AdmissionScenario>> ScenarioFrom(const Request& request) {
   if (!request.values.Given("steps")) return std::nullopt;
   for (const char* flag : {"apply", "prune", "submit", "add-nodes", "drain"}) {
     if (request.values.Given(flag)) {
@@ -83,7 +83,7 @@ Result<const ClusterView*> ClusterToSimulate(const Fleet& fleet, std::vector<Not
 }
 
 Result<SimulateResult> SimulateOn(const ClusterView& view, const Change& change,
-                                  const std::optional<Scenario>& scenario, const Settings& settings,
+                                  const std::optional<AdmissionScenario>& scenario, const Settings& settings,
                                   std::optional<Time> clock, Notes& notes) {
   if (scenario) {
     ASSIGN_OR_RETURN(PlayedScenario played,
@@ -108,7 +108,7 @@ Result<SimulateResult> SimulateOn(const ClusterView& view, const Change& change,
 }
 
 Result<Answer> RunSimulate(const Request& request) {
-  ASSIGN_OR_RETURN(const std::optional<Scenario> scenario, ScenarioFrom(request));
+  ASSIGN_OR_RETURN(const std::optional<AdmissionScenario> scenario, ScenarioFrom(request));
   ASSIGN_OR_RETURN(const Change change, ChangeFrom(request));
   ASSIGN_OR_RETURN(const auto fleet, request.load({.scheduling = true, .telemetry = false}));
   Answer answer{.fleet = fleet};
@@ -141,31 +141,31 @@ Result<Answer> RunSimulate(const Request& request) {
 }  // namespace
 
 Command SimulateCommand() {
-  using Kind = Parameter::Kind;
-  const auto content = [](const char* name, const char* help, Kind kind) {
+  using enum Parameter::Kind;
+  const auto content = [](const char* name, const char* help, Parameter::Kind kind) {
     return Parameter{
         .name = name, .value_name = "PATH", .help = help, .kind = kind, .remote = true, .is_content = true};
   };
   std::vector<Parameter> parameters = InGroup(
       "Change",
       {content("apply", "Manifests to apply: queues, cohorts, flavors, ResourceQuotas, Nodes, NodePools",
-               Kind::kRepeated),
+               kRepeated),
        {.name = "prune",
         .help = "Delete the queues and quotas that the applied manifests leave out",
-        .kind = Kind::kSwitch,
+        .kind = kSwitch,
         .remote = true},
-       content("submit", "Manifests of jobs to submit, in order", Kind::kRepeated),
+       content("submit", "Manifests of jobs to submit, in order", kRepeated),
        {.name = "add-nodes",
         .value_name = "NAME=COUNT",
         .help = "Add nodes like this node, or to this pool",
-        .kind = Kind::kList,
+        .kind = kList,
         .remote = true},
        {.name = "drain",
         .value_name = "NODE|LABEL=VALUE",
         .help = "Cordon these nodes and evict their pods",
-        .kind = Kind::kList,
+        .kind = kList,
         .remote = true},
-       content("steps", "In place of those, a scenario to play through Kueue's admission", Kind::kValue)});
+       content("steps", "In place of those, a scenario to play through Kueue's admission", kValue)});
   Append(parameters, FilterParameters({"cluster"}));
   return {
       .name = "simulate",

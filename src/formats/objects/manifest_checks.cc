@@ -56,7 +56,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"NodePool", "spec", "template disruption limits weight replicas"},
 });
 
-std::vector<std::string> WordsOf(std::string_view words, char other_version = 0) {
+std::vector<std::string> KnownWords(std::string_view words, char other_version = 0) {
   std::vector<std::string> kept;
   for (std::string_view word : Split(words, ' ')) {
     if (word.back() != other_version) {
@@ -128,7 +128,7 @@ Status CheckSpelling(std::string_view kind, JsonView manifest) {
       return BadInput(fmt::format("unknown apiVersion \"{}\"", Excerpt(manifest["apiVersion"].String())),
                       "Write kueue.x-k8s.io/v1beta2, or v1beta1.");
     }
-    if (const auto kinds = WordsOf(kKueueKinds); !Has(kinds, kind)) {
+    if (const auto kinds = KnownWords(kKueueKinds); !Has(kinds, kind)) {
       return BadInput("Kueue has no such kind", Suggest(kind, kinds));
     }
   } else if (kind != "ResourceQuota" && !version.starts_with("karpenter.sh/")) {
@@ -137,7 +137,7 @@ Status CheckSpelling(std::string_view kind, JsonView manifest) {
   for (const Spelling& spelling : kSpellings) {
     if (!Has(Split(spelling.kinds, ' '), kind)) continue;
     RETURN_IF_ERROR(
-        CheckAt(manifest, spelling.path, WordsOf(spelling.words, version == "v1beta1" ? '2' : '1')));
+        CheckAt(manifest, spelling.path, KnownWords(spelling.words, version == "v1beta1" ? '2' : '1')));
   }
   return Ok();
 }

@@ -98,7 +98,7 @@ Status ReadManifests(std::string_view text, Manifests& manifests) {
                        }});
 }
 
-Result<Scenario> ReadScenario(std::string_view text) {
+Result<AdmissionScenario> ReadScenario(std::string_view text) {
   ASSIGN_OR_RETURN(const JsonDocument document, ParseDocument(text));
   const JsonView root = document.Root();
   const JsonView steps = root.IsArray() ? root : root["steps"];
@@ -106,7 +106,7 @@ Result<Scenario> ReadScenario(std::string_view text) {
     return BadInput("it has no list of steps",
                     "Write `steps:`, and under it `- submit: MANIFEST` or `- finish: NAME`.");
   }
-  Scenario scenario;
+  AdmissionScenario scenario;
   if (root["config"]) {
     Objects objects;
     RETURN_IF_ERROR(InContext("config", DecodeKueueConfig(root["config"], objects)));

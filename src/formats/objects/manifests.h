@@ -12,6 +12,6 @@ namespace gpuplan {
 // YAML or JSON, in any number of documents and lists.
 Status ReadManifests(std::string_view text, Manifests& manifests);
 
-Result<Scenario> ReadScenario(std::string_view text);
+Result<AdmissionScenario> ReadScenario(std::string_view text);
 
 }  // namespace gpuplan

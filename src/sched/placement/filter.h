@@ -25,9 +25,9 @@ enum class Refusal {
 // kube-scheduler's filters and the kubelet's NUMA check, for one pod.
 class Filter {
  public:
-  Filter(const PodShape& shape, Hosts& hosts, const Objects& objects);
+  Filter(const PodShape& pod, Hosts& hosts, const Objects& objects);
 
-  [[nodiscard]] std::optional<Refusal> Check(HostId host) const;
+  [[nodiscard]] std::optional<Refusal> Check(HostId id) const;
   // Those that no eviction overcomes. The scheduler does not preempt for devices, and knows nothing of NUMA.
   [[nodiscard]] bool RefusesForGood(HostId host) const { return CheckNode(host) || CheckHardware(host); }
   // Why none of these hosts takes it.
@@ -38,7 +38,7 @@ class Filter {
 
  private:
   [[nodiscard]] std::optional<Refusal> CheckNode(HostId host) const;
-  [[nodiscard]] std::optional<Refusal> CheckHardware(HostId host) const;
+  [[nodiscard]] std::optional<Refusal> CheckHardware(HostId id) const;
   [[nodiscard]] bool ClashesOnPort(const Host& host) const;
   [[nodiscard]] Reason ExplainShortage(std::span<const HostId> short_hosts) const;
 

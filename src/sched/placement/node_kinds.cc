@@ -122,6 +122,11 @@ Labels WithLabel(const Labels& labels, std::string_view key, std::string_view va
   return changed;
 }
 
+bool IsMemberOfAllowedType(const Node& node, const NodePool& pool) {
+  return IsMember(node.meta, pool) &&
+         (!node.meta.labels.Find(kInstanceTypeLabel) || AllowsInstance(pool, node));
+}
+
 }  // namespace
 
 bool IsMember(const Metadata& node, const NodePool& pool) { return HasLabels(node.labels, pool.members); }
@@ -161,8 +166,7 @@ NodeKinds KindsOf(const NodePool& pool, const Objects& objects, const NameMap<Re
     return node.ready != false && !starting.contains(node.meta.name);
   };
   for (const Node& node : objects.nodes) {
-    const bool is_allowed = !node.meta.labels.Find(kInstanceTypeLabel) || AllowsInstance(pool, node);
-    if (is_up(node) && IsMember(node.meta, pool) && is_allowed) add(node, false);
+    if (is_up(node) && IsMemberOfAllowedType(node, pool)) add(node, false);
   }
   if (pool.is_configured) {
     kinds.has_others = kinds.others_have_gpus = kinds.known.empty();
