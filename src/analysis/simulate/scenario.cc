@@ -55,6 +55,7 @@ class Player {
     }
     if (!result.settles) {
       std::vector<std::string> names;
+      names.reserve(settled.circling.size());
       for (const size_t id : settled.circling) names.push_back(NameOfEntry(id));
       const Finding cycle = CycleFinding(names, Severity::kRisk);
       if (std::ranges::count(findings, cycle.subject, &Finding::subject) == 0) findings.push_back(cycle);
@@ -148,7 +149,8 @@ Result<PlayedScenario> PlayScenario(const Objects& live, const AdmissionScenario
     const std::string place = fmt::format("step {}", played.steps.size() + 1);
     ASSIGN_OR_RETURN(played.steps.emplace_back(), InContext(place, player.Play(step, played.findings)));
     for (const Submission& each : step.manifests.submissions) work.push_back(&JobIn(each));
-    if ((standings += played.steps.back().workloads.size()) > limits::kScenarioStandings) {
+    standings += played.steps.back().workloads.size();
+    if (standings > limits::kScenarioStandings) {
       return BadInput(fmt::format("{}: the steps so far list more than {} workloads in all", place,
                                   limits::kScenarioStandings),
                       "Give fewer steps.");

@@ -23,6 +23,7 @@ std::vector<Message> DescribeChange(const Change& change, const Edited& edited) 
     if (!names.empty()) messages.push_back({id, {{"names", JoinSome(names, 6)}}});
   };
   std::vector<std::string> jobs;
+  jobs.reserve(change.manifests.submissions.size());
   for (const Submission& each : change.manifests.submissions) {
     jobs.push_back(ObjectName(JobIn(each).kind, JobIn(each).meta));
   }
@@ -143,6 +144,7 @@ class Rehearsal {
   void AddFindings() {
     if (!circling_.empty()) {
       std::vector<std::string> names;
+      names.reserve(circling_.size());
       for (const size_t id : circling_) names.push_back(NameOfJob(twin_.Jobs()[id]).Text());
       result_.passing.push_back(CycleFinding(names, Severity::kWatch));
     }
