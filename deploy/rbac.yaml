@@ -20,7 +20,10 @@ rules:
   - apiGroups: [batch]
     resources: [jobs, cronjobs]
     verbs: [list]
-  # For simulate.
+  # For simulate, explain and quota.
+  - apiGroups: [""]
+    resources: [events, persistentvolumeclaims, persistentvolumes]
+    verbs: [list]
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     verbs: [list]

@@ -91,10 +91,11 @@ class Doctor {
     for (const Right& right : access.rights) {
       if (right.granted) continue;
       constexpr auto kNamed = std::to_array<std::string_view>(
-          {"nodes", "pods", "namespaces", "resourcequotas", "horizontalpodautoscalers"});
+          {"nodes", "pods", "namespaces", "resourcequotas", "horizontalpodautoscalers", "events"});
       constexpr auto kOfTheTwin = std::to_array<std::string_view>(
           {"kueue.x-k8s.io", "karpenter.sh", "scheduling.k8s.io", "node.k8s.io", "topology.node.k8s.io",
-           "limitranges", "configmaps", "deviceclasses", "resourceclaimtemplates"});
+           "limitranges", "configmaps", "persistentvolumes", "persistentvolumeclaims", "deviceclasses",
+           "resourceclaimtemplates"});
       std::string purpose = Has(kNamed, right.resource) ? right.resource : "owners";
       if (right.resource.starts_with("services")) purpose = "services";
       if (right.group == "resource.k8s.io") purpose = "dra";

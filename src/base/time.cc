@@ -116,6 +116,7 @@ std::optional<Duration> ParseDuration(std::string_view text) {
 
 std::string FormatDuration(Duration duration) {
   if (duration == 24h) return "24h";
+  if (duration == 0s) return "0s";
   // Weeks are read but not written: "14d" is clearer than "2w".
   for (size_t i = 1; i + 1 < kDurationUnits.size(); ++i) {
     const DurationUnit& large = kDurationUnits[i];

@@ -58,6 +58,19 @@ Failure UnknownArgument(const std::string& argument, const Command& command,
                   suggestion.ends_with('?') ? suggestion : see_help);
 }
 
+// As with kubectl, KIND NAME is the same as KIND/NAME.
+Result<NameMap<std::vector<std::string>>> PositionalIn(const std::vector<std::string>& words,
+                                                       const Command& command,
+                                                       const std::vector<Parameter>& parameters) {
+  if (words.empty()) return {};
+  const auto flag =
+      std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); });
+  const auto positional = std::ranges::find_if(parameters, &Parameter::is_positional);
+  if (positional == parameters.end()) return UnknownArgument(words.front(), command, parameters);
+  if (flag != words.end()) return UnknownArgument(*flag, command, parameters);
+  return NameMap<std::vector<std::string>>{{positional->name, {Join(words, "/")}}};
+}
+
 Result<Values> ParseFlags(const Command& command, const std::vector<Parameter>& parameters,
                           std::vector<std::string> arguments) {
   CLI::App app;
@@ -79,9 +92,7 @@ Result<Values> ParseFlags(const Command& command, const std::vector<Parameter>& 
     return BadInput(fmt::format("{} needs a value", what.substr(0, what.find(':'))),
                     fmt::format("See `gpuplan {} --help`.", command.name));
   }
-  if (app.remaining_size() > 0) return UnknownArgument(app.remaining().front(), command, parameters);
-
-  NameMap<std::vector<std::string>> given;
+  ASSIGN_OR_RETURN(auto given, PositionalIn(app.remaining(), command, parameters));
   for (size_t i = 0; i < parameters.size(); ++i) {
     const std::vector<std::string>& results = options[i]->results();
     if (results.empty()) continue;

@@ -53,8 +53,11 @@ Exit codes: 0 done; 1 a finding reached --fail-on; 2 bad usage or input;
 }
 
 std::string CommandHelp(const Command& command, const std::vector<Parameter>& parameters) {
-  std::string help = fmt::format("{}.\n\nUsage: gpuplan {} [FLAGS]\n\nExamples:\n  {}\n", command.summary,
-                                 command.name, Join(command.examples, "\n  "));
+  const auto positional = std::ranges::find_if(parameters, &Parameter::is_positional);
+  std::string help =
+      fmt::format("{}.\n\nUsage: gpuplan {} [FLAGS]\n\nExamples:\n  {}\n", command.summary,
+                  command.name + (positional != parameters.end() ? " " + positional->value_name : ""),
+                  Join(command.examples, "\n  "));
   std::string_view group;
   for (const Parameter& parameter : parameters) {
     if (std::exchange(group, parameter.group) != parameter.group) {

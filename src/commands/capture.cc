@@ -97,6 +97,8 @@ Result<CaptureFile> MakeCapture(const Values& values, const SourceOptions& optio
                               {.demand = true,
                                .label_schemes = true,
                                .scheduling = true,
+                               .statements = true,
+                               .alert_rules = true,
                                .past = EverySignalOver(window),
                                .window = [&](Time clock) { return Interval{clock - window, clock}; }}));
   AddWasteHistory(inputs, options, settings, window);

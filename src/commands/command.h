@@ -77,6 +77,7 @@ struct Command {
   std::vector<std::string> long_lists;  // Those that are paged, the main one first.
   std::string outline;                  // Of its own members in JSON: see schema.h.
   Result<Answer> (*run)(const Request&) = nullptr;
+  bool is_answered_ahead = true;  // A server repeats its recent questions with each refresh.
 };
 
 // The one table from which every front end is made.
@@ -85,6 +86,8 @@ const std::vector<Command>& Commands();
 Command InventoryCommand();
 Command WasteCommand();
 Command ForecastCommand();
+Command QuotaCommand();
+Command ExplainCommand();
 Command SimulateCommand();
 Command PlanAlertsCommand();
 Command DoctorCommand();

@@ -21,6 +21,8 @@ bool Concerns(const Note& note, const Needs& needs) {
       return needs.label_schemes;
     case Note::Topic::kScheduling:
       return needs.scheduling;
+    case Note::Topic::kStatements:
+      return needs.statements;
     case Note::Topic::kTelemetry:
       return needs.telemetry;
     case Note::Topic::kAny:
@@ -83,7 +85,6 @@ Result<std::shared_ptr<const Fleet>> Fleet::Of(Snapshot snapshot, const std::vec
   fleet->unread = snapshot.unread;
   fleet->notes = snapshot.notes;
   fleet->is_demo = snapshot.is_demo;
-  fleet->has_telemetry = needs.telemetry;
   std::vector<Notes> later;
   for (const auto& [loaded, history, stale] : snapshot.parts) {
     fleet->clusters.push_back({loaded->inputs, loaded->cluster, history});
@@ -104,7 +105,8 @@ Result<std::shared_ptr<const Fleet>> Fleet::Of(Snapshot snapshot, const std::vec
     std::ranges::copy_if(loaded.read_notes, std::back_inserter(fleet->notes),
                          [&](const Note& note) { return Concerns(note, needs); });
     Append(fleet->notes, later[i].Take());
-    if (needs.telemetry) Append(fleet->notes, loaded.join_notes);
+    // They are about counting GPUs, which a question about one job does not do.
+    if (needs.telemetry && !needs.home) Append(fleet->notes, loaded.join_notes);
   }
   fleet->snapshot_ = std::move(snapshot);
   return fleet;

@@ -65,7 +65,6 @@ class Fleet {
   std::optional<Time> clock;  // Empty when no input carries a time.
   bool is_demo = false;
   bool is_stale = false;
-  bool has_telemetry = true;
 
  private:
   Snapshot snapshot_;

@@ -28,10 +28,11 @@ struct Parameter {
   Kind kind = Kind::kValue;
   std::string fallback;
   char letter = 0;
-  bool remote = false;      // Never for a source, a credential or a path.
-  bool is_content = false;  // A path on the command line, and what is in the file everywhere else.
-  bool secret = false;      // Never repeated in a report.
-  std::string group;        // Its heading in the help.
+  bool remote = false;         // Never for a source, a credential or a path.
+  bool is_content = false;     // A path on the command line, and what is in the file everywhere else.
+  bool is_positional = false;  // On the command line, its flag may be left out.
+  bool secret = false;         // Never repeated in a report.
+  std::string group;           // Its heading in the help.
 };
 
 // Puts them all under one heading.

@@ -33,7 +33,8 @@ class OutlineReader {
 
   std::string ReadWord() {
     text_ = Trim(text_);
-    const std::string word(text_.begin(), std::ranges::find_if_not(text_, IsLetter));
+    const std::string word(text_.begin(),
+                           std::ranges::find_if_not(text_, [](char c) { return IsLetter(c) || IsDigit(c); }));
     text_.remove_prefix(std::min(std::max<size_t>(word.size(), 1), text_.size()));
     return word;
   }

@@ -33,7 +33,32 @@ Json ClusterQueueObject(const TeamQueue& queue, const std::string& flavor) {
        {"resourceGroups", Items{group}}});
 }
 
-Json WorkloadObject(const Service& service, Time created, bool is_admitted) {
+Fields ConditionSince(const char* type, Time time) {
+  return {{"type", type}, {"status", "True"}, {"lastTransitionTime", FormatTime(time)}};
+}
+
+Fields AdmittedStatus(const Service& service, Time admitted, std::optional<Time> finished = std::nullopt) {
+  const Fields given = {
+      {"name", "workers"}, {"count", service.pods}, {"flavors", Fields{{kGpuResource, service.group}}}};
+  Items conditions = {ConditionSince("QuotaReserved", admitted)};
+  if (finished) conditions.emplace_back(ConditionSince("Finished", *finished));
+  return {{"admission", Fields{{"clusterQueue", service.ns}, {"podSetAssignments", Items{given}}}},
+          {"conditions", conditions}};
+}
+
+Fields PendingStatus(const Service& service, Time since) {
+  const std::string message = fmt::format(
+      "couldn't assign flavors to pod set workers: insufficient unused quota for {} in flavor {}, {} more "
+      "needed",
+      kGpuResource, service.group, service.pods * service.units);
+  return {{"conditions", Items{Fields{{"type", "QuotaReserved"},
+                                      {"status", "False"},
+                                      {"reason", "Pending"},
+                                      {"message", message},
+                                      {"lastTransitionTime", FormatTime(since)}}}}};
+}
+
+Json WorkloadObject(const Service& service, Time created, Fields status) {
   const Fields amounts = {
       {"cpu", service.cores}, {"memory", fmt::format("{}Gi", kGiBPerPod)}, {kGpuResource, service.units}};
   const Fields pod = {
@@ -41,13 +66,6 @@ Json WorkloadObject(const Service& service, Time created, bool is_admitted) {
       {"tolerations", Items{Fields{{"key", kGpuResource}, {"operator", "Exists"}}}}};
   const Fields owner = {
       {"apiVersion", "jobset.x-k8s.io/v1alpha2"}, {"kind", "JobSet"}, {"name", service.name}};
-  const Fields given = {
-      {"name", "workers"}, {"count", service.pods}, {"flavors", Fields{{kGpuResource, service.group}}}};
-  const Fields reserved = {
-      {"type", "QuotaReserved"}, {"status", "True"}, {"lastTransitionTime", FormatTime(created)}};
-  const Fields status = {
-      {"admission", Fields{{"clusterQueue", service.ns}, {"podSetAssignments", Items{given}}}},
-      {"conditions", Items{reserved}}};
   return KueueObject(
       "Workload",
       {{"name", "jobset-" + service.name},
@@ -57,7 +75,7 @@ Json WorkloadObject(const Service& service, Time created, bool is_admitted) {
       {{"queueName", "training"},
        {"podSets",
         Items{Fields{{"name", "workers"}, {"count", service.pods}, {"template", Fields{{"spec", pod}}}}}}},
-      is_admitted ? status : Fields());
+      std::move(status));
 }
 
 }  // namespace
@@ -77,9 +95,20 @@ void ForEachQueueObject(const SampleCluster& cluster, const std::function<void(c
                      {{"clusterQueue", queue.ns}}));
   }
   for (const Service& service : plan.services) {
-    if (service.behaviour == Behaviour::kTraining) emit(WorkloadObject(service, kTrainingSince, true));
+    if (service.behaviour == Behaviour::kTraining) {
+      emit(WorkloadObject(service, kTrainingSince - 25min, AdmittedStatus(service, kTrainingSince)));
+    }
   }
-  for (const Service& service : plan.backlog) emit(WorkloadObject(service, kNow - 3h, false));
+  for (const Service& service : plan.backlog) {
+    emit(WorkloadObject(service, kNow - 3h, PendingStatus(service, kNow - 3h)));
+    Time start = kTrainingSince;
+    for (const Duration wait : std::array<Duration, 4>{5min, 50min, 2h, 7h}) {
+      start -= 48h;
+      Service earlier = service;
+      earlier.name += "-" + FormatTime(start).substr(5, 5);
+      emit(WorkloadObject(earlier, start - wait, AdmittedStatus(earlier, start, start + 20h)));
+    }
+  }
 }
 
 }  // namespace gpuplan::demo

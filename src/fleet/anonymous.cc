@@ -67,7 +67,11 @@ bool Anonymizer::Hide(Fact fact, FactSubject& subject) const {
 
 Objects Anonymizer::HiddenObjects() const {
   const Objects& all = inputs_.objects;
-  Objects objects{.nodes = all.nodes, .slices = all.slices, .listed = all.listed, .newest = all.newest};
+  Objects objects{.nodes = all.nodes,
+                  .slices = all.slices,
+                  .listed = all.listed,
+                  .withheld = all.withheld,
+                  .newest = all.newest};
   const auto copy = [&](const auto& object, auto& list) -> auto& {
     list.push_back(object);
     list.back().meta = Hidden(object.meta);
@@ -101,7 +105,9 @@ ClusterInputs Anonymizer::HiddenInputs() const {
                        .past = inputs_.past,
                        .selector = inputs_.selector,
                        .schemes = inputs_.schemes,
-                       .access = HiddenAccess(inputs_.access)};
+                       .access = HiddenAccess(inputs_.access),
+                       .usual_namespace = visible_.empty() ? "default" : visible_.front(),
+                       .visible = visible_};
   for (auto& [signal, samples] : inputs.latest) {
     for (Sample& sample : samples) {
       Hide(sample.subject);

@@ -33,6 +33,7 @@ class Anonymizer {
   [[nodiscard]] Objects HiddenObjects() const;
   [[nodiscard]] std::function<std::string(const std::string&)> QueueAliases() const;
   void AddHiddenQueues(Objects& objects) const;
+  void AddHiddenStatements(Objects& objects) const;
   // `objects` has the pods already, in their first order.
   void AddHiddenScheduling(Objects& objects) const;
 

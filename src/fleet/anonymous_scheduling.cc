@@ -11,8 +11,10 @@ namespace gpuplan {
 SharedSpec Anonymizer::Hidden(const SharedSpec& spec, const std::string& ns) const {
   if (!spec || IsVisible(ns)) return spec;
   PodSpec hidden = *spec;
+  hidden.is_anonymous = true;
   hidden.affinities.clear();
   hidden.spread.clear();
+  for (std::string& claim : hidden.volume_claims) claim = Alias(ns, claim);
   if (hidden.priority) hidden.priority_class.clear();
   for (std::string* name : {&hidden.pod_group, &hidden.kueue_workload, &hidden.priority_class}) {
     *name = Alias(ns, *name);
@@ -81,6 +83,31 @@ void Anonymizer::AddHiddenQueues(Objects& objects) const {
   }
 }
 
+// What is said of a viewer's own objects stays, unless it tells of a preemptor or of the cluster's nodes.
+void Anonymizer::AddHiddenStatements(Objects& objects) const {
+  const Objects& all = inputs_.objects;
+  for (const Event& event : all.events) {
+    if (IsVisible(event.meta.ns)) objects.events.push_back(event);
+    if (IsVisible(event.meta.ns) || event.regarding.kind != "NodeClaim") continue;
+    objects.events.push_back({{.name = event.meta.name}, event.regarding, event.statement, event.makers});
+  }
+  const auto hush = [&](auto& list) {
+    for (auto& object : list) {
+      if (IsVisible(object.meta.ns)) continue;
+      for (Statement& said : object.statements) said.text.clear();
+    }
+  };
+  hush(objects.pods);
+  hush(objects.kueue_workloads);
+  ForEachStatement(objects, [](Statement& said) {
+    using enum Statement::Topic;
+    if (said.topic == kPreempted || said.topic == kLaunchFailed || said.topic == kOther) said.text.clear();
+  });
+  for (const KnownAlert& rule : all.alert_rules) {
+    objects.alert_rules.push_back({{.name = Alias("", rule.meta.name)}, rule.finds_idle_gpus});
+  }
+}
+
 void Anonymizer::AddHiddenScheduling(Objects& objects) const {
   const Objects& all = inputs_.objects;
   objects.priority_classes = all.priority_classes;
@@ -99,6 +126,14 @@ void Anonymizer::AddHiddenScheduling(Objects& objects) const {
   };
   copy(&Objects::kueue_controllers);
   copy(&Objects::limit_ranges);
+  for (const VolumeClaim& claim : all.volume_claims) {
+    objects.volume_claims.push_back({Hidden(claim.meta), Alias("", claim.volume)});
+  }
+  for (const Volume& volume : all.volumes) {
+    objects.volumes.push_back({{.name = Alias("", volume.meta.name)}, volume.nodes});
+  }
+  std::ranges::copy_if(all.short_jobs, std::back_inserter(objects.short_jobs),
+                       [&](const Job& job) { return IsVisible(job.meta.ns); });
   copy(&Objects::claim_templates);
   copy(&Objects::device_claims);
   for (size_t i = 0; i < all.device_claims.size(); ++i) {
@@ -113,6 +148,7 @@ void Anonymizer::AddHiddenScheduling(Objects& objects) const {
     objects.pods[i].spec = is_like_last ? objects.pods[i - 1].spec : Hidden(pod.spec, pod.meta.ns);
   }
   AddHiddenQueues(objects);
+  AddHiddenStatements(objects);
 }
 
 }  // namespace gpuplan

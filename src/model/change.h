@@ -34,14 +34,34 @@ struct NodeAddition {
   int64_t count = 0;
 };
 
+// One figure of a ClusterQueue, a Cohort or a ResourceQuota.
+struct QuotaFigure {
+  std::string kind;
+  std::string name;    // NAMESPACE/NAME for a ResourceQuota.
+  std::string flavor;  // Empty for one too.
+  std::string resource;
+  int64_t amount = 0;
+
+  [[nodiscard]] std::string Address() const {
+    return name + (flavor.empty() ? "" : ":" + flavor) + ":" + resource;
+  }
+};
+
+// NAME[:FLAVOR][:RESOURCE] and an amount, as they were typed.
+struct QuotaSetting {
+  std::string address;
+  std::string amount;
+};
+
 struct Change {
   Manifests manifests;
   bool prunes = false;
+  std::vector<QuotaSetting> quotas;
   std::vector<NodeAddition> additions;
   std::vector<std::string> drains;  // A node's name, or KEY=VALUE.
 
   [[nodiscard]] bool EditsSetup() const {
-    return !manifests.applied.empty() || !additions.empty() || !drains.empty();
+    return !manifests.applied.empty() || !quotas.empty() || !additions.empty() || !drains.empty();
   }
 };
 

@@ -38,6 +38,10 @@ struct ClusterInputs {
   std::optional<Selector> selector;
   std::vector<LabelScheme> schemes;
   Access access;
+  std::string usual_namespace = "default";          // That of the kubeconfig's context.
+  std::optional<std::vector<std::string>> visible;  // Set if every other namespace is anonymous.
+
+  [[nodiscard]] bool IsAnonymous(std::string_view ns) const { return visible && !Has(*visible, ns); }
 };
 
 // Passes on what the stores said about their answers.

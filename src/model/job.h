@@ -10,6 +10,7 @@
 #include "model/enum_names.h"
 #include "model/metadata.h"
 #include "model/pod_spec.h"
+#include "model/statement.h"
 
 namespace gpuplan {
 
@@ -63,6 +64,12 @@ struct Job {
   std::optional<Time> created;
   bool finished = false;
   std::vector<Feature> features;
+};
+
+// A controller whose status shows fewer pods than it wants now.
+struct ShortJob : Job {
+  int64_t made = 0;
+  bool suspended = false;
 };
 
 }  // namespace gpuplan

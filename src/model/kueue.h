@@ -126,6 +126,7 @@ struct Workload : Job {
   bool evicted = false;  // It holds its quota until its pods are gone.
   std::optional<Time> reserved;
   std::optional<Time> requeued;  // By an eviction that sends it to the back of the queue.
+  Statements statements;
 };
 
 enum class ShareRule { kFinalShare, kInitialShare };

@@ -71,7 +71,7 @@ struct Note {
   };
 
   // What was being read, if only some commands need it.
-  enum class Topic { kAny, kAutoscalers, kDemand, kLabelSchemes, kScheduling, kTelemetry };
+  enum class Topic { kAny, kAutoscalers, kDemand, kLabelSchemes, kScheduling, kStatements, kTelemetry };
 
   Kind kind = Kind::kWarning;
   std::string cluster;  // Empty when it concerns them all.

@@ -15,6 +15,7 @@ auto Identity(const Workload& workload) {
   return std::tie(workload.meta.ns, workload.meta.name, workload.kind);
 }
 
+auto Identity(const ShortJob& job) { return std::tie(job.meta.ns, job.meta.name, job.kind); }
 auto Identity(const Job& job) { return std::tie(job.meta.ns, job.meta.name, job.kind); }
 
 template <typename Object>
@@ -60,6 +61,7 @@ void Objects::MarkListed(std::string_view kind) {
 void Objects::Merge(Objects other) {
   ForEachListMember([&](const char* /*name*/, auto list) { MergeList(this->*list, other.*list); });
   for (const std::string& kind : other.listed) MarkListed(kind);
+  Append(withheld, std::move(other.withheld));
   newest = std::max(newest, other.newest);
 }
 

@@ -85,6 +85,13 @@ struct Pod {
   std::optional<Fraction> fraction;
   std::vector<std::string> gpu_groups;  // Tie fractions to the pod that reserves their GPU.
 
+  // These are read only with Detail::kScheduling.
+  bool failed = false;
+  std::string uid;
+  std::optional<Time> created;
+  std::optional<Time> scheduled;
+  Statements statements;
+
   [[nodiscard]] bool IsBound() const { return !finished && !node.empty(); }
   [[nodiscard]] bool IsPending() const { return !finished && node.empty(); }
 };
@@ -96,6 +103,7 @@ struct Workload {
   // Set only by a source that shows workloads in place of pods.
   int64_t replicas = 0;
   Resources requests;
+  bool is_at_rest = false;  // It is known to want no pods: it has ended, or is scaled to zero.
 };
 
 struct Autoscaler {
@@ -177,9 +185,16 @@ struct Objects {
   std::vector<kueue::Workload> kueue_workloads;
   std::vector<kueue::Config> kueue_configs;  // At most one.
   std::vector<kueue::Controller> kueue_controllers;
+  std::vector<VolumeClaim> volume_claims;
+  std::vector<Volume> volumes;
+  std::vector<ShortJob> short_jobs;
+  std::vector<Event> events;
+  std::vector<KnownAlert> alert_rules;
 
   // The kinds that were listed. An empty list says "none"; no list says nothing.
   std::vector<std::string> listed;
+  std::vector<std::string>
+      withheld;                // Those that the account may not list, though it may have one namespace's.
   std::optional<Time> newest;  // The latest timestamp in any object.
 
   [[nodiscard]] bool Listed(std::string_view kind) const { return Has(listed, kind); }
@@ -222,6 +237,22 @@ void ForEachListMember(auto visit) {
   visit("kueueWorkloads", &Objects::kueue_workloads);
   visit("kueueConfigs", &Objects::kueue_configs);
   visit("kueueControllers", &Objects::kueue_controllers);
+  visit("volumeClaims", &Objects::volume_claims);
+  visit("volumes", &Objects::volumes);
+  visit("shortJobs", &Objects::short_jobs);
+  visit("events", &Objects::events);
+  visit("alertRules", &Objects::alert_rules);
+}
+
+// Calls `visit(statement)` for each that any object has.
+void ForEachStatement(Objects& objects, auto visit) {
+  const auto in = [&](auto& list) {
+    for (auto& object : list) std::ranges::for_each(object.statements, visit);
+  };
+  in(objects.pods);
+  in(objects.kueue_workloads);
+  in(objects.node_claims);
+  for (Event& event : objects.events) visit(event.statement);
 }
 
 // How much of each object is read. What only the scheduler's twin needs costs time and memory.

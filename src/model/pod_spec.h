@@ -126,6 +126,7 @@ struct PodSpec {
   std::vector<SpreadConstraint> spread;
   std::vector<HostPort> ports;
   std::vector<PodClaim> claims;
+  std::vector<std::string> volume_claims;
   std::optional<int64_t> priority;
   std::string priority_class;
   std::string runtime_class;
@@ -134,9 +135,10 @@ struct PodSpec {
   std::string pod_group;  // Of a gang scheduler.
   std::string kueue_workload;
   bool never_preempts = false;
-  bool gated = false;  // By something other than Kueue.
+  bool gated = false;         // By something other than Kueue.
+  bool is_anonymous = false;  // It is another tenant's, so its selectors are never quoted.
   bool has_deadline = false;
-  bool has_volume_claims = false;
+  bool has_volume_claims = false;  // Those, or ephemeral ones.
 
   // As the scheduler counts them: the peak over the pod's life, and the overhead.
   [[nodiscard]] Resources Requests() const;

@@ -124,6 +124,22 @@ struct NodeClaim {
   std::vector<Taint> taints;
   bool initialized = false;
   bool leaving = false;
+  Statements statements;
+};
+
+struct VolumeClaim {
+  Metadata meta;
+  std::string volume;  // Empty until it is bound.
+};
+
+struct Volume {
+  Metadata meta;
+  NodeConstraints nodes;  // From which it can be reached.
+};
+
+struct KnownAlert {
+  Metadata meta;
+  bool finds_idle_gpus = false;
 };
 
 }  // namespace gpuplan

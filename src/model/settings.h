@@ -60,6 +60,14 @@ struct Settings {
   NameMap<PrometheusSettings> prometheus;  // By cluster.
   std::vector<Mute> muted;
   std::vector<ConfiguredPool> node_pools;
+
+  [[nodiscard]] std::vector<NodePool> PoolsOf(std::string_view cluster) const {
+    std::vector<NodePool> pools;
+    for (const ConfiguredPool& each : node_pools) {
+      if (each.cluster.empty() || each.cluster == cluster) pools.push_back(each.pool);
+    }
+    return pools;
+  }
 };
 
 }  // namespace gpuplan

@@ -73,6 +73,16 @@ bool ActsAfterAdmission(Feature feature) {
 
 }  // namespace
 
+void NoteCaveats(const std::vector<Caveat>& caveats, Notes& notes) {
+  for (const auto& [confidence, message] : caveats) {
+    if (message.id == "caveat.kueue-defaults") {
+      notes.Chose(message.id, {});
+    } else {
+      notes.Warn(message.id, message.arguments);
+    }
+  }
+}
+
 std::vector<Caveat> KueueCaveats(const Objects& setup, const std::vector<const Job*>& work) {
   std::vector<Caveat> caveats;
   if (setup.cluster_queues.empty()) return caveats;
@@ -114,7 +124,7 @@ std::vector<Caveat> PlacementCaveats(const Objects& setup, const std::vector<Sha
     if (!spec.priority && !spec.priority_class.empty() && !setup.Listed("PriorityClass")) {
       classes.insert(spec.priority_class);
     }
-    has_volumes |= spec.has_volume_claims;
+    has_volumes |= pod->has_unchecked_volumes;
     has_claims |= !spec.claims.empty();
     has_rough_claims |= pod->claims.size() < spec.claims.size() && !pod->flaw;
     for (const ClaimNeed& claim : pod->claims) {

@@ -14,6 +14,8 @@ struct Caveat {
   Message message;
 };
 
+void NoteCaveats(const std::vector<Caveat>& caveats, Notes& notes);
+
 // `work` has the Workloads, jobs and pods; `setup` all else.
 std::vector<Caveat> KueueCaveats(const Objects& setup, const std::vector<const Job*>& work);
 

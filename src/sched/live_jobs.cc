@@ -70,7 +70,7 @@ class JobFinder {
 std::vector<LiveJob> LiveJobsOf(const Objects& objects) { return JobFinder(objects).Find(); }
 
 bool IsGang(std::string_view kind, const PodSpec& spec) {
-  return !spec.pod_group.empty() || kind == "JobSet" ||
+  return !spec.pod_group.empty() || kind == "JobSet" || kind == "RayCluster" ||
          (kind.ends_with("Job") && kind != "Job" && kind != "CronJob");
 }
 

@@ -27,6 +27,7 @@ class NameTable {
     ids_.emplace(names_.emplace_back(name), id);
     return id;
   }
+  [[nodiscard]] const Id* Find(std::string_view name) const { return FindOrNull(ids_, name); }
   [[nodiscard]] const std::string& operator[](Id id) const { return names_[id]; }
   [[nodiscard]] size_t Size() const { return names_.size(); }
 

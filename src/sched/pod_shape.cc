@@ -46,7 +46,9 @@ void AddClaim(const PodClaim& named, const Objects& objects, PodShape& shape) {
   const DeviceClaim* claim =
       FindObject(is_shared ? objects.device_claims : objects.claim_templates, shape.ns, name);
   if (claim == nullptr) {
-    if (objects.Listed(kind)) shape.flaw = {"why.missing", {{"kind", kind}, {"name", name}}};
+    if (objects.Listed(kind)) {
+      shape.flaw = {Blocker::kConfiguration, {"why.missing", {{"kind", kind}, {"name", name}}}};
+    }
     return;
   }
   ClaimNeed& need =
@@ -56,11 +58,25 @@ void AddClaim(const PodClaim& named, const Objects& objects, PodShape& shape) {
       Append(request.selector.requirements, known->selector.requirements);
       request.selector.has_other_tests |= known->selector.has_other_tests;
     } else if (objects.Listed("DeviceClass")) {
-      shape.flaw = {"why.missing", {{"kind", "DeviceClass"}, {"name", request.device_class}}};
+      shape.flaw = {Blocker::kConfiguration,
+                    {"why.missing", {{"kind", "DeviceClass"}, {"name", request.device_class}}}};
     } else {
       // Drivers name their plainest class after themselves.
       request.selector.requirements.push_back({"driver", "In", {request.device_class}});
       request.selector.has_other_tests = true;
+    }
+  }
+}
+
+void AddVolumes(const Objects& objects, PodShape& shape) {
+  shape.has_unchecked_volumes = shape.spec->has_volume_claims && shape.spec->volume_claims.empty();
+  for (const std::string& name : shape.spec->volume_claims) {
+    const VolumeClaim* claim = FindObject(objects.volume_claims, shape.ns, name);
+    const Volume* volume = claim != nullptr ? FindObject(objects.volumes, "", claim->volume) : nullptr;
+    shape.has_unchecked_volumes |= volume == nullptr;
+    if (volume != nullptr && !volume->nodes.affinity.empty()) shape.volumes.emplace_back(name, volume->nodes);
+    if (claim == nullptr && objects.Listed("PersistentVolumeClaim")) {
+      shape.flaw = {Blocker::kVolume, {"why.missing", {{"kind", "PersistentVolumeClaim"}, {"name", name}}}};
     }
   }
 }
@@ -102,15 +118,18 @@ SharedShape ShapeOfPod(std::string ns, Labels labels, const SharedSpec& spec, co
                  .never_preempts = spec->never_preempts || (named != nullptr && named->never_preempts)};
   if (!spec->priority && named == nullptr && !spec->priority_class.empty() &&
       objects.Listed("PriorityClass")) {
-    shape.flaw = {"why.missing", {{"kind", "PriorityClass"}, {"name", spec->priority_class}}};
+    shape.flaw = {Blocker::kConfiguration,
+                  {"why.missing", {{"kind", "PriorityClass"}, {"name", spec->priority_class}}}};
   }
   for (const PodClaim& claim : spec->claims) AddClaim(claim, objects, shape);
+  AddVolumes(objects, shape);
   for (const LimitRange& range : LimitRangesIn(shape.ns, objects)) {
     if (const auto resource = exists ? std::nullopt : OutOfRange(*spec, range)) {
-      shape.flaw = {"why.limit-range", {{"name", range.meta.name}, {"resource", *resource}}};
+      shape.flaw = {Blocker::kConfiguration,
+                    {"why.limit-range", {{"name", range.meta.name}, {"resource", *resource}}}};
     }
   }
-  if (spec->gated) shape.flaw = {"why.gated"};
+  if (spec->gated) shape.flaw = {Blocker::kConfiguration, {"why.gated"}};
   return std::make_shared<const PodShape>(std::move(shape));
 }
 

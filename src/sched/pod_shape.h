@@ -17,6 +17,8 @@ struct ClaimNeed {
 
 // A pod as the API server would store it, less its name.
 struct PodShape {
+  using BoundVolume = std::pair<std::string, NodeConstraints>;  // Its claim, and the nodes that reach it.
+
   std::string ns;
   Labels labels;
   SharedSpec spec;
@@ -24,7 +26,9 @@ struct PodShape {
   int64_t priority = 0;
   bool never_preempts = false;
   std::vector<ClaimNeed> claims;
-  std::optional<Message> flaw;  // Why it would be refused or held, wherever there is room.
+  std::vector<BoundVolume> volumes;
+  bool has_unchecked_volumes = false;
+  std::optional<Reason> flaw;  // Why it would be refused or held, wherever there is room.
 };
 using SharedShape = std::shared_ptr<const PodShape>;
 

@@ -28,10 +28,6 @@ bool IsInScope(const Requirement& scope, const PodSpec& spec) {
          });
 }
 
-bool Covers(const ResourceQuota& quota, const PodSpec& spec) {
-  return std::ranges::all_of(quota.scopes, [&](const Requirement& scope) { return IsInScope(scope, spec); });
-}
-
 // What one pod adds to a key.
 int64_t UseOf(std::string_view key, const PodShape& shape) {
   constexpr auto kStandard = std::to_array<std::string_view>({"cpu", "memory", "ephemeral-storage"});
@@ -68,6 +64,10 @@ int64_t SignedTimes(int64_t amount, int64_t count) {
 }
 
 }  // namespace
+
+bool Covers(const ResourceQuota& quota, const PodSpec& spec) {
+  return std::ranges::all_of(quota.scopes, [&](const Requirement& scope) { return IsInScope(scope, spec); });
+}
 
 bool EnforcesNothing(std::string_view key) {
   return Contains(key, "/") && !key.starts_with("requests.") && !key.starts_with("count/") &&

@@ -9,6 +9,9 @@
 
 namespace gpuplan {
 
+// Whether the pod is in its scopes.
+bool Covers(const ResourceQuota& quota, const PodSpec& spec);
+
 // An extended resource counts only under "requests.". Its other keys are accepted, and never counted.
 bool EnforcesNothing(std::string_view key);
 

@@ -4,24 +4,9 @@
 #include <vector>
 
 #include "model/message.h"
+#include "model/statement.h"
 
 namespace gpuplan {
-
-enum class Blocker {
-  kQuota,
-  kQueueOrder,
-  kAdmissionCheck,
-  kCapacity,
-  kFragmentation,
-  kTopology,
-  kAffinity,
-  kConfiguration,
-  kUnknown,
-};
-constexpr auto NamesOf(Blocker) {
-  return std::array{"quota",    "queue-order", "admission-check", "capacity", "fragmentation",
-                    "topology", "affinity",    "configuration",   "unknown"};
-}
 
 // Why something does not start. Of several, the first is the one nearest to being overcome.
 struct Reason {

@@ -2,6 +2,7 @@
 
 #include "sched/twin.h"
 
+#include "fleet/owners.h"
 #include "sched/kueue/from_job.h"
 
 namespace gpuplan {
@@ -43,7 +44,9 @@ Objects SetupAt(Twin::Start start, Objects setup) {
 Objects SetupOf(const Objects& objects) {
   Objects setup{.listed = objects.listed};
   ForEachListMember([&](std::string_view name, auto list) {
-    if (!Has(std::array{"pods", "workloads", "jobs", "kueueWorkloads"}, name)) setup.*list = objects.*list;
+    if (!Has(std::array{"pods", "workloads", "jobs", "kueueWorkloads", "shortJobs", "events"}, name)) {
+      setup.*list = objects.*list;
+    }
   });
   return setup;
 }
@@ -64,15 +67,23 @@ Twin::Twin(Objects setup, const Objects& live, Start start, std::optional<Time> 
     for (const Pod& pod : live.pods) {
       if (pod.finished) ledger_.AdoptFinished(pod.meta.ns, SpecOf(pod));
     }
-    // Manifests that Kueue has not seen yet.
-    for (const Job& job : live.jobs) {
-      if (!job.finished && !job.meta.owner && !queued.contains({job.meta.ns, job.kind, job.meta.name})) {
-        Submit(job);
-      }
-    }
-    for (TwinJob& job : jobs_) job.is_submitted = false;
+    SubmitUnseen(live, std::move(queued));
   }
   ReadSetup();
+}
+
+// Manifests that Kueue has not seen yet. A Deployment that it has seen has a Workload for each pod.
+void Twin::SubmitUnseen(const Objects& live, std::set<std::array<std::string, 3>> seen) {
+  if (live.jobs.empty()) return;
+  for (const Pod& pod : live.pods) {
+    for (const OwnerRef& owner : OwnerChain(live, pod)) seen.insert({pod.meta.ns, owner.kind, owner.name});
+  }
+  for (const Job& job : live.jobs) {
+    if (!job.finished && !job.meta.owner && !seen.contains({job.meta.ns, job.kind, job.meta.name})) {
+      Submit(job);
+    }
+  }
+  for (TwinJob& job : jobs_) job.is_submitted = false;
 }
 
 void Twin::AddWorkload(TwinJob job, const kueue::Workload& workload) {
@@ -102,8 +113,10 @@ void Twin::Adopt(const LiveJob& live, NameMap<PodId>& claimants) {
     if (pod->IsPending()) {
       if (job.lacks.empty() || job.lacks.back().waiting.shape != shape) job.lacks.push_back({{shape}});
       ++job.lacks.back().waiting.count;
+      job.pending_since =
+          FirstOf(std::min(job.pending_since, pod->created), FirstOf(job.pending_since, pod->created));
     } else if (const HostId* host = placer_.hosts.Find(pod->node)) {
-      job.pods.push_back(placer_.hosts.Adopt({shape, *host, jobs_.size(), pod->started, true}));
+      job.pods.push_back(placer_.hosts.Adopt({shape, *host, jobs_.size(), pod->started, true, pod}));
       if (pod->has_claims) claimants[live.ns + "/" + pod->meta.name] = job.pods.back();
     }
   }
@@ -181,44 +194,64 @@ void Twin::Submit(const Job& job) {
     for (const kueue::Workload& workload : *workloads) Submit(workload);
     return;
   }
-  TwinJob& added = jobs_.emplace_back(
-      TwinJob{.ns = job.meta.ns, .kind = job.kind, .name = job.meta.name, .is_submitted = true});
+  TwinJob& added = SubmitPods(job);
+  added.is_submitted = true;
+  added.is_held = !workloads;
+  if (!workloads) added.reasons = {{Blocker::kConfiguration, workloads.error()}};
+}
+
+TwinJob& Twin::SubmitPods(const Job& job) {
+  TwinJob& added = jobs_.emplace_back(TwinJob{job.meta.ns, job.kind, job.meta.name});
   for (const PodSet& pods : job.pod_sets) {
     const SharedSpec spec = WithDefaults(pods.spec, job.meta.ns, setup_, Defaulting::kApiServer);
     added.lacks.push_back({{ShapeOfPod(job.meta.ns, pods.labels, spec, setup_)}, pods.count});
     added.is_gang |= IsGang(job.kind, *spec);
   }
   added.is_bare = job.kind == "Pod";
-  added.is_held = !workloads;
-  if (!workloads) added.reasons = {{Blocker::kConfiguration, workloads.error()}};
+  return added;
+}
+
+void Twin::End(size_t id) {
+  TwinJob& job = jobs_[id];
+  StopPods(id, job.pods);
+  DropLacks(job);
+  if (job.workload) admitter_.Finish(job.entry);
+}
+
+void Twin::Restart(const std::vector<PodId>& pods) {
+  for (const PodId pod : pods) StopPods(placer_.hosts.PodAt(pod).job, {pod});
 }
 
 void Twin::Withdraw(size_t first) {
   std::vector<Growth::Launch> launches;
   for (; jobs_.size() > first; jobs_.pop_back()) {
-    TwinJob& job = jobs_.back();
-    StopPods(jobs_.size() - 1, job.pods);
-    DropLacks(job);
-    Append(launches, job.launches);
-    if (job.workload) admitter_.Finish(job.entry);
+    End(jobs_.size() - 1);
+    Append(launches, jobs_.back().launches);
   }
   std::ranges::sort(launches, std::greater(), &Growth::Launch::host);
   for (const Growth::Launch& launch : launches) placer_.growth.Cancel(launch, placer_.hosts);
 }
 
 TwinJob::State Twin::StateOf(const TwinJob& job) const {
-  using State = TwinJob::State;
-  if (job.workload && admitter_[job.entry].state == kueue::Entry::State::kFinished) return State::kGone;
-  if (job.workload && !admitter_[job.entry].HoldsQuota()) return State::kQueued;
+  using enum TwinJob::State;
+  if (job.workload && admitter_[job.entry].state == kueue::Entry::State::kFinished) return kGone;
+  if (job.workload && !admitter_[job.entry].HoldsQuota()) return kQueued;
   if (job.Lacking() == 0) {
-    return job.pods.empty() && !job.workload && !job.is_submitted ? State::kGone : State::kRunning;
+    return job.pods.empty() && !job.workload && !job.is_submitted ? kGone : kRunning;
   }
-  if (!KnowsNodes() && job.reasons.empty()) return State::kAdmitted;
-  return job.pods.empty() ? State::kPending : State::kPartial;
+  if (!KnowsNodes() && job.reasons.empty()) return kAdmitted;
+  return job.pods.empty() ? kPending : kPartial;
 }
 
 Reasons Twin::WhyWaiting(const TwinJob& job) {
-  return StateOf(job) == TwinJob::State::kQueued ? admitter_.WhyWaiting(job.entry) : job.reasons;
+  if (StateOf(job) != TwinJob::State::kQueued) return job.reasons;
+  Reasons reasons = admitter_.WhyWaiting(job.entry);
+  // People know a job by its own name, and not by its Workload's.
+  if (Message& last = reasons.back().message; last.id == "why.behind") {
+    const TwinJob& head = jobs_[job_of_entry_[admitter_[job.entry].queue->line.Head()->id]];
+    last.arguments.front() = {"name", fmt::format("{}/{}/{}", head.ns, head.kind, head.name)};
+  }
+  return reasons;
 }
 
 }  // namespace gpuplan

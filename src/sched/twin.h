@@ -26,6 +26,7 @@ class Twin {
     std::vector<size_t> circling;  // Jobs that would go on evicting each other for ever.
   };
 
+  // `live` must outlive it.
   Twin(Objects setup, const Objects& live, Start start, std::optional<Time> now);
 
   void Reconfigure(Objects setup);
@@ -33,6 +34,12 @@ class Twin {
   void Drain(const std::string& node);
   void Submit(const Job& job);
   void Submit(const kueue::Workload& workload);
+  // Pods that a controller is already trying to make, past Kueue.
+  TwinJob& SubmitPods(const Job& job);
+  // Its owner deletes it.
+  void End(size_t id);
+  // They are deleted and made again, by hand if no controller does.
+  void Restart(const std::vector<PodId>& pods);
   // Takes back the jobs from this one on, with the nodes that were added for them.
   void Withdraw(size_t first);
 
@@ -42,6 +49,9 @@ class Twin {
 
   [[nodiscard]] const std::deque<TwinJob>& Jobs() const { return jobs_; }
   [[nodiscard]] TwinJob::State StateOf(const TwinJob& job) const;
+  // Of the jobs that lack pods.
+  [[nodiscard]] std::vector<size_t> PlacementOrder() const;
+  [[nodiscard]] bool IsPlacedByTopology(const TwinJob& job) const;
   Reasons WhyWaiting(const TwinJob& job);
   [[nodiscard]] const Objects& Setup() const { return setup_; }
   [[nodiscard]] const kueue::Admitter& Kueue() const { return admitter_; }
@@ -51,10 +61,10 @@ class Twin {
 
  private:
   void Adopt(const LiveJob& live, NameMap<PodId>& claimants);
+  void SubmitUnseen(const Objects& live, std::set<std::array<std::string, 3>> seen);
   void AdoptUnseenPods(TwinJob& job, bool has_pods_elsewhere);
   void AddWorkload(TwinJob job, const kueue::Workload& workload);
   void ReadSetup();
-  [[nodiscard]] bool IsPlacedByTopology(const TwinJob& job) const;
 
   void StartPods(TwinJob& job);
   Eviction StopPods(size_t id, std::vector<PodId> pods);

@@ -34,8 +34,9 @@ struct TwinJob {
   bool is_bare = false;      // A pod that no controller makes again.
   bool runs_unseen = false;  // The cluster has admitted it, and its pods were not read.
   bool is_submitted = false;
-  bool is_held = false;       // Its pods are not even made, for the reasons below.
-  std::optional<Time> since;  // When the cluster admitted it.
+  bool is_held = false;               // Its pods are not even made, for the reasons below.
+  std::optional<Time> pending_since;  // When its first pod that waits was created.
+  std::optional<Time> since;          // When the cluster admitted it.
 
   std::vector<PodId> pods;
   std::vector<Lack> lacks;
@@ -52,6 +53,11 @@ struct TwinJob {
 };
 constexpr auto NamesOf(TwinJob::State) {
   return std::array{"queued", "admitted", "pending", "partial", "running", "gone"};
+}
+
+inline bool IsWaiting(TwinJob::State state) {
+  using enum TwinJob::State;
+  return state == kQueued || state == kPending || state == kPartial;
 }
 
 // Running work that was stopped. The hours are since its pods started, and empty if that is not known.

@@ -120,7 +120,7 @@ void Twin::CreatePods(TwinJob& job) {
   for (TwinJob::Lack& lack : job.lacks) {
     const PodShape& shape = *lack.waiting.shape;
     auto [count, refusal] = ledger_.Allow(shape, lack.uncreated);
-    if (shape.flaw) std::tie(count, refusal) = std::pair(0, Reason{Blocker::kConfiguration, *shape.flaw});
+    if (shape.flaw) std::tie(count, refusal) = std::pair(0, *shape.flaw);
     if (refusal && (count < lack.uncreated || shape.flaw) && job.reasons.empty()) job.reasons = {*refusal};
     ledger_.Create(lack.waiting.shape, created.emplace_back(count));
   }
@@ -158,16 +158,22 @@ bool Twin::PlacePods(size_t id, bool may_grow) {
   return !placement.victims.empty();
 }
 
-// Returns whether any pod was evicted, which may have made room for a job that had its turn.
-bool Twin::PlaceAll(bool may_grow) {
+std::vector<size_t> Twin::PlacementOrder() const {
   std::vector<size_t> order;
   for (size_t id = 0; id < jobs_.size(); ++id) {
     if (jobs_[id].Lacking() > 0 && !jobs_[id].is_held) order.push_back(id);
   }
-  std::ranges::stable_sort(
-      order, {}, [&](size_t id) { return std::pair(-TopPriority(jobs_[id]), jobs_[id].is_submitted); });
+  std::ranges::stable_sort(order, {}, [&](size_t id) {
+    const TwinJob& job = jobs_[id];
+    return std::tuple(-TopPriority(job), job.is_submitted, job.pending_since.value_or(Time::max()));
+  });
+  return order;
+}
+
+// Returns whether any pod was evicted, which may have made room for a job that had its turn.
+bool Twin::PlaceAll(bool may_grow) {
   bool has_evicted = false;
-  for (const size_t id : order) has_evicted |= PlacePods(id, may_grow);
+  for (const size_t id : PlacementOrder()) has_evicted |= PlacePods(id, may_grow);
   return has_evicted;
 }
 

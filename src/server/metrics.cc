@@ -2,6 +2,7 @@
 
 #include "analysis/forecast/forecast.h"
 #include "analysis/inventory.h"
+#include "analysis/quota/quota_report.h"
 #include "analysis/waste/waste.h"
 #include "formats/text/encodings.h"
 
@@ -93,6 +94,32 @@ void AddIdleHolders(const Waste& waste, Exposition& out) {
   add_each([](const IdleHolder& holder) { return ToSeconds(holder.idle_for); });
 }
 
+void AddQueues(const QuotaReport& report, Exposition& out) {
+  using Figure = std::optional<double>;
+  const auto add = [&](const char* name, const char* help, bool is_of_use,
+                       Figure (*figure)(const QueueRow&)) {
+    out.Begin(name, help);
+    for (const QueueRow& row : report.queues) {
+      if (is_of_use && !row.knows_use) continue;
+      out.Add({{"cluster", row.cluster}, {"kind", row.kind}, {"queue", row.name}, {"resource", row.resource}},
+              figure(row));
+    }
+  };
+  add("queue_nominal", "The quota of a queue, or of a cohort with all below it.", false,
+      [](const QueueRow& row) -> Figure { return row.total.nominal; });
+  add("queue_used", "What its admitted jobs hold.", true,
+      [](const QueueRow& row) -> Figure { return row.total.used; });
+  add("queue_borrowed", "The part of that beyond its quota.", true,
+      [](const QueueRow& row) -> Figure { return row.total.borrowed; });
+  add("queue_pending", "What its waiting jobs ask for.", true,
+      [](const QueueRow& row) -> Figure { return row.pending; });
+  add("queue_longest_wait_seconds", "Of those jobs.", true, [](const QueueRow& row) -> Figure {
+    return row.longest_wait ? Figure(ToSeconds(*row.longest_wait)) : Figure();
+  });
+  add("queue_utilization_ratio", "The mean activity of its holders' GPUs, over the last day at most.", true,
+      [](const QueueRow& row) { return row.use.Utilization(); });
+}
+
 }  // namespace
 
 std::string FleetMetrics(Service& service) {
@@ -106,6 +133,9 @@ std::string FleetMetrics(Service& service) {
   // The idle rule does not depend on the window, and a short one costs least.
   if (const auto [keep, waste] = ResultOf<Waste>(service, "waste", {{"window", {"1h"}}}); waste != nullptr) {
     AddIdleHolders(*waste, out);
+  }
+  if (const auto [keep, report] = ResultOf<QuotaReport>(service, "quota"); report != nullptr) {
+    AddQueues(*report, out);
   }
   return std::move(out).Take();
 }

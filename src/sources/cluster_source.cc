@@ -49,7 +49,10 @@ Status ReadApiServer(ClusterSource& source, const KubeTarget& target, const Sour
   ASSIGN_OR_RETURN(const auto endpoint,
                    ConnectToApiServer(target, options.request_timeout, options.may_prompt));
   KubeClient client(endpoint, [&](const std::string& doing) { options.progress(source.inputs.name, doing); });
-  ASSIGN_OR_RETURN(LiveObjects live, ListObjects(client, needs, source.notes));
+  if (!target.ns.empty()) source.inputs.usual_namespace = target.ns;
+  Needs here = needs;
+  if (needs.home == "") here.home = source.inputs.usual_namespace;
+  ASSIGN_OR_RETURN(LiveObjects live, ListObjects(client, here, source.notes));
   source.inputs.objects = std::move(live.objects);
   if (live.nodes_forbidden) source.obstacles.push_back(*live.nodes_forbidden);
   if (options.at) source.notes.Assume("note.objects-are-current");
@@ -152,12 +155,12 @@ void ReadLabelSchemes(ClusterSource& source, MetricStore& store, Time clock) {
 Status CheckEnoughWasRead(ClusterSource& source, const Needs& needs, bool has_readings, bool has_stores) {
   const Objects& objects = source.inputs.objects;
   const bool may_simulate = !objects.cluster_queues.empty() || !objects.node_pools.empty() ||
-                            (!needs.telemetry && !objects.quotas.empty());
-  if (!has_readings && !objects.Listed("Node") && !source.obstacles.empty() &&
-      (needs.telemetry || !may_simulate)) {
+                            ((!needs.telemetry || needs.alert_rules) && !objects.quotas.empty());
+  const bool is_lost = !has_readings && !needs.home;
+  if (is_lost && !objects.Listed("Node") && !source.obstacles.empty() && (needs.telemetry || !may_simulate)) {
     return Failure(source.obstacles.front());
   }
-  if (!has_readings && !TellsOfGpus(objects) && !may_simulate && (!needs.window || !has_stores)) {
+  if (is_lost && !TellsOfGpus(objects) && !may_simulate && (!needs.window || !has_stores)) {
     return Unavailable("there are no Nodes and no current GPU metrics, so nothing says which GPUs exist",
                        "Add the output of `kubectl get nodes -o json`, or dcgm-exporter's metrics.");
   }
@@ -215,6 +218,7 @@ Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const 
       RETURN_IF_ERROR(ReadRequestRate(source, *store, clock));
     }
     if (needs.label_schemes) ReadLabelSchemes(source, *store, clock);
+    if (needs.alert_rules) Append(inputs.objects.alert_rules, store->AlertRules());
   }
   std::erase(source.stores, nullptr);
   const bool has_stores = !source.stores.empty();

@@ -40,7 +40,7 @@ Result<std::vector<ClusterSource>> OpenDemo() {
     if (!dump) return Failure(dump.error().error);
     source.inputs.objects = std::move(dump->objects);
     source.inputs.objects.Normalize();
-    for (const char* kind : {"HorizontalPodAutoscaler", "ResourceQuota"}) {
+    for (const char* kind : {"HorizontalPodAutoscaler", "ResourceQuota", "ClusterQueue"}) {
       source.inputs.objects.MarkListed(kind);
     }
     source.newest = demo::kNow;

@@ -46,7 +46,12 @@ struct Needs {
   bool survey = false;  // Every right is tried, and clusters that cannot be read are no error.
   bool label_schemes = false;
   bool scheduling = false;  // All that the scheduler's twin reads.
+  bool statements = false;  // With that, Events, and the controllers that could not make their pods.
+  bool alert_rules = false;
   bool telemetry = true;
+  // Set if the question is about one namespace, which is all that the account need be allowed. Empty text is
+  // the context's.
+  std::optional<std::string> home;
   std::vector<PastNeed> past;
   // Set if it asks about a time when the cluster may have had GPUs that are gone now.
   std::function<Interval(Time clock)> window;

@@ -48,7 +48,7 @@ RC_GTEST_PROP(Ledger, EveryPartOfAStepGoesToExactlyOneUse, ()) {
   Hours hours;
   for (const Allotment& each : Allot(step)) {
     RC_ASSERT(each.gpus >= 0);
-    RC_ASSERT((each.party == Party::kHolder) == (each.pod != nullptr));
+    RC_ASSERT((each.party == Bearer::kHolder) == (each.pod != nullptr));
     hours[each.use] += each.gpus;
   }
   double all = 0;
@@ -59,11 +59,11 @@ RC_GTEST_PROP(Ledger, EveryPartOfAStepGoesToExactlyOneUse, ()) {
 }
 
 Line AnyLine() {
-  Line line{{.party = static_cast<Party>(*rc::gen::inRange(0, 3)),
+  Line line{{.party = static_cast<Bearer>(*rc::gen::inRange(0, 3)),
              .cluster = *rc::gen::element<std::string>("east", "west"),
              .model = *rc::gen::element<std::string>("H100", "T4"),
              .price_per_hour = AnyShare() * 7.3}};
-  if (line.account.party == Party::kHolder) {
+  if (line.account.party == Bearer::kHolder) {
     line.account.team = *rc::gen::element<std::string>("a", "b", "c");
     line.account.ns = *rc::gen::element<std::string>("x", "y");
   }

@@ -21,6 +21,8 @@ const PATHS = [
   `/?view=list&gpu=${MIG_GPU}`,
   "/forecast",
   "/waste",
+  "/queues?setQuota=nlp:a100:nvidia.com/gpu=24@research",
+  "/queues?job=research/nlp/JobSet/pretrain-encoder",
 ];
 
 describe("the look and the languages", () => {
@@ -102,6 +104,9 @@ describe("the look and the languages", () => {
       assert.match((await download(page, button(page, "Markdown"))).text, script);
       await page.goto(`${site.url}/waste?lang=${lang}`);
       await shows(page.locator(".items p").first(), script);
+      await page.goto(`${site.url}/queues?lang=${lang}&job=research/nlp/JobSet/pretrain-encoder`);
+      await shows(page.locator(".items p").first(), script);
+      await shows(page.locator(".explanation .conclusion p"), script);
     });
   }
 });

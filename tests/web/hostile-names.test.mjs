@@ -12,15 +12,26 @@ import {
   table,
 } from "./support/browser.mjs";
 import { idleHistoryFile, node, objectsFile, pod } from "./support/fleets.mjs";
+import { flavor, queue, waitingWorkload } from "./support/queues.mjs";
 
 const MARKUP = '<img class="planted" src=x onerror=alert(1)></td><script class="planted">alert(2)</script>';
 const TEAM = `=1+2&lang=ko#${MARKUP}\u001b[31mred\u0007`;
 
-describe("a team label that holds a formula, HTML and terminal escapes", () => {
+describe("a team label or a condition that holds a formula, HTML and terminal escapes", () => {
   let site;
   before(async () => {
     const holder = pod("notebook", "node-1", { labels: { team: TEAM } });
-    site = await startSite("-f", objectsFile([node("node-1", 2), holder]), "-f", idleHistoryFile(holder));
+    const queued = [
+      ...flavor("h100", 1),
+      ...queue("ml", { h100: 1 }),
+      waitingWorkload("train", "ml", 2, TEAM),
+    ];
+    site = await startSite(
+      "-f",
+      objectsFile([node("node-1", 2), holder, ...queued]),
+      "-f",
+      idleHistoryFile(holder),
+    );
   });
   after(() => site.stop());
 
@@ -51,6 +62,20 @@ describe("a team label that holds a formula, HTML and terminal escapes", () => {
     await staysText(page, table(page, "Idle holders"));
     await staysText(page, table(page, "Who pays"));
     await staysText(page, page.locator(".items"));
+  });
+
+  it("stays text in a job's explanation", async (t) => {
+    const page = await site.open(t, "/queues", { viewport: { width: 400, height: 800 } });
+    await link(page, "ml/Workload/train").click();
+    await staysText(page, page.getByRole("dialog"));
+  });
+
+  it("stays text in a link to the queues page", async (t) => {
+    const query = new URLSearchParams({ job: `${MARKUP}/ml/Job/train`, setQuota: `${MARKUP}=1` });
+    const page = await site.open(t, `/queues?${query}`, { expects: /status of 400/ });
+    await shows(page.getByRole("dialog").getByRole("alert"), "<img");
+    await shows(page.locator(".what-if .notice"), "<img");
+    await counts(page.locator(".planted"), 0);
   });
 
   it("stays text in what is exported", async (t) => {

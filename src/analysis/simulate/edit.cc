@@ -1,5 +1,6 @@
 #include "analysis/simulate/edit.h"
 
+#include "analysis/simulate/quota_figures.h"
 #include "base/text.h"
 #include "fleet/layout.h"
 #include "sched/placement/node_kinds.h"
@@ -57,6 +58,7 @@ Result<Node> NodeLike(const std::string& name, const Objects& setup) {
                     "Give a Node's manifest with --apply.");
   }
   std::vector<std::string> names;
+  names.reserve(setup.node_pools.size() + setup.nodes.size());
   for (const NodePool& pool : setup.node_pools) names.push_back(pool.meta.name);
   for (const Node& node : setup.nodes) names.push_back(node.meta.name);
   return BadInput(fmt::format("there is no node or pool \"{}\"", Excerpt(name)),
@@ -78,7 +80,7 @@ void CopyEquipment(const std::string& model, const std::string& name, const Obje
   }
 }
 
-Status AddNodes(const NodeAddition& addition, const Objects& setup, Objects& added) {
+Status AddNodesLike(const NodeAddition& addition, const Objects& setup, Objects& added) {
   ASSIGN_OR_RETURN(const Node model, NodeLike(addition.like, setup));
   if (setup.nodes.size() + added.nodes.size() + static_cast<size_t>(addition.count) > limits::kTwinNodes) {
     return BadInput(fmt::format("that makes more than {} nodes", limits::kTwinNodes), "Add fewer.");
@@ -159,9 +161,14 @@ Result<Edited> Edit(Objects setup, const Change& change) {
     Prune("ResourceQuota", applied.quotas, edited.setup.quotas, edited.pruned);
   }
   ApplyManifests(applied, edited.setup);
+  for (const QuotaSetting& setting : change.quotas) {
+    ASSIGN_OR_RETURN(edited.quotas.emplace_back(),
+                     InContext("--set-quota", FindQuotaFigure(setting, edited.setup)));
+    SetQuotaFigure(edited.quotas.back(), edited.setup);
+  }
   Objects added;
   for (const NodeAddition& addition : change.additions) {
-    RETURN_IF_ERROR(InContext("--add-nodes", AddNodes(addition, edited.setup, added)));
+    RETURN_IF_ERROR(InContext("--add-nodes", AddNodesLike(addition, edited.setup, added)));
   }
   for (const std::string& target : change.drains) {
     RETURN_IF_ERROR(InContext("--drain", Cordon(target, edited)));

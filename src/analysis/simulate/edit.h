@@ -18,6 +18,7 @@ struct Edited {
   Objects setup;
   std::vector<std::string> drained;
   std::vector<std::string> pruned;
+  std::vector<QuotaFigure> quotas;
 };
 
 // It fails if the change names a node or pool that is not there.

@@ -7,29 +7,10 @@ namespace {
 
 constexpr size_t kMostTriedPerQueue = 25;
 
-// Empty if it starts, or if that cannot be told.
+// Empty if it starts, even in part, or if that cannot be told.
 std::optional<Reasons> WhyNever(const Submission& submission, Twin& twin) {
-  const size_t first = twin.Jobs().size();
-  std::visit([&](const auto& job) { twin.Submit(job); }, submission);
-  if (twin.Jobs().size() == first) return std::nullopt;
-  twin.Settle();
-  const TwinJob& job = twin.Jobs()[first];
-  Reasons reasons = twin.WhyWaiting(job);
-  // With nobody else there, what a gang lacks is more nodes.
-  std::ranges::stable_partition(reasons,
-                                [](const Reason& reason) { return reason.message.id == "why.gang"; });
-  bool may_start = false;
-  if (!twin.Setup().node_pools.empty() && twin.StateOf(job) != TwinJob::State::kQueued) {
-    twin.Grow();
-    may_start = !job.reasons.empty() && job.reasons.front().blocker == Blocker::kUnknown;
-    if (!job.reasons.empty() && job.reasons.front().message.id == "why.pool-limit") reasons = job.reasons;
-  }
-  const TwinJob::State state = twin.StateOf(job);
-  twin.Withdraw(first);
-  if (may_start || (state != TwinJob::State::kQueued && state != TwinJob::State::kPending)) {
-    return std::nullopt;
-  }
-  return reasons;
+  LoneFit fit = TryAlone(submission, twin);
+  return fit.fits == false && !fit.in_part ? std::optional(std::move(fit.reasons)) : std::nullopt;
 }
 
 struct KnownJob {
@@ -88,6 +69,29 @@ bool AskTheSame(const Job& a, const Job& b) {
 }
 
 }  // namespace
+
+LoneFit TryAlone(const Submission& submission, Twin& twin) {
+  const size_t first = twin.Jobs().size();
+  std::visit([&](const auto& job) { twin.Submit(job); }, submission);
+  if (twin.Jobs().size() == first) return {};
+  twin.Settle();
+  const TwinJob& job = twin.Jobs()[first];
+  Reasons reasons = twin.WhyWaiting(job);
+  // With nobody else there, what a gang lacks is more nodes.
+  std::ranges::stable_partition(reasons,
+                                [](const Reason& reason) { return reason.message.id == "why.gang"; });
+  bool may_start = false;
+  if (!twin.Setup().node_pools.empty() && twin.StateOf(job) != TwinJob::State::kQueued) {
+    twin.Grow();
+    may_start = !job.reasons.empty() && job.reasons.front().blocker == Blocker::kUnknown;
+    if (!job.reasons.empty() && job.reasons.front().message.id == "why.pool-limit") reasons = job.reasons;
+  }
+  const TwinJob::State state = twin.StateOf(job);
+  twin.Withdraw(first);
+  if (may_start || state == TwinJob::State::kAdmitted) return {};
+  if (!IsWaiting(state)) return {true};
+  return {false, state == TwinJob::State::kPartial, std::move(reasons)};
+}
 
 Finding FindingWithReason(std::string_view rule, Severity severity, std::string subject,
                           const Reasons& reasons, Arguments arguments) {

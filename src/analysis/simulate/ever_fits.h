@@ -8,6 +8,13 @@
 // Whether a job could start with the cluster to itself, and every pool at its limit. The twins must be empty.
 namespace gpuplan {
 
+struct LoneFit {
+  std::optional<bool> fits;  // With all its pods. Empty if that cannot be told.
+  bool in_part = false;
+  Reasons reasons;
+};
+LoneFit TryAlone(const Submission& submission, Twin& twin);
+
 // For each queue, the largest of its known jobs that could before the change and cannot after it. Outside
 // Kueue, a namespace stands for a queue.
 std::vector<Finding> FindJobsShutOut(const Objects& live, Twin& before, Twin& after);

@@ -33,13 +33,18 @@ std::optional<int64_t> GpusToCome(const Growth::Pool& pool) {
 JobName NameOfJob(const TwinJob& job) { return {job.ns, job.kind + "/" + job.name}; }
 
 JobFate FateOf(const TwinJob& job, Twin& twin) {
+  JobFate fate = SizeOf(job, twin);
+  fate.reasons = twin.WhyWaiting(job);
+  return fate;
+}
+
+JobFate SizeOf(const TwinJob& job, const Twin& twin) {
   JobFate fate{.name = NameOfJob(job),
                .queue = QueueOf(job, twin),
                .is_submitted = job.is_submitted,
                .state = twin.StateOf(job),
                .pods = std::ssize(job.pods) + job.Lacking(),
-               .running_pods = std::ssize(job.pods),
-               .reasons = twin.WhyWaiting(job)};
+               .running_pods = std::ssize(job.pods)};
   const Hosts& hosts = twin.Nodes().hosts;
   std::set<size_t> claims;
   for (const PodId pod : job.pods) {
@@ -59,6 +64,15 @@ JobFate FateOf(const TwinJob& job, Twin& twin) {
     fate.borrows = job.borrow_level > 0;
   }
   return fate;
+}
+
+std::string FlavorGiven(const TwinJob& job, const std::string& resource, const Twin& twin) {
+  for (const kueue::PodSetAssignment& set :
+       SizeOf(job, twin).admission.value_or(kueue::Admission()).pod_sets) {
+    const auto use = std::ranges::find(set.uses, resource, &kueue::FlavorUse::resource);
+    if (use != set.uses.end()) return use->flavor;
+  }
+  return "";
 }
 
 Evicted DescribeEviction(const Eviction& eviction, const Twin& twin) {

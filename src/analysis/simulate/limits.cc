@@ -8,19 +8,6 @@ namespace {
 
 using LimitKey = std::array<std::string, 4>;
 
-// What it lends is its own again at once only if it may evict any borrower.
-QueueLimit::Bounds BoundsOf(const kueue::Queue& queue, kueue::Slot slot) {
-  const kueue::QuotaNode& node = *queue.node;
-  const kueue::QuotaNode::Cell& cell = node.cells[slot];
-  if (queue.inactive) return {cell.nominal, 0, 0};
-  const bool has_rivals = std::ranges::any_of(node.tree->nodes, [&](const kueue::QuotaNode* other) {
-    return other != &node && other->queue != nullptr && other->cells[slot].listed &&
-           other->cells[slot].borrowing_limit != 0;
-  });
-  const bool is_safe = !has_rivals || queue.spec.reclaim == kueue::Policy::kAny;
-  return {cell.nominal, is_safe ? cell.nominal : cell.kept, node.Ceiling(slot)};
-}
-
 void ForEachLimit(const Twin& twin, const std::function<void(const LimitKey&, QueueLimit::Side)>& visit) {
   const kueue::Board& board = twin.Kueue().State();
   for (const auto& [name, queue] : board.queues) {
@@ -91,6 +78,19 @@ Finding BrokenQueue(const std::string& subject, Severity severity, const Message
 }
 
 }  // namespace
+
+// What it lends is its own again at once only if it may evict any borrower.
+QueueLimit::Bounds BoundsOf(const kueue::Queue& queue, kueue::Slot slot) {
+  const kueue::QuotaNode& node = *queue.node;
+  const kueue::QuotaNode::Cell& cell = node.cells[slot];
+  if (queue.inactive) return {cell.nominal, 0, 0};
+  const bool has_rivals = std::ranges::any_of(node.tree->nodes, [&](const kueue::QuotaNode* other) {
+    return other != &node && other->queue != nullptr && other->cells[slot].listed &&
+           other->cells[slot].borrowing_limit != 0;
+  });
+  const bool is_safe = !has_rivals || queue.spec.reclaim == kueue::Policy::kAny;
+  return {cell.nominal, is_safe ? cell.nominal : cell.kept, node.Ceiling(slot)};
+}
 
 bool QueueLimit::IsOfGpus() const {
   std::string_view name = resource;

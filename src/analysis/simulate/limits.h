@@ -7,6 +7,8 @@
 
 namespace gpuplan {
 
+QueueLimit::Bounds BoundsOf(const kueue::Queue& queue, kueue::Slot slot);
+
 // Every quota before and after a change. The bounds come from one twin and the use from another, since a
 // queue that is deleted lingers until its workloads end.
 class LimitTable {

@@ -13,10 +13,6 @@ namespace {
 
 using JobState = TwinJob::State;
 
-bool IsWaiting(JobState state) {
-  return state == JobState::kQueued || state == JobState::kPending || state == JobState::kPartial;
-}
-
 std::vector<Message> DescribeChange(const Change& change, const Edited& edited) {
   std::vector<Message> messages;
   const auto add = [&](const char* id, const std::vector<std::string>& names) {
@@ -29,6 +25,10 @@ std::vector<Message> DescribeChange(const Change& change, const Edited& edited) 
   }
   add("change.apply", change.manifests.applied);
   add("change.prune", edited.pruned);
+  for (const QuotaFigure& each : edited.quotas) {
+    messages.push_back(
+        {"change.set-quota", {{"name", each.Address()}, {"amount", AmountText(each.resource, each.amount)}}});
+  }
   for (const auto& [like, count] : change.additions) {
     messages.push_back({"change.add-nodes", {{"count", count}, {"name", like}}});
   }
@@ -200,6 +200,8 @@ class Rehearsal {
   std::vector<size_t> circling_;
 };
 
+}  // namespace
+
 std::vector<Caveat> CaveatsOfInputs(const Objects& live, const Objects& after, const Change& change) {
   std::vector<const Job*> work;
   for (const kueue::Workload& workload : live.kueue_workloads) {
@@ -235,8 +237,6 @@ std::vector<Caveat> CaveatsOfInputs(const Objects& live, const Objects& after, c
          "caveat.priority-edit");
   return caveats;
 }
-
-}  // namespace
 
 Eviction Simulation::TotalLoss() const {
   Eviction total;

@@ -17,6 +17,7 @@ struct JobName {
   std::string workload;  // Kind/name.
 
   [[nodiscard]] std::string Text() const { return ns + "/" + workload; }
+  bool operator==(const JobName&) const = default;
 };
 
 // Where a job stands once the change has played out.
@@ -95,6 +96,9 @@ struct Simulation {
 
   [[nodiscard]] Eviction TotalLoss() const;
 };
+
+// What is missing from the objects, or in them and not modelled. `after` is the setup with the change.
+std::vector<Caveat> CaveatsOfInputs(const Objects& live, const Objects& after, const Change& change);
 
 // `pools` are those of the configuration.
 Result<Simulation> Simulate(const Objects& live, const std::vector<NodePool>& pools, const Change& change,

@@ -138,21 +138,21 @@ class Allotter {
     for (const Weight& each : pods) total += each.weight;
     for (const Slot& slot : slots) {
       for (const Weight& each : pods) {
-        allotments_.push_back({Party::kHolder, each.pod, kUses.at(static_cast<size_t>(slot.activity)),
+        allotments_.push_back({Bearer::kHolder, each.pod, kUses.at(static_cast<size_t>(slot.activity)),
                                slot.model, slot.gpus * each.weight / total, pods.size() > 1});
       }
     }
   }
 
   void AddUnheld(const Slot& slot) {
-    const auto add = [&](Party party, Use use, double share = 1) {
+    const auto add = [&](Bearer party, Use use, double share = 1) {
       if (slot.gpus * share > 0) allotments_.push_back({party, nullptr, use, slot.model, slot.gpus * share});
     };
-    if (slot.activity == Activity::kFaulty) return add(Party::kUnheld, Use::kError);
-    if (slot.activity == Activity::kBusy) return add(Party::kUnattributed, Use::kBusy);
-    if (!step_.claims_are_all && !slot.looks_unheld) return add(Party::kUnattributed, Use::kUnknown);
-    add(Party::kUnheld, Use::kUnavailable, step_.unavailable);
-    add(Party::kUnheld, step_.stranded ? Use::kStranded : Use::kFree, 1 - step_.unavailable);
+    if (slot.activity == Activity::kFaulty) return add(Bearer::kUnheld, Use::kError);
+    if (slot.activity == Activity::kBusy) return add(Bearer::kUnattributed, Use::kBusy);
+    if (!step_.claims_are_all && !slot.looks_unheld) return add(Bearer::kUnattributed, Use::kUnknown);
+    add(Bearer::kUnheld, Use::kUnavailable, step_.unavailable);
+    add(Bearer::kUnheld, step_.stranded ? Use::kStranded : Use::kFree, 1 - step_.unavailable);
   }
 
   NodeStep step_;

@@ -50,7 +50,7 @@ struct NodeStep {
 };
 
 struct Allotment {
-  Party party = Party::kHolder;
+  Bearer party = Bearer::kHolder;
   const PodName* pod = nullptr;
   Use use = Use::kUnknown;
   std::string_view model;

@@ -138,7 +138,7 @@ void Bookkeeper::BookGap(const NodeRecord& record, const Interval& gap) {
   if (rest.Length() == 0ms || record.gpus == 0) return;
   const auto book = [&](const Interval& part) {
     if (part.Length() == 0ms) return;
-    Post(Open({.party = Party::kUnattributed, .model = record.model}, record), Use::kUnknown,
+    Post(Open({.party = Bearer::kUnattributed, .model = record.model}, record), Use::kUnknown,
          static_cast<double>(record.gpus), part);
   };
   for (const Interval& listed : listed_) {
@@ -157,7 +157,7 @@ void Bookkeeper::BookNode(const std::string& name, const PastNode& past, const N
   const bool goes_on = known != nullptr && known->booked_until >= period.counted.start - range.step;
   NodeReplay replay(name, past, SameNodeToday(name, range.end), goes_on ? known->gpus_seen : 0, setting);
 
-  std::map<std::tuple<Party, const PodName*, std::string>, Posting> postings;
+  std::map<std::tuple<Bearer, const PodName*, std::string>, Posting> postings;
   Time hour;
   for (size_t i = 0; i < range.Count(); ++i) {
     const Interval step{range.EndOf(i) - range.step, range.EndOf(i)};

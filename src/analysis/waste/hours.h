@@ -14,8 +14,8 @@ constexpr auto NamesOf(Use) {
 }
 
 // Whose it was. An unattributed hour was used by no known pod, or may have been held by one.
-enum class Party { kHolder, kUnheld, kUnattributed };
-constexpr auto NamesOf(Party) { return std::array{"holder", "unheld", "unattributed"}; }
+enum class Bearer { kHolder, kUnheld, kUnattributed };
+constexpr auto NamesOf(Bearer) { return std::array{"holder", "unheld", "unattributed"}; }
 
 class Hours {
  public:

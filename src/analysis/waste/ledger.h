@@ -12,7 +12,7 @@ namespace gpuplan {
 
 // What the hours of a line have in common. Only a holder's have a team, a namespace and a workload.
 struct Account {
-  Party party = Party::kHolder;
+  Bearer party = Bearer::kHolder;
   std::string team;
   std::string cluster;
   std::string ns;

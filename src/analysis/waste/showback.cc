@@ -56,7 +56,7 @@ void SpreadUnheld(std::vector<Charge>& charges) {
     if (held == 0) continue;
     int64_t unheld = 0;
     for (Charge* charge : group) {
-      unheld += charge->account.party != Party::kHolder ? std::exchange(charge->cents, 0) : 0;
+      unheld += charge->account.party != Bearer::kHolder ? std::exchange(charge->cents, 0) : 0;
     }
     std::vector<double> shares;
     for (const Charge* charge : group) {
@@ -103,7 +103,7 @@ std::optional<double> Charge::IdleCost() const {
 Showback::Showback(std::vector<Line> lines, const GpuFilter& filter, bool spread) {
   charges_.reserve(lines.size());
   for (Line& line : std::exchange(lines, {})) {
-    const bool is_held = line.account.party == Party::kHolder;
+    const bool is_held = line.account.party == Bearer::kHolder;
     charges_.push_back({std::move(line.account), line.hours, is_held ? line.hours.Total() : 0,
                         is_held ? line.hours[Use::kBusy] : 0});
   }

@@ -20,12 +20,15 @@ Needs Everything() {
           .survey = true,
           .label_schemes = true,
           .scheduling = true,
+          .statements = true,
+          .alert_rules = true,
           .window = [](Time clock) { return Interval{clock - std::chrono::days(62), clock}; }};
 }
 
 std::string KeyOfNeeds(const Needs& needs) {
-  std::string key = fmt::format("{}{}{}{}{}{} {}", needs.telemetry, needs.scheduling, needs.autoscalers,
-                                needs.demand, needs.survey, needs.label_schemes, Join(needs.clusters, "\n"));
+  std::string key = fmt::format("{}{}{}{}{}{}{}{} {}", needs.home.has_value(), needs.telemetry,
+                                needs.scheduling, needs.statements, needs.autoscalers, needs.demand,
+                                needs.survey, needs.label_schemes, Join(needs.clusters, "\n"));
   for (const PastNeed& need : needs.past) {
     key += fmt::format(" {}:{}:{}:{}", NameOf(need.signal), need.window.count(), need.steps,
                        need.only_if != nullptr);
@@ -274,8 +277,7 @@ Result<std::shared_ptr<const Outcome>> Service::Ask(const Command& command, cons
   }
   question.key = Digest(ToJsonText(key, 0));
   auto outcome = AskIn(*Current(), question);
-  // Only what reads history is worth answering ahead.
-  if (outcome && (*outcome)->answer.fleet->has_telemetry) Remember(std::move(question));
+  if (outcome && command.is_answered_ahead) Remember(std::move(question));
   return outcome;
 }
 

@@ -3,6 +3,7 @@
 #include "commands/common_parameters.h"
 #include "commands/outcome.h"
 #include "commands/simulate/views.h"
+#include "commands/twin_support.h"
 #include "formats/objects/manifests.h"
 
 namespace gpuplan {
@@ -30,22 +31,25 @@ Result<Change> ChangeFrom(const Request& request) {
     }
     const bool has_jobs = change.manifests.submissions.size() > jobs;
     if (!contents.empty() && !has_jobs && (flag == "submit" || change.manifests.applied.size() == objects)) {
-      return BadInput(fmt::format("--{}: it holds nothing that can be simulated", flag),
-                      flag == "submit"
-                          ? "Give a Job, JobSet, Kubeflow job, Deployment, StatefulSet, Pod or Workload."
-                          : "Give Kueue's objects, ResourceQuotas, Nodes, NodePools or jobs.");
+      return BadInput(
+          fmt::format("--{}: it holds nothing that can be simulated", flag),
+          flag == "submit"
+              ? "Give a Job, JobSet, RayJob, Kubeflow job, Deployment, StatefulSet, Pod or Workload."
+              : "Give Kueue's objects, ResourceQuotas, Nodes, NodePools or jobs.");
     }
   }
   if (change.prunes && !values.Given("apply")) {
     return BadInput("--prune has nothing to compare with", "Add --apply with all the manifests.");
   }
   change.manifests.setup.Normalize();
-  int64_t pods = 0;
-  for (const Submission& submission : change.manifests.submissions) {
-    for (const PodSet& set : JobIn(submission).pod_sets) pods += set.count;
-  }
-  if (pods > limits::kSubmittedPods) {
-    return BadInput(fmt::format("the jobs have more than {} pods", limits::kSubmittedPods), "Submit fewer.");
+  RETURN_IF_ERROR(CheckSubmittedPods(change.manifests));
+  for (const std::string& text : values.All("set-quota")) {
+    const ForCluster parts = ForCluster::Split(text, text.rfind('='));
+    if (parts.cluster.empty()) {
+      return BadInput(fmt::format("--set-quota: \"{}\" is not a quota and an amount", Excerpt(text)),
+                      "Write QUEUE=16.");
+    }
+    change.quotas.push_back({parts.cluster, parts.value});
   }
   for (const std::string& text : values.All("add-nodes")) {
     ASSIGN_OR_RETURN(change.additions.emplace_back(), ParseNodeAddition(text));
@@ -55,7 +59,7 @@ Result<Change> ChangeFrom(const Request& request) {
 
 Result<std::optional<AdmissionScenario>> ScenarioFrom(const Request& request) {
   if (!request.values.Given("steps")) return std::nullopt;
-  for (const char* flag : {"apply", "prune", "submit", "add-nodes", "drain"}) {
+  for (const char* flag : {"apply", "prune", "set-quota", "submit", "add-nodes", "drain"}) {
     if (request.values.Given(flag)) {
       return BadInput(fmt::format("--steps and --{} cannot be mixed", flag),
                       "Make that a step, or leave one out.");
@@ -64,22 +68,6 @@ Result<std::optional<AdmissionScenario>> ScenarioFrom(const Request& request) {
   ASSIGN_OR_RETURN(const std::vector<Content> contents, ContentsOf(request, "steps"));
   if (contents.size() != 1) return BadInput("--steps: it is not one file", "Give one scenario.");
   return InContext(contents.front().name, ReadScenario(contents.front().text));
-}
-
-// Of several clusters, the one with Kueue is meant, if there is just one.
-Result<const ClusterView*> ClusterToSimulate(const Fleet& fleet, std::vector<Note>& notes) {
-  if (fleet.clusters.size() == 1 && fleet.unread.empty()) return &fleet.clusters.front();
-  const auto has_queues = [](const ClusterView& view) { return !view.inputs.objects.cluster_queues.empty(); };
-  if (std::ranges::count_if(fleet.clusters, has_queues) == 1 && fleet.unread.empty()) {
-    const ClusterView& view = *std::ranges::find_if(fleet.clusters, has_queues);
-    notes.push_back({Note::Kind::kChoice, "", {"note.simulated-cluster", {{"name", view.inputs.name}}}});
-    return &view;
-  }
-  std::vector<std::string> names;
-  for (const ClusterView& view : fleet.clusters) names.push_back(view.inputs.name);
-  for (const UnreadCluster& unread : fleet.unread) names.push_back(unread.name);
-  return BadInput("a simulation is of one cluster",
-                  fmt::format("Add --cluster with one of: {}.", Join(names, ", ")));
 }
 
 Result<SimulateResult> SimulateOn(const ClusterView& view, const Change& change,
@@ -93,17 +81,14 @@ Result<SimulateResult> SimulateOn(const ClusterView& view, const Change& change,
                            .caveats = std::move(played.caveats)},
                           std::move(played.steps)};
   }
-  std::vector<NodePool> pools;
-  for (const auto& [cluster, pool] : settings.node_pools) {
-    if (cluster.empty() || cluster == view.inputs.name) pools.push_back(pool);
-  }
   if (!change.manifests.repeated.empty()) {
     notes.Warn("note.manifests-repeated", {{"names", JoinSome(change.manifests.repeated)}});
   }
   if (!change.manifests.ignored.empty()) {
     notes.Warn("note.kinds-ignored", {{"names", JoinSome(change.manifests.ignored, 6)}});
   }
-  ASSIGN_OR_RETURN(Simulation simulation, Simulate(view.inputs.objects, pools, change, clock, notes));
+  ASSIGN_OR_RETURN(Simulation simulation,
+                   Simulate(view.inputs.objects, settings.PoolsOf(view.inputs.name), change, clock, notes));
   return SimulateResult{std::move(simulation)};
 }
 
@@ -116,15 +101,7 @@ Result<Answer> RunSimulate(const Request& request) {
   Notes notes(view->inputs.name);
   ASSIGN_OR_RETURN(SimulateResult made,
                    SimulateOn(*view, change, scenario, request.settings, fleet->clock, notes));
-  for (const auto& [confidence, message] : made.simulation.caveats) {
-    made.confidence = std::min(made.confidence, confidence);
-    if (message.id == "caveat.kueue-defaults") {
-      notes.Chose(message.id, {});
-    } else {
-      notes.Warn(message.id, message.arguments);
-    }
-  }
-  if (std::ranges::count(fleet->notes, Note::Kind::kGap, &Note::kind) > 0) made.confidence = Confidence::kLow;
+  made.confidence = NoteCaveats(made.simulation.caveats, *fleet, notes);
   for (const Finding& finding : made.simulation.lasting) {
     if (!IsMuted(finding, request.settings.muted)) made.verdict = std::max(made.verdict, finding.severity);
   }
@@ -154,6 +131,12 @@ Command SimulateCommand() {
         .help = "Delete the queues and quotas that the applied manifests leave out",
         .kind = kSwitch,
         .remote = true},
+       {.name = "set-quota",
+        .value_name = "NAME[:FLAVOR][:RESOURCE]=AMOUNT",
+        .help = "Set the quota of a ClusterQueue, a Cohort or NAMESPACE/RESOURCEQUOTA; by default that of "
+                "its GPUs",
+        .kind = kList,
+        .remote = true},
        content("submit", "Manifests of jobs to submit, in order", kRepeated),
        {.name = "add-nodes",
         .value_name = "NAME=COUNT",
@@ -176,7 +159,8 @@ Command SimulateCommand() {
       .parameters = std::move(parameters),
       .long_lists = {"waiting", "queues", "started", "preempted", "steps", "findings"},
       .outline = SimulateOutline(),
-      .run = RunSimulate};
+      .run = RunSimulate,
+      .is_answered_ahead = false};
 }
 
 }  // namespace gpuplan

@@ -1,36 +1,11 @@
 #include "commands/outcome.h"
 #include "commands/simulate/views.h"
+#include "commands/twin_support.h"
 
 namespace gpuplan {
 namespace {
 
 constexpr size_t kBriefSimulationRows = 12;
-
-// In a terminal a long table is cut, and says so.
-Section ShortSection(const char* title, Table table, const View& view) {
-  const size_t more =
-      view.brief && table.rows.size() > kBriefSimulationRows ? table.rows.size() - kBriefSimulationRows : 0;
-  table.rows.resize(table.rows.size() - more);
-  Section section{Say(title), {std::move(table)}};
-  if (more > 0) {
-    section.blocks.emplace_back(Paragraph{.body = {Say("simulate.more", {{"count", more}}), Tone::kMuted}});
-  }
-  return section;
-}
-
-std::string SizeText(GpuCount size) {
-  if (size.slices == 0) return std::to_string(size.gpus);
-  const std::string slices = Say("simulate.slices", {{"count", size.slices}});
-  return size.gpus == 0 ? slices : fmt::format("{}, {}", size.gpus, slices);
-}
-
-std::string CountsText(const NameMap<int64_t>& counts) {
-  std::vector<std::string> parts;
-  for (const auto& [name, count] : counts) {
-    parts.push_back(count == 1 ? name : fmt::format("{} × {}", name, count));
-  }
-  return JoinSome(parts);
-}
 
 Span BeforeAndAfter(const QueueLimit& limit, int64_t (*figure)(const QueueLimit::Side&), bool is_toned) {
   const auto text = [&](const std::optional<QueueLimit::Side>& side) {
@@ -189,6 +164,7 @@ Section VerdictSection(const SimulateResult& result) {
     return {"", {Paragraph{.body = Say("simulate.no-change", {{"confidence", confidence}})}}};
   }
   std::vector<std::string> changes;
+  changes.reserve(simulation.changes.size());
   for (const Message& change : simulation.changes) changes.push_back(Say(change));
   const Eviction loss = simulation.TotalLoss();
   const Arguments now = {{"started", simulation.started.size()},

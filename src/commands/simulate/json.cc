@@ -1,21 +1,11 @@
 #include "commands/simulate/views.h"
+#include "commands/twin_support.h"
 #include "report/words.h"
 
 namespace gpuplan {
 namespace {
 
 using Members = Json::Object;
-
-// CPU is in cores, and memory in bytes.
-Json AmountJson(std::string_view resource, int64_t amount) {
-  return IsInMillicores(resource) ? Json(static_cast<double>(amount) / 1000) : Json(amount);
-}
-
-Json ReasonsJson(const Reasons& reasons) {
-  return Json::ArrayOf(reasons, [](const Reason& reason) {
-    return Members{{"blocker", NameOf(reason.blocker)}, {"message", Say(reason.message)}};
-  });
-}
 
 Json BlockerJson(const Reasons& reasons) {
   return reasons.empty() ? Json() : Json(NameOf(reasons.front().blocker));
@@ -34,7 +24,7 @@ Json PodSetJson(const kueue::PodSetAssignment& set) {
   return json;
 }
 
-Json StandingJson(const StepResult::Standing& standing) {
+Json StepStandingJson(const StepResult::Standing& standing) {
   if (!standing.admission) return Members{{"state", "pending"}, {"message", SayReasons(standing.reasons)}};
   return Members{{"state", "admitted"},
                  {"clusterQueue", standing.admission->cluster_queue},
@@ -44,7 +34,7 @@ Json StandingJson(const StepResult::Standing& standing) {
 Json StepJson(const StepResult& step, size_t number) {
   Members workloads;
   for (const StepResult::Standing& standing : step.workloads) {
-    workloads.emplace_back(standing.name, StandingJson(standing));
+    workloads.emplace_back(standing.name, StepStandingJson(standing));
   }
   const auto preemption_json = [](const StepResult::Preemption& each) {
     return Members{{"name", each.name}, {"reason", NameOf(each.cause)}, {"by", Json::OrNull(each.by)}};
@@ -56,11 +46,6 @@ Json StepJson(const StepResult& step, size_t number) {
                   {"workloads", std::move(workloads)}};
   if (!step.settles) json.emplace_back("settles", false);
   return json;
-}
-
-Json CountsJson(const NameMap<int64_t>& counts) {
-  return Json::ArrayOf(
-      counts, [](const auto& each) { return Members{{"name", each.first}, {"count", each.second}}; });
 }
 
 Members FateFields(const JobFate& fate) {
@@ -191,7 +176,7 @@ DataTable SimulateTable(const SimulateResult& result) {
   DataTable table{.keys = {"step", "workload", "state", "clusterQueue", "message"}};
   for (size_t i = 0; i < result.steps->size(); ++i) {
     for (const StepResult::Standing& standing : (*result.steps)[i].workloads) {
-      Members row = *StandingJson(standing).If<Members>();
+      Members row = *StepStandingJson(standing).If<Members>();
       Append(row, {{"step", i + 1}, {"workload", standing.name}});
       table.AddRow(row);
     }

@@ -175,8 +175,8 @@ class WasteWriter {
   [[nodiscard]] static std::vector<Span> NameCells(const Account& account, Grouping grouping) {
     if (grouping == Grouping::kModel) return {account.model.empty() ? UnknownCell() : account.model};
     const auto named = [&](const std::string& name) {
-      return account.party == Party::kHolder ? Span(name)
-                                             : Span(Say(TermOf("party", account.party)), Tone::kMuted);
+      return account.party == Bearer::kHolder ? Span(name)
+                                              : Span(Say(TermOf("party", account.party)), Tone::kMuted);
     };
     if (grouping == Grouping::kTeam) return {named(account.team)};
     if (grouping == Grouping::kNamespace) return {named(account.ns), account.cluster};
@@ -226,7 +226,7 @@ class WasteWriter {
       return cells;
     };
     for (const Charge& charge : waste_.showback.By(grouping)) {
-      if (charge.account.party == Party::kHolder && table.rows.size() >= most) {
+      if (charge.account.party == Bearer::kHolder && table.rows.size() >= most) {
         others.Add(charge);
         ++hidden;
       } else {

@@ -175,7 +175,7 @@ Json TimelineJson(const Waste& waste) {
 }  // namespace
 
 std::string NameOr(const Account& account, const std::string& name) {
-  return account.party == Party::kHolder ? name : fmt::format("({})", NameOf(account.party));
+  return account.party == Bearer::kHolder ? name : fmt::format("({})", NameOf(account.party));
 }
 
 Json::Object WasteJson(const Waste& waste, const WasteView& asked) {

@@ -88,6 +88,15 @@ void Fields(auto& v, Fraction& x) {
   v("memoryMiB", x.memory_mib);
 }
 
+void Fields(auto& v, Statement& x) {
+  v("topic", x.topic);
+  v("reason", x.reason);
+  v("text", x.text);
+  v.Name("about", x.about);
+  v("blockers", x.blockers);
+  v("at", x.at);
+}
+
 void Fields(auto& v, Pod& x) {
   v("metadata", x.meta);
   v.Name("node", x.node);
@@ -105,6 +114,11 @@ void Fields(auto& v, Pod& x) {
   v("grants", x.grants);
   v("fraction", x.fraction);
   v.Name("gpuGroups", x.gpu_groups);
+  v("failed", x.failed);
+  v.Name("uid", x.uid);
+  v("created", x.created);
+  v("scheduled", x.scheduled);
+  v("statements", x.statements);
 }
 
 void Fields(auto& v, Workload& x) {
@@ -112,6 +126,7 @@ void Fields(auto& v, Workload& x) {
   v("kind", x.kind);
   v("replicas", x.replicas);
   v("requests", x.requests);
+  v("isAtRest", x.is_at_rest);
 }
 
 void Fields(auto& v, Autoscaler& x) {

@@ -149,7 +149,8 @@ class CaptureReader {
     if (name == "notes") ReadInto(capture_.notes);
     if (name == "cluster") {
       capture_.clusters.push_back(
-          {.name = heading["name"].Text(), .objects = {.listed = heading["listed"].Texts()}});
+          {.name = heading["name"].Text(),
+           .objects = {.listed = heading["listed"].Texts(), .withheld = heading["withheld"].Texts()}});
       FieldReader::Decode(heading["selector"], capture_.clusters.back().selector);
     }
     if (capture_.clusters.empty()) return Ok();

@@ -170,6 +170,7 @@ NameMap<std::string> NodeAliases(const Capture& capture) {
 void DropFreeText(Capture& capture) {
   for (CapturedNote& note : capture.notes) note.text.clear();
   for (ClusterInputs& cluster : capture.clusters) {
+    ForEachStatement(cluster.objects, [](Statement& statement) { statement.text.clear(); });
     if (std::vector<Sample>* rates = FindOrNull(cluster.latest, Signal::kRequestsPerSecond)) {
       for (Sample& rate : *rates) rate.subject.metric = "redacted";
     }

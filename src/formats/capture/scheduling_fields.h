@@ -70,6 +70,7 @@ void Fields(auto& v, PodSpec& x) {
   v("spread", x.spread);
   v("ports", x.ports);
   v("claims", x.claims);
+  v.Name("volumeClaims", x.volume_claims);
   v("priority", x.priority);
   v.Name("priorityClass", x.priority_class);
   v.Name("runtimeClass", x.runtime_class);
@@ -199,6 +200,35 @@ void Fields(auto& v, NodeClaim& x) {
   v("taints", x.taints);
   v("initialized", x.initialized);
   v("leaving", x.leaving);
+  v("statements", x.statements);
+}
+
+void Fields(auto& v, VolumeClaim& x) {
+  v("metadata", x.meta);
+  v.Name("volume", x.volume);
+}
+
+void Fields(auto& v, Volume& x) {
+  v("metadata", x.meta);
+  v("nodes", x.nodes);
+}
+
+void Fields(auto& v, ShortJob& x) {
+  Fields(v, static_cast<Job&>(x));
+  v("made", x.made);
+  v("suspended", x.suspended);
+}
+
+void Fields(auto& v, Event& x) {
+  v("metadata", x.meta);
+  v("regarding", x.regarding);
+  v("statement", x.statement);
+  v.Name("makers", x.makers);
+}
+
+void Fields(auto& v, KnownAlert& x) {
+  v("metadata", x.meta);
+  v("findsIdleGpus", x.finds_idle_gpus);
 }
 
 void Fields(auto& v, kueue::Quota& x) {
@@ -296,6 +326,7 @@ void Fields(auto& v, kueue::Workload& x) {
   v("evicted", x.evicted);
   v("reserved", x.reserved);
   v("requeued", x.requeued);
+  v("statements", x.statements);
 }
 
 void Fields(auto& v, kueue::Transformation& x) {

@@ -115,6 +115,7 @@ std::string WriteCapture(Capture capture) {
     file.Line(Json::Object{{"section", "cluster"},
                            {"name", cluster.name},
                            {"listed", Json::ArrayOf(cluster.objects.listed)},
+                           {"withheld", Json::ArrayOf(cluster.objects.withheld)},
                            {"selector", FieldWriter::Encode(cluster.selector)}});
     file.Section({{"section", "labelSchemes"}}, cluster.schemes);
     ForEachList(cluster.objects,

@@ -62,7 +62,7 @@ KubeUser DecodeKubeUser(JsonView entry, const std::string& folder) {
 }
 
 KubeContext DecodeKubeContext(JsonView entry, const std::string& /*folder*/) {
-  return {entry["cluster"].Text(), entry["user"].Text()};
+  return {entry["cluster"].Text(), entry["user"].Text(), entry["namespace"].Text()};
 }
 
 template <typename Entry>

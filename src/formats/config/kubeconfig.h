@@ -58,6 +58,7 @@ struct KubeUser {
 struct KubeContext {
   std::string cluster;
   std::string user;
+  std::string ns;
 };
 
 struct Kubeconfig {

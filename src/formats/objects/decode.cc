@@ -6,10 +6,12 @@
 #include "base/text.h"
 #include "formats/objects/dra.h"
 #include "formats/objects/fields.h"
+#include "formats/objects/jobs.h"
 #include "formats/objects/kueue.h"
 #include "formats/objects/pod_spec.h"
 #include "formats/objects/scheduling.h"
 #include "formats/objects/sharing.h"
+#include "formats/objects/statements.h"
 
 namespace gpuplan {
 namespace {
@@ -69,6 +71,11 @@ Status DecodePod(JsonView json, Detail detail, Objects& objects) {
   pod.requests = asked.Requests();
   if (detail == Detail::kScheduling) {
     pod.spec = std::make_shared<const PodSpec>(std::move(asked));
+    pod.failed = phase == "Failed";
+    pod.uid = json["metadata"]["uid"].Text();
+    pod.created = ParseTime(json["metadata"]["creationTimestamp"].String());
+    pod.scheduled = ParseTime(TrueCondition(json, "PodScheduled")["lastTransitionTime"].String());
+    pod.statements = PodStatements(json);
     if (!pod.finished) DecodeKueueController(json, pod.meta, objects);
   }
   // Any extended resource may be a GPU.
@@ -121,7 +128,8 @@ Status DecodeWorkload(std::string_view kind, JsonView json, Objects& objects) {
       {"Secret", "ConfigMap", "Event", "Service", "Endpoints", "EndpointSlice", "Lease", "ServiceAccount"});
   if (Has(kNeverOwners, kind) || !json["metadata"]["name"]) return Ok();
   ASSIGN_OR_RETURN(Metadata meta, DecodeMetadata(json["metadata"], true));
-  objects.workloads.push_back({std::move(meta), std::string(kind)});
+  objects.workloads.push_back(
+      {.meta = std::move(meta), .kind = std::string(kind), .is_at_rest = IsAtRest(kind, json)});
   return Ok();
 }
 
@@ -155,10 +163,10 @@ Status DecodeKind(std::string_view kind, JsonView object, Detail detail, Objects
 
 std::span<const std::string_view> UnreadKeys(Detail detail) {
   static constexpr auto kKeys = std::to_array<std::string_view>(
-      {"template", "volumes", "args", "env", "command", "volumeMounts", "livenessProbe", "readinessProbe",
-       "startupProbe", "securityContext", "containerStatuses", "initContainerStatuses", "managedFields",
+      {"template", "volumes", "args", "containerStatuses", "initContainerStatuses", "env", "command",
+       "volumeMounts", "livenessProbe", "readinessProbe", "startupProbe", "securityContext", "managedFields",
        "images"});
-  constexpr size_t kReadForScheduling = 3;  // The first ones.
+  constexpr size_t kReadForScheduling = 5;  // The first ones.
   return std::span(kKeys).subspan(detail == Detail::kScheduling ? kReadForScheduling : 0);
 }
 

@@ -56,9 +56,9 @@ Result<Resources> DecodeResources(JsonView map) {
 }
 
 std::optional<int64_t> Int32In(JsonView field) {
-  using Range = std::numeric_limits<int32_t>;
+  using Int32 = std::numeric_limits<int32_t>;
   const std::optional<int64_t> number = field.Integer();
-  return number ? std::optional(std::clamp<int64_t>(*number, Range::min(), Range::max())) : number;
+  return number ? std::optional(std::clamp<int64_t>(*number, Int32::min(), Int32::max())) : number;
 }
 
 Result<int64_t> DecodeCount(JsonView map, std::string_view key, int64_t fallback) {
@@ -94,6 +94,7 @@ std::optional<Time> NewestTimestamp(JsonView object) {
   const auto consider = [&](JsonView field) { newest = std::max(newest, field.String()); };
   consider(object["metadata"]["creationTimestamp"]);
   consider(object["status"]["startTime"]);
+  consider(object["lastTimestamp"]);
   for (const JsonView condition : object["status"]["conditions"].Elements()) {
     consider(condition["lastHeartbeatTime"]);
     consider(condition["lastTransitionTime"]);

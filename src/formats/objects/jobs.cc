@@ -76,11 +76,36 @@ Status AddBatchJob(JsonView object, Job& job) {
   return Ok();
 }
 
+Status AddRayCluster(JsonView spec, Job& job) {
+  RETURN_IF_ERROR(AddSet("head", 1, spec["headGroupSpec"]["template"], job));
+  for (const JsonView group : spec["workerGroupSpecs"].Elements()) {
+    ASSIGN_OR_RETURN(const int64_t replicas, DecodeCount(group, "replicas", 1));
+    ASSIGN_OR_RETURN(const int64_t hosts, DecodeCount(group, "numOfHosts", 1));
+    RETURN_IF_ERROR(
+        AddSet(group["groupName"].Text(), replicas * std::max<int64_t>(1, hosts), group["template"], job));
+  }
+  return Ok();
+}
+
+// By default, a small pod submits the job to its cluster.
+Status AddRayJob(JsonView spec, Job& job) {
+  RETURN_IF_ERROR(AddRayCluster(spec["rayClusterSpec"], job));
+  if (spec["submissionMode"] && spec["submissionMode"].String() != "K8sJobMode") return Ok();
+  if (spec["submitterPodTemplate"]) return AddSet("submitter", 1, spec["submitterPodTemplate"], job);
+  const Container usual{.requests = {{"cpu", 500}, {"memory", 200 << 20}},
+                        .limits = {{"cpu", 1000}, {"memory", 1 << 30}}};
+  job.pod_sets.push_back(
+      {.name = "submitter", .spec = std::make_shared<const PodSpec>(PodSpec{.containers = {usual}})});
+  return Ok();
+}
+
 Status AddPodSets(JsonView object, Job& job) {
   const JsonView spec = object["spec"];
   if (job.kind == "Pod") return AddSet("main", 1, object, job);
   if (job.kind == "Job") return AddBatchJob(object, job);
   if (job.kind == "JobSet") return AddReplicatedJobs(spec, job);
+  if (job.kind == "RayJob") return AddRayJob(spec, job);
+  if (job.kind == "RayCluster") return AddRayCluster(spec, job);
   const std::string_view key = ReplicaSpecsKey(job.kind);
   if (key.empty()) return AddSet("main", DecodeCount(spec, "replicas", 1), spec["template"], job);
   for (const std::string_view role : kKubeflowRoles) {
@@ -91,7 +116,18 @@ Status AddPodSets(JsonView object, Job& job) {
   return Ok();
 }
 
+bool HasEnded(JsonView object) {
+  const auto holds = [&](const char* type) { return TrueCondition(object, type).IsObject(); };
+  return std::ranges::any_of(std::array{"Complete", "Completed", "Succeeded", "Failed"}, holds) ||
+         Has(std::array{"Complete", "Failed"}, object["status"]["jobDeploymentStatus"].String());
+}
+
 }  // namespace
+
+bool IsAtRest(std::string_view kind, JsonView object) {
+  return HasEnded(object) || object["spec"]["replicas"].Integer() == 0 ||
+         (kind == "CronJob" && object["spec"] && !object["status"]["active"].At(0));
+}
 
 void NoteFeature(Feature feature, bool is_used, std::vector<Feature>& features) {
   if (is_used && !Has(features, feature)) features.push_back(feature);
@@ -99,7 +135,9 @@ void NoteFeature(Feature feature, bool is_used, std::vector<Feature>& features) 
 
 bool IsJobKind(std::string_view kind, JsonView object) {
   if (object["apiVersion"].String().starts_with("batch.volcano.sh/")) return false;
-  return Has(std::array{"Pod", "Job", "JobSet", "Deployment", "ReplicaSet", "StatefulSet"}, kind) ||
+  return Has(std::array{"Pod", "Job", "JobSet", "Deployment", "ReplicaSet", "StatefulSet", "RayJob",
+                        "RayCluster", "Notebook"},
+             kind) ||
          !ReplicaSpecsKey(kind).empty();
 }
 
@@ -131,15 +169,29 @@ Result<PodSet> DecodePodSet(std::string name, int64_t count, JsonView pod_templa
   return pods;
 }
 
+std::optional<ShortJob> ShortOfPods(const Job& job, JsonView object) {
+  const JsonView spec = object["spec"];
+  const JsonView status = object["status"];
+  ShortJob controller{job, Int32In(status[job.kind == "Job" ? "active" : "replicas"]).value_or(0),
+                      spec["suspend"].Boolean() == true || spec["runPolicy"]["suspend"].Boolean() == true ||
+                          object["metadata"]["annotations"]["kubeflow-resource-stopped"]};
+  int64_t& wanted = controller.pod_sets.front().count;
+  if (const int64_t done = Int32In(status["succeeded"]).value_or(0); done > 0) {
+    wanted = std::min(wanted, Int32In(spec["completions"]).value_or(0) - done);
+  }
+  const bool is_leaving = job.finished || object["metadata"]["deletionTimestamp"];
+  const bool says_it_runs = TrueCondition(object, "Running") || status["jobStatus"].String() == "RUNNING" ||
+                            (job.kind == "Notebook" && status["readyReplicas"].Integer() > 0);
+  return !is_leaving && !says_it_runs && controller.made < wanted ? std::optional(controller) : std::nullopt;
+}
+
 Result<Job> DecodeJob(std::string_view kind, JsonView object) {
   const JsonView metadata = object["metadata"];
   Job job{.kind = std::string(kind), .created = ParseTime(metadata["creationTimestamp"].String())};
   ASSIGN_OR_RETURN(job.meta, DecodeMetadata(metadata, true));
   RETURN_IF_ERROR(AddPodSets(object, job));
   if (job.pod_sets.empty()) return BadInput("it makes no pods");
-  for (const char* type : {"Complete", "Completed", "Succeeded", "Failed"}) {
-    job.finished |= TrueCondition(object, type).IsObject();
-  }
+  job.finished = HasEnded(object);
   NoteFeature(Feature::kExecutionTime, metadata["labels"]["kueue.x-k8s.io/max-exec-time-seconds"].IsScalar(),
               job.features);
   NoteFeature(Feature::kElasticJobs, metadata["annotations"]["kueue.x-k8s.io/elastic-job"].Boolean() == true,

@@ -1,6 +1,7 @@
 #include "formats/objects/fields.h"
 #include "formats/objects/jobs.h"
 #include "formats/objects/kueue.h"
+#include "formats/objects/statements.h"
 
 namespace gpuplan {
 namespace {
@@ -86,6 +87,7 @@ Status DecodeWorkloadStatus(JsonView json, kueue::Workload& workload) {
   const JsonView evicted = TrueCondition(json, "Evicted");
   workload.finished = TrueCondition(json, "Finished").IsObject();
   workload.evicted = evicted.IsObject();
+  workload.statements = WorkloadStatements(json);
   workload.awaits_checks = !TrueCondition(json, "Admitted") &&
                            std::ranges::any_of(status["admissionChecks"].Elements(), [](JsonView check) {
                              return check["state"].String() != "Ready";

@@ -162,6 +162,11 @@ Result<PodSpec> DecodePodSpec(JsonView pod) {
   decoded.has_volume_claims = std::ranges::any_of(spec["volumes"].Elements(), [](JsonView volume) {
     return volume["persistentVolumeClaim"] || volume["ephemeral"];
   });
+  for (const JsonView volume : spec["volumes"].Elements()) {
+    if (const JsonView claim = volume["persistentVolumeClaim"]["claimName"]) {
+      decoded.volume_claims.push_back(claim.Text());
+    }
+  }
   return decoded;
 }
 

@@ -1,11 +1,13 @@
 #include "formats/objects/scheduling.h"
 
 #include "base/text.h"
+#include "formats/objects/alert_rules.h"
 #include "formats/objects/devices.h"
 #include "formats/objects/fields.h"
 #include "formats/objects/jobs.h"
 #include "formats/objects/kueue.h"
 #include "formats/objects/pod_spec.h"
+#include "formats/objects/statements.h"
 
 namespace gpuplan {
 namespace {
@@ -106,12 +108,50 @@ Status DecodeNodeClaim(JsonView json, Objects& objects) {
   NodeClaim claim{.node = json["status"]["nodeName"].Text(),
                   .taints = DecodeTaints(json["spec"]["taints"]),
                   .initialized = TrueCondition(json, "Initialized").IsObject(),
-                  .leaving = json["metadata"]["deletionTimestamp"].IsScalar()};
+                  .leaving = json["metadata"]["deletionTimestamp"].IsScalar(),
+                  .statements = NodeClaimStatements(json)};
   ASSIGN_OR_RETURN(claim.meta, DecodeMetadata(json["metadata"], false));
   ASSIGN_OR_RETURN(claim.capacity, DecodeResources(json["status"]["capacity"]));
   ASSIGN_OR_RETURN(claim.allocatable, DecodeResources(json["status"]["allocatable"]));
   objects.node_claims.push_back(std::move(claim));
   return Ok();
+}
+
+Status DecodeVolumeClaim(JsonView json, Objects& objects) {
+  ASSIGN_OR_RETURN(Metadata meta, DecodeMetadata(json["metadata"], true));
+  objects.volume_claims.push_back({std::move(meta), json["spec"]["volumeName"].Text()});
+  return Ok();
+}
+
+// An old one tells its zones in a label, with "__" between them.
+Status DecodeVolume(JsonView json, Objects& objects) {
+  Volume volume;
+  ASSIGN_OR_RETURN(volume.meta, DecodeMetadata(json["metadata"], false));
+  for (const JsonView term : json["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"].Elements()) {
+    volume.nodes.affinity.push_back(DecodeRequirements(term["matchExpressions"]));
+  }
+  constexpr const char* kZone = "topology.kubernetes.io/zone";
+  const std::string zones = ReplaceAll(volume.meta.labels[kZone], "__", " ");
+  if (const auto names = Split(zones, ' '); !names.empty() && volume.nodes.affinity.empty()) {
+    volume.nodes.affinity = {{{kZone, "In", {names.begin(), names.end()}}}};
+  }
+  objects.volumes.push_back(std::move(volume));
+  return Ok();
+}
+
+Status DecodePrometheusRule(JsonView json, Objects& objects) {
+  Append(objects.alert_rules, DecodeAlertRules(json["spec"]["groups"]));
+  return Ok();
+}
+
+// One that cannot be read as a job still owns its pods.
+void DecodeController(std::string_view kind, JsonView object, Objects& objects) {
+  const Result<Job> job = DecodeJob(kind, object);
+  if (!job) return;
+  if (object["metadata"]["labels"][kQueueLabel]) objects.jobs.push_back(*job);
+  if (std::optional<ShortJob> lacking = ShortOfPods(*job, object)) {
+    objects.short_jobs.push_back(*std::move(lacking));
+  }
 }
 
 struct SchedulingKind {
@@ -137,6 +177,9 @@ constexpr auto kSchedulingKinds = std::to_array<SchedulingKind>({
     {"NodeResourceTopology", "topology.node.k8s.io", DecodeNumaTopology},
     {"NodePool", "karpenter.sh", DecodeNodePool},
     {"NodeClaim", "karpenter.sh", DecodeNodeClaim},
+    {"PersistentVolumeClaim", "v1", DecodeVolumeClaim},
+    {"PersistentVolume", "v1", DecodeVolume},
+    {"PrometheusRule", "monitoring.coreos.com", DecodePrometheusRule},
 });
 
 // The items of the API server's own lists do not state their version.
@@ -160,11 +203,8 @@ Status DecodeForScheduling(std::string_view kind, JsonView object, Objects& obje
   if (kind == "ConfigMap") return DecodeKueueConfigMap(object, objects);
   if (kind == "ResourceSlice") return DecodeDeviceSlice(object, objects);
   if (kind == "ResourceClaim") return DecodeDeviceClaim(object, objects);
-  if (kind != "Pod" && IsJobKind(kind, object) && object["spec"] &&
-      object["metadata"]["labels"][kQueueLabel]) {
-    // One that cannot be read as a job still owns its pods.
-    if (Result<Job> job = DecodeJob(kind, object)) objects.jobs.push_back(*std::move(job));
-  }
+  if (kind == "Event") return DecodeEvent(object, objects);
+  if (kind != "Pod" && IsJobKind(kind, object) && object["spec"]) DecodeController(kind, object, objects);
   return Ok();
 }
 

@@ -52,6 +52,7 @@ tl::expected<std::vector<Workload>, Message> WorkloadsFor(const Job& job, const 
 Workload AsNew(Workload workload) {
   workload.admission.reset();
   workload.finished_pods.clear();
+  workload.statements.clear();
   workload.created = workload.requeued = workload.reserved = std::nullopt;
   return workload;
 }

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "base/text.h"
 #include "fleet/layout.h"
 #include "fleet/node_match.h"
 
@@ -10,6 +11,20 @@ namespace {
 
 bool Clash(const HostPort& a, const HostPort& b) {
   return a.port == b.port && a.protocol == b.protocol && (a.ip.empty() || b.ip.empty() || a.ip == b.ip);
+}
+
+// As a label selector writes it.
+std::string FirstUnmet(const NodeConstraints& constraints, const Node& node) {
+  for (const auto& [key, value] : constraints.selector.Entries()) {
+    if (node.meta.labels.Find(key) != value) return fmt::format("{}={}", key, value);
+  }
+  for (const Requirement& each :
+       constraints.affinity.empty() ? std::vector<Requirement>() : constraints.affinity.front()) {
+    if (TermHolds({each}, node)) continue;
+    if (each.op == "In" && each.values.size() == 1) return each.key + "=" + each.values.front();
+    return std::string(Trim(fmt::format("{} {} {}", each.key, each.op, JoinSome(each.values))));
+  }
+  return "nodeName";
 }
 
 struct RefusalWords {
@@ -23,6 +38,7 @@ constexpr auto kRefusalWords = std::to_array<RefusalWords>({
     {Blocker::kAffinity, "why.nodes-tainted"},
     {Blocker::kAffinity, "why.nodes-port"},
     {Blocker::kCapacity, "why.nodes-short"},
+    {Blocker::kVolume, "why.nodes-volume"},
     {Blocker::kTopology, "why.nodes-spread"},
     {Blocker::kAffinity, "why.nodes-no-company"},
     {Blocker::kAffinity, "why.nodes-rivals"},
@@ -40,29 +56,36 @@ Filter::Filter(const PodShape& pod, Hosts& hosts, const Objects& objects)
       room_(RoomFor(pod.requests, hosts.ResourceNames())),
       node_checks_(hosts.Size()) {}
 
-std::optional<Refusal> Filter::CheckNode(HostId host) const {
-  const auto check = [&]() -> std::optional<Refusal> {
+std::optional<NodeRefusal> Filter::CheckNode(HostId host) const {
+  const auto check = [&]() -> std::optional<NodeRefusal> {
     const Node& node = hosts_[host].node;
     const PodSpec& spec = *shape.spec;
     if (!SelectsNode(spec.nodes, node) || (!spec.node_name.empty() && spec.node_name != node.meta.name)) {
-      return Refusal::kSelector;
+      return NodeRefusal::kSelector;
     }
     const Taint* taint = FirstUntolerated(node.taints, spec.nodes.tolerations);
     if (taint == nullptr) return std::nullopt;
-    return taint->key.starts_with("node.kubernetes.io/") ? Refusal::kUnschedulable : Refusal::kTaint;
+    return taint->key.starts_with("node.kubernetes.io/") ? NodeRefusal::kUnschedulable : NodeRefusal::kTaint;
   };
-  std::optional<std::optional<Refusal>>& known = node_checks_[host];
+  std::optional<std::optional<NodeRefusal>>& known = node_checks_[host];
   return known ? *known : known.emplace(check());
 }
 
-std::optional<Refusal> Filter::CheckHardware(HostId id) const {
+std::optional<NodeRefusal> Filter::CheckHardware(HostId id) const {
   const Host& host = hosts_[id];
   if (!shape.claims.empty()) {
     const auto needs = hosts_.ClaimsToAllocate(shape, id);
-    if (!needs || !PickDevices(*needs, host.devices)) return Refusal::kDevices;
+    if (!needs || !PickDevices(*needs, host.devices)) return NodeRefusal::kDevices;
   }
-  if (host.numa && !AlignToNuma(*shape.spec, *host.numa)) return Refusal::kNuma;
+  if (host.numa && !AlignToNuma(*shape.spec, *host.numa)) return NodeRefusal::kNuma;
   return std::nullopt;
+}
+
+const PodShape::BoundVolume* Filter::VolumeOutOfReach(const Node& node) const {
+  for (const PodShape::BoundVolume& volume : shape.volumes) {
+    if (!SelectsNode(volume.second, node)) return &volume;
+  }
+  return nullptr;
 }
 
 bool Filter::ClashesOnPort(const Host& host) const {
@@ -74,16 +97,17 @@ bool Filter::ClashesOnPort(const Host& host) const {
   });
 }
 
-std::optional<Refusal> Filter::Check(HostId id) const {
-  if (const std::optional<Refusal> refusal = CheckNode(id)) return refusal;
+std::optional<NodeRefusal> Filter::Check(HostId id) const {
+  if (const std::optional<NodeRefusal> refusal = CheckNode(id)) return refusal;
   const Host& host = hosts_[id];
-  if (ClashesOnPort(host)) return Refusal::kPort;
+  if (ClashesOnPort(host)) return NodeRefusal::kPort;
   if (std::ranges::any_of(room_, [&](const Ask& ask) { return ask.amount > host.Free(ask.resource); })) {
-    return Refusal::kResource;
+    return NodeRefusal::kResource;
   }
-  if (!neighbours.AllowsSpread(host.node)) return Refusal::kSpread;
-  if (!neighbours.HasCompany(host.node)) return Refusal::kNoCompany;
-  if (neighbours.HasRivals(host.node)) return Refusal::kRivals;
+  if (VolumeOutOfReach(host.node) != nullptr) return NodeRefusal::kVolume;
+  if (!neighbours.AllowsSpread(host.node)) return NodeRefusal::kSpread;
+  if (!neighbours.HasCompany(host.node)) return NodeRefusal::kNoCompany;
+  if (neighbours.HasRivals(host.node)) return NodeRefusal::kRivals;
   return CheckHardware(id);
 }
 
@@ -121,25 +145,44 @@ Reason Filter::ExplainShortage(std::span<const HostId> short_hosts) const {
   if (is_gpu(worst) && free >= worst.amount && most_free < worst.amount) {
     return {Blocker::kFragmentation, {"why.nodes-fragmented", arguments}};
   }
-  return {Blocker::kCapacity, {"why.nodes-short", arguments}};
+  return {Blocker::kCapacity, {most_free < worst.amount ? "why.nodes-full" : "why.nodes-short", arguments}};
 }
 
+Arguments Filter::ArgumentsOf(NodeRefusal refusal, std::span<const HostId> hosts) const {
+  const Node& first = hosts_[hosts[0]].node;
+  Arguments arguments = {{"count", hosts.size()}};
+  if (refusal == NodeRefusal::kTaint) {
+    arguments.emplace_back("taint", FirstUntolerated(first.taints, shape.spec->nodes.tolerations)->key);
+  }
+  if (refusal == NodeRefusal::kSelector) {
+    arguments.emplace_back("unmet", shape.spec->is_anonymous ? "..." : FirstUnmet(shape.spec->nodes, first));
+  }
+  if (refusal == NodeRefusal::kVolume) {
+    const auto& [claim, nodes] = *VolumeOutOfReach(first);
+    Append(arguments, {{"name", claim}, {"unmet", FirstUnmet(nodes, first)}});
+  }
+  return arguments;
+}
+
+// Nodes without its kind of GPU would only hide why those with it refuse.
 Reasons Filter::Explain(std::span<const HostId> candidates) const {
-  std::map<Refusal, std::vector<HostId>> refused;
+  const auto has_its_gpus = [&](HostId host) {
+    return std::ranges::none_of(room_, [&](const Ask& ask) {
+      return IsGpuResource(resources_[ask.resource]) && hosts_[host].Allocatable(ask.resource) == 0;
+    });
+  };
+  const bool some_have_them = std::ranges::any_of(candidates, has_its_gpus);
+  std::map<NodeRefusal, std::vector<HostId>> refused;
   for (const HostId host : candidates) {
-    if (const std::optional<Refusal> refusal = Check(host)) refused[*refusal].push_back(host);
+    if (some_have_them && !has_its_gpus(host)) continue;
+    if (const std::optional<NodeRefusal> refusal = Check(host)) refused[*refusal].push_back(host);
   }
   if (refused.empty()) return {{Blocker::kCapacity, {"why.no-nodes"}}};
   Reasons reasons;
   for (const auto& [refusal, hosts] : std::views::reverse(refused)) {
     const auto& [blocker, id] = kRefusalWords.at(static_cast<size_t>(refusal));
-    Arguments arguments = {{"count", hosts.size()}};
-    if (refusal == Refusal::kTaint) {
-      arguments.emplace_back(
-          "taint", FirstUntolerated(hosts_[hosts[0]].node.taints, shape.spec->nodes.tolerations)->key);
-    }
-    reasons.push_back(refusal == Refusal::kResource ? ExplainShortage(hosts)
-                                                    : Reason{blocker, {id, arguments}});
+    reasons.push_back(refusal == NodeRefusal::kResource ? ExplainShortage(hosts)
+                                                        : Reason{blocker, {id, ArgumentsOf(refusal, hosts)}});
   }
   return reasons;
 }

@@ -9,12 +9,13 @@
 namespace gpuplan {
 
 // Why a node will not take a pod, in the order in which that is checked.
-enum class Refusal {
+enum class NodeRefusal {
   kUnschedulable,
   kSelector,
   kTaint,
   kPort,
   kResource,
+  kVolume,
   kSpread,
   kNoCompany,
   kRivals,
@@ -27,7 +28,7 @@ class Filter {
  public:
   Filter(const PodShape& pod, Hosts& hosts, const Objects& objects);
 
-  [[nodiscard]] std::optional<Refusal> Check(HostId id) const;
+  [[nodiscard]] std::optional<NodeRefusal> Check(HostId id) const;
   // Those that no eviction overcomes. The scheduler does not preempt for devices, and knows nothing of NUMA.
   [[nodiscard]] bool RefusesForGood(HostId host) const { return CheckNode(host) || CheckHardware(host); }
   // Why none of these hosts takes it.
@@ -37,15 +38,18 @@ class Filter {
   Neighbours neighbours;
 
  private:
-  [[nodiscard]] std::optional<Refusal> CheckNode(HostId host) const;
-  [[nodiscard]] std::optional<Refusal> CheckHardware(HostId id) const;
+  [[nodiscard]] std::optional<NodeRefusal> CheckNode(HostId host) const;
+  [[nodiscard]] std::optional<NodeRefusal> CheckHardware(HostId id) const;
+  [[nodiscard]] Arguments ArgumentsOf(NodeRefusal refusal, std::span<const HostId> hosts) const;
+  // Null if it reaches them all.
+  [[nodiscard]] const PodShape::BoundVolume* VolumeOutOfReach(const Node& node) const;
   [[nodiscard]] bool ClashesOnPort(const Host& host) const;
   [[nodiscard]] Reason ExplainShortage(std::span<const HostId> short_hosts) const;
 
   const Hosts& hosts_;
   const NameTable& resources_;
   Asks room_;
-  mutable std::vector<std::optional<std::optional<Refusal>>> node_checks_;  // They do not depend on pods.
+  mutable std::vector<std::optional<std::optional<NodeRefusal>>> node_checks_;  // They do not depend on pods.
 };
 
 }  // namespace gpuplan

@@ -46,7 +46,8 @@ struct Resident {
   HostId host = 0;
   size_t job = 0;
   std::optional<Time> started;
-  bool is_real = false;  // It runs in the cluster, so stopping it loses work.
+  bool is_real = false;         // It runs in the cluster, so stopping it loses work.
+  const Pod* object = nullptr;  // If it was read.
   bool is_bound = false;
   NumaShare numa;
   std::vector<size_t> claims;
@@ -83,6 +84,10 @@ class Hosts {
   [[nodiscard]] const HostId* Find(std::string_view name) const { return FindOrNull(by_name_, name); }
   [[nodiscard]] const Resident& PodAt(PodId pod) const { return pods_[pod]; }
   [[nodiscard]] const std::set<PodId>& PodsWithAffinities() const { return with_affinities_; }
+  [[nodiscard]] int64_t Free(HostId host, std::string_view resource) const {
+    const Id* id = resources_.Find(resource);
+    return id != nullptr ? hosts_[host].Free(*id) : 0;
+  }
   NameTable& ResourceNames() { return resources_; }
 
  private:

@@ -122,6 +122,12 @@ Labels WithLabel(const Labels& labels, std::string_view key, std::string_view va
   return changed;
 }
 
+std::string TypeOfNode(const Node& node) {
+  const std::string_view type = node.meta.labels[kInstanceTypeLabel];
+  return type.empty() ? fmt::format("{} {}", Amount(node.capacity, "cpu"), ExtendedUnits(node))
+                      : std::string(type);
+}
+
 bool IsMemberOfAllowedType(const Node& node, const NodePool& pool) {
   return IsMember(node.meta, pool) &&
          (!node.meta.labels.Find(kInstanceTypeLabel) || AllowsInstance(pool, node));
@@ -155,9 +161,7 @@ NodeKinds KindsOf(const NodePool& pool, const Objects& objects, const NameMap<Re
   NodeKinds kinds;
   std::set<std::string> types;
   const auto add = [&](const Node& model, bool is_estimate) {
-    std::string type(model.meta.labels[kInstanceTypeLabel]);
-    if (type.empty()) type = fmt::format("{} {}", Amount(model.capacity, "cpu"), ExtendedUnits(model));
-    if (model.allocatable.empty() || !types.insert(type).second) return;
+    if (model.allocatable.empty() || !types.insert(TypeOfNode(model)).second) return;
     kinds.known.push_back(KindLike(model, pool, FindOrNull(daemons, model.meta.name)));
     kinds.known.back().is_estimate = is_estimate;
   };

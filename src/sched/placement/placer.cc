@@ -25,9 +25,9 @@ std::optional<HostId> Placer::ChooseHost(Filter& filter, std::vector<HostId>& ca
   std::vector<HostId> feasible;
   std::vector<HostId> as_it_looks;  // To the scheduler, which does not see NUMA zones.
   for (const HostId host : candidates) {
-    const std::optional<Refusal> refusal = filter.Check(host);
+    const std::optional<NodeRefusal> refusal = filter.Check(host);
     if (!refusal) feasible.push_back(host);
-    if (refusal.value_or(Refusal::kNuma) == Refusal::kNuma) as_it_looks.push_back(host);
+    if (refusal.value_or(NodeRefusal::kNuma) == NodeRefusal::kNuma) as_it_looks.push_back(host);
   }
   if (!feasible.empty()) {
     placement.numa_trap |=

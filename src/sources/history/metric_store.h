@@ -6,6 +6,7 @@
 
 #include "model/history.h"
 #include "model/label_scheme.h"
+#include "model/scheduling.h"
 
 namespace gpuplan {
 
@@ -17,6 +18,9 @@ class MetricStore : public History {
 
   // The labels, with __name__, of at least one series of every GPU that is current at `at`.
   virtual Result<std::vector<Labels>> GpuLabels(Time at) = 0;
+
+  // Empty too if it will not tell.
+  virtual std::vector<KnownAlert> AlertRules() { return {}; }
 
   void Select(Selector selector) { selector_ = std::move(selector); }
   [[nodiscard]] const std::optional<Selector>& Selected() const { return selector_; }

@@ -29,10 +29,12 @@ ListError ListFailure(const HttpReply& reply, const Resource& resource) {
     const std::string group =
         resource.Group().empty() ? "" : fmt::format(" in the group \"{}\"", resource.Group());
     const bool impersonation = Contains(reply.body, "cannot impersonate");
-    const std::string remedy = impersonation
-                                   ? "This account needs \"impersonate\" on that user or group."
-                                   : fmt::format(R"(This account needs "list" on "{}"{}, in a ClusterRole.)",
-                                                 resource.plural, group);
+    const std::string remedy =
+        impersonation
+            ? "This account needs \"impersonate\" on that user or group."
+            : fmt::format(R"(This account needs "list" on "{}"{}, in {}.)", resource.plural, group,
+                          resource.only_namespace.empty() ? "a ClusterRole"
+                                                          : "the namespace " + resource.only_namespace);
     return {Unavailable(DescribeReply(reply), remedy).value(), ListError::Cause::kForbidden};
   }
   if (reply.status == 410) {
@@ -47,8 +49,13 @@ ListError ListFailure(const HttpReply& reply, const Resource& resource) {
 
 HttpRequest PageRequest(const Resource& resource, const std::string& token) {
   // No resourceVersion: with 0, the server would ignore the limit.
-  HttpRequest request{
-      .path = fmt::format("{}/{}?limit={}", VersionPath(resource.api_version), resource.plural, kPageSize)};
+  const std::string scope =
+      resource.only_namespace.empty() ? "" : "/namespaces/" + PercentEncode(resource.only_namespace);
+  HttpRequest request{.path = fmt::format("{}{}/{}?limit={}", VersionPath(resource.api_version), scope,
+                                          resource.plural, kPageSize)};
+  if (!resource.field_selector.empty()) {
+    request.path += "&fieldSelector=" + PercentEncode(resource.field_selector);
+  }
   if (!token.empty()) request.path += "&continue=" + PercentEncode(token);
   request.headers = {
       resource.metadata_only
@@ -92,7 +99,7 @@ tl::expected<void, ListError> KubeClient::List(const Resource& resource, const L
     progress_(items == 0 ? resource.plural : fmt::format("{} {}", items, resource.plural));
     const Result<HttpReply> reply = endpoint_->Send(PageRequest(resource, token));
     if (!reply) return fail({reply.error()});
-    NoteRight(resource, *reply);
+    if (resource.only_namespace.empty()) NoteRight(resource, *reply);
     if (reply->status == 410 && restarts++ < kMostRestarts) {
       // The reply offers a token to go on with, but the list would then mix two moments.
       sink.restart();
@@ -170,7 +177,8 @@ Result<std::optional<Resource>> KubeClient::Discover(std::string_view group, std
     for (const JsonView resource : resources.Root()["resources"].Elements()) {
       const std::string plural = resource["name"].Text();
       if (resource["kind"].Text() == kind && !Contains(plural, "/")) {
-        return Resource{std::string(kind), PercentEncode(plural), version};
+        return Resource{std::string(kind), PercentEncode(plural), version, false,
+                        resource["namespaced"].Boolean() == true};
       }
     }
   }

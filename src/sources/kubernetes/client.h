@@ -16,6 +16,9 @@ struct Resource {
   std::string plural;
   std::string api_version = "v1";
   bool metadata_only = false;
+  bool is_namespaced = false;
+  std::string only_namespace;
+  std::string field_selector;
 
   [[nodiscard]] std::string Group() const;
 };
@@ -39,7 +42,7 @@ class KubeClient {
   KubeClient(std::shared_ptr<Endpoint> endpoint, std::function<void(std::string)> progress)
       : endpoint_(std::move(endpoint)), progress_(std::move(progress)) {}
 
-  // A page at a time, across all namespaces.
+  // A page at a time.
   tl::expected<void, ListError> List(const Resource& resource, const ListSink& sink);
 
   // How the server serves a kind of an API group. Empty if it does not.

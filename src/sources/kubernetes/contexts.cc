@@ -58,7 +58,7 @@ Result<KubeTarget> TargetOfContext(const Kubeconfig& config, const std::string& 
                     config.contexts.empty() ? "Name a kubeconfig with --kubeconfig."
                                             : Suggest(name, Keys(config.contexts)));
   }
-  KubeTarget target{.name = name};
+  KubeTarget target{.name = name, .ns = context->ns};
   if (const KubeUser* user = FindOrNull(config.users, context->user)) target.user = *user;
   if (const KubeCluster* cluster = FindOrNull(config.clusters, context->cluster)) target.cluster = *cluster;
   if (target.cluster.server.empty() && options.server.empty()) {

@@ -31,6 +31,7 @@ struct KubeTarget {
   std::string name;
   KubeCluster cluster;
   KubeUser user;
+  std::string ns;  // Empty if its context names none.
   bool in_cluster = false;
   std::optional<Error> problem;  // Only this cluster is lost by it.
 };

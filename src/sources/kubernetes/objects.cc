@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/text.h"
 #include "fleet/layout.h"
 #include "fleet/owners.h"
 #include "formats/objects/decode.h"
@@ -12,19 +13,59 @@ namespace {
 
 using GroupAndKind = std::pair<std::string, std::string>;
 
+constexpr const char* kUsualEventsLeftOut =
+    "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,reason!=Started,reason!=Killing,"
+    "reason!=SuccessfulCreate,reason!=SuccessfulDelete,reason!=Completed,reason!=Unhealthy";
+
+Resource InNamespaces(const char* kind, const char* plural) {
+  return {.kind = kind, .plural = plural, .is_namespaced = true};
+}
+
+bool SomeWaitWithVolumes(const Objects& objects) {
+  const auto has_claims = [](const auto& pods) { return pods.spec && !pods.spec->volume_claims.empty(); };
+  return std::ranges::any_of(objects.pods,
+                             [&](const Pod& pod) { return pod.IsPending() && has_claims(pod); }) ||
+         std::ranges::any_of(objects.kueue_workloads, [&](const kueue::Workload& workload) {
+           return !workload.admission && std::ranges::any_of(workload.pod_sets, has_claims);
+         });
+}
+
+// A controller whose pods are refused has no pod to tell what it asks for. So it is read whole, by namespace.
+std::set<std::pair<std::string, GroupAndKind>> ControllersToRead(const Objects& objects,
+                                                                 const std::string& home) {
+  constexpr size_t kMostLists = 20;
+  const std::array<GroupAndKind, 3> usual = {
+      {{"batch", "Job"}, {"apps", "ReplicaSet"}, {"apps", "StatefulSet"}}};
+  std::set<std::pair<std::string, GroupAndKind>> lists;
+  for (const GroupAndKind& kind : usual) {
+    if (!home.empty()) lists.emplace(home, kind);
+  }
+  for (const Event& event : objects.events) {
+    const std::string group = Resource{.api_version = event.regarding.api_version}.Group();
+    if (event.statement.topic == Statement::Topic::kUncreated && !group.empty() &&
+        lists.size() < kMostLists) {
+      lists.emplace(event.meta.ns, GroupAndKind(group, event.regarding.kind));
+    }
+  }
+  return lists;
+}
+
 class Lister {
  public:
-  Lister(KubeClient& client, Detail detail, Notes& notes)
-      : client_(client), detail_(detail), notes_(&notes) {}
+  Lister(KubeClient& client, const Needs& needs, Notes& notes)
+      : client_(client), detail_(needs.ObjectDetail()), home_(needs.home.value_or("")), notes_(&notes) {}
 
   Result<LiveObjects> Read(const Needs& needs) && {
     if (const auto nodes = Add({"Node", "nodes"}); !nodes) {
       if (nodes.error().cause != ListError::Cause::kForbidden) return Failure(nodes.error().error);
-      live_.nodes_forbidden = nodes.error().error;
+      unseen_.insert("nodes");
+      if (home_.empty()) live_.nodes_forbidden = nodes.error().error;
     }
     // Finished pods are listed too: they disprove a telemetry label that still names them.
-    if (const auto pods = Add({"Pod", "pods"}); !pods) {
-      if (pods.error().cause != ListError::Cause::kForbidden) return Failure(pods.error().error);
+    if (const auto pods = Add(InNamespaces("Pod", "pods")); !pods) {
+      if (pods.error().cause != ListError::Cause::kForbidden || !home_.empty()) {
+        return Failure(pods.error().error);
+      }
       notes_->Gap(pods.error().error);
     }
     AddDra();
@@ -33,16 +74,45 @@ class Lister {
     const Notes::About autoscalers(*notes_, Note::Topic::kAutoscalers);
     if (needs.autoscalers || needs.demand) AddDiscovered({"autoscaling", "HorizontalPodAutoscaler"}, false);
     const Notes::About demand(*notes_, Note::Topic::kDemand);
-    if (needs.demand || needs.scheduling) AddOptional({"ResourceQuota", "resourcequotas"});
+    if (needs.demand || needs.scheduling) AddOptional(InNamespaces("ResourceQuota", "resourcequotas"));
     const Notes::About scheduling(*notes_, Note::Topic::kScheduling);
     if (needs.scheduling) AddScheduling();
+    const Notes::About statements(*notes_, Note::Topic::kStatements);
+    if (needs.statements) AddStatements();
+    NoteWhatWasForbidden();
     live_.objects.Normalize();
     return std::move(live_);
   }
 
  private:
+  tl::expected<void, ListError> Add(Resource resource) {
+    auto read = AddList(resource);
+    if (read || read.error().cause != ListError::Cause::kForbidden || !resource.only_namespace.empty()) {
+      return read;
+    }
+    live_.objects.withheld.push_back(resource.kind);
+    if (home_.empty() || !resource.is_namespaced) return read;
+    resource.only_namespace = home_;
+    read = AddList(resource);
+    if (read) seen_at_home_.insert(resource.plural);
+    return read;
+  }
+
+  void NoteWhatWasForbidden() {
+    if (home_.empty() || (unseen_.empty() && seen_at_home_.empty())) return;
+    const auto listing = [](const std::set<std::string>& names) {
+      return Join({names.begin(), names.end()}, ", ");
+    };
+    notes_->Gap("note.withheld",
+                {{"unseen", Term{unseen_.empty() ? "word.nothing" : "note.withheld-unseen"}},
+                 {"names", listing(unseen_)},
+                 {"partly", Term{seen_at_home_.empty() ? "word.nothing" : "note.withheld-partly"}},
+                 {"own", listing(seen_at_home_)},
+                 {"namespace", home_}});
+  }
+
   // A list is kept whole or not at all.
-  tl::expected<void, ListError> Add(const Resource& resource) {
+  tl::expected<void, ListError> AddList(const Resource& resource) {
     Objects listed;
     SkippedRecords skipped;
     const ListSink sink{.item =
@@ -60,6 +130,7 @@ class Lister {
                         .detail = detail_};
     if (auto read = client_.List(resource, sink); !read) return read;
     listed.MarkListed(resource.kind);
+    if (!resource.only_namespace.empty()) listed.listed.clear();
     live_.objects.Merge(std::move(listed));
     skipped.Report(resource.plural, *notes_);
     return {};
@@ -70,17 +141,24 @@ class Lister {
     if (server_failed_) return;
     const auto read = Add(resource);
     if (read || read.error().cause == ListError::Cause::kAbsent) return;
+    if (read.error().cause == ListError::Cause::kForbidden && !home_.empty()) {
+      if (resource.only_namespace.empty() || resource.only_namespace == home_) {
+        unseen_.insert(resource.plural);
+      }
+      return;
+    }
     notes_->Gap(read.error().error);
     server_failed_ = read.error().cause == ListError::Cause::kOther;
   }
 
-  void AddDiscovered(const GroupAndKind& kind, bool metadata_only) {
+  void AddDiscovered(const GroupAndKind& kind, bool metadata_only, const std::string& only_namespace = "") {
     if (server_failed_) return;
     Result<std::optional<Resource>> found = client_.Discover(kind.first, kind.second);
     if (!found) {
       if (!std::exchange(discovery_failed_, true)) notes_->Gap(found.error());
     } else if (std::optional<Resource>& resource = *found) {
       resource->metadata_only = metadata_only;
+      resource->only_namespace = only_namespace;
       AddOptional(*resource);
     } else {
       live_.objects.MarkListed(kind.second);  // Not installed, so there are none.
@@ -126,7 +204,7 @@ class Lister {
   }
 
   void AddScheduling() {
-    AddOptional({"LimitRange", "limitranges"});
+    AddOptional(InNamespaces("LimitRange", "limitranges"));
     AddDiscovered({"scheduling.k8s.io", "PriorityClass"}, false);
     AddDiscovered({"node.k8s.io", "RuntimeClass"}, false);
     AddDiscovered({"topology.node.k8s.io", "NodeResourceTopology"}, false);
@@ -141,6 +219,25 @@ class Lister {
       AddDiscovered({"kueue.x-k8s.io", kind}, false);
     }
     if (!live_.objects.cluster_queues.empty() && !server_failed_) AddKueueSettings();
+    if (!home_.empty() || SomeWaitWithVolumes(live_.objects)) {
+      Resource claims = InNamespaces("PersistentVolumeClaim", "persistentvolumeclaims");
+      if (!SomeWaitWithVolumes(live_.objects)) claims.only_namespace = home_;
+      AddOptional(claims);
+      if (!live_.objects.volume_claims.empty()) AddOptional({"PersistentVolume", "persistentvolumes"});
+    }
+  }
+
+  void AddStatements() {
+    Resource events = InNamespaces("Event", "events");
+    events.field_selector = kUsualEventsLeftOut;
+    events.only_namespace = home_;
+    AddOptional(events);
+    // Those of NodeClaims, which have no namespace.
+    if (!home_.empty() && home_ != "default" && !live_.objects.node_pools.empty()) {
+      events.only_namespace = "default";
+      AddOptional(events);
+    }
+    for (const auto& [ns, kind] : ControllersToRead(live_.objects, home_)) AddDiscovered(kind, false, ns);
   }
 
   // Without them the twin assumes the defaults, and says so.
@@ -161,6 +258,9 @@ class Lister {
 
   KubeClient& client_;
   Detail detail_;
+  std::string home_;
+  std::set<std::string> unseen_;  // The resources that were forbidden.
+  std::set<std::string> seen_at_home_;
   Notes* notes_;
   LiveObjects live_;
   bool server_failed_ = false;
@@ -170,7 +270,7 @@ class Lister {
 }  // namespace
 
 Result<LiveObjects> ListObjects(KubeClient& client, const Needs& needs, Notes& notes) {
-  return Lister(client, needs.ObjectDetail(), notes).Read(needs);
+  return Lister(client, needs, notes).Read(needs);
 }
 
 }  // namespace gpuplan

@@ -16,7 +16,8 @@ struct LiveObjects {
 
 // Lists Nodes, Pods, DRA objects, the owners of GPU pods and Namespaces, and with `demand` also HPAs and
 // ResourceQuotas; with `scheduling`, all that the twin reads. It fails if Nodes or Pods cannot be read for
-// any reason but a missing right; all else becomes a note.
+// any reason but a missing right; all else becomes a note. With a `home`, what is forbidden across the
+// cluster is read in that namespace.
 Result<LiveObjects> ListObjects(KubeClient& client, const Needs& needs, Notes& notes);
 
 }  // namespace gpuplan

@@ -5,6 +5,7 @@
 #include "formats/json/json.h"
 #include "formats/metrics/api_reply.h"
 #include "formats/metrics/exposition.h"
+#include "formats/objects/alert_rules.h"
 #include "formats/text/encodings.h"
 
 namespace gpuplan {
@@ -66,6 +67,15 @@ PrometheusApi::Answer PrometheusApi::QueryRange(const std::string& query, const 
       fmt::format("query={}&start={}&end={}&step={}", PercentEncode(query),
                   TimeParameter(range.start + range.step), TimeParameter(range.end), ToSeconds(range.step)),
       ResolutionFor(range.step));
+}
+
+std::vector<KnownAlert> PrometheusApi::AlertRules() {
+  const Result<HttpReply> reply =
+      address_.endpoint->Send({.path = address_.prefix + "/api/v1/rules?exclude_alerts=true&type=alert",
+                               .headers = address_.headers});
+  if (!reply || reply->status != 200) return {};
+  const Result<JsonDocument> rules = ParseJsonReply(*reply, kPrometheusApi);
+  return rules ? DecodeAlertRules(rules->Root()["data"]["groups"]) : std::vector<KnownAlert>();
 }
 
 PrometheusApi::Answer PrometheusApi::Call(std::string_view method, std::string parameters,

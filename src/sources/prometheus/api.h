@@ -25,6 +25,7 @@ class PrometheusApi : public QueryEngine {
 
   Answer Query(const std::string& query, Time at) override;
   Answer QueryRange(const std::string& query, const Range& range) override;
+  std::vector<KnownAlert> AlertRules() override;
 
   [[nodiscard]] std::string Name() const override { return address_.name; }
   std::vector<std::string> TakeWarnings() override { return std::exchange(warnings_, {}); }

@@ -5,6 +5,7 @@
 
 #include "formats/metrics/raw_series.h"
 #include "model/history.h"
+#include "model/scheduling.h"
 
 namespace gpuplan {
 
@@ -24,6 +25,8 @@ class QueryEngine {
   virtual Answer Query(const std::string& query, Time at) = 0;
   // One point at the end of each step of the range.
   virtual Answer QueryRange(const std::string& query, const Range& range) = 0;
+
+  virtual std::vector<KnownAlert> AlertRules() { return {}; }
 
   [[nodiscard]] virtual std::string Name() const = 0;
   virtual std::vector<std::string> TakeWarnings() { return {}; }

@@ -24,6 +24,7 @@ class PrometheusStore : public MetricStore {
   Result<std::vector<Series>> Read(Signal signal, const Range& range, const Wanted& wanted) override;
   Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) override;
   Result<std::vector<Labels>> GpuLabels(Time at) override;
+  std::vector<KnownAlert> AlertRules() override { return api_->AlertRules(); }
   std::vector<std::string> TakeWarnings() override { return api_->TakeWarnings(); }
 
   // The GPU metrics that have a series at `at`. Asked once, so that absent ones cost no query.

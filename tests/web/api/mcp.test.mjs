@@ -18,9 +18,12 @@ const KINDS = {
   waste: "Waste",
   forecast: "Forecast",
   simulate: "Simulation",
+  quota: "Quota",
+  explain: "Explanation",
   plan_alerts: "AlertPlan",
   doctor: "Doctor",
 };
+const NEEDED = { explain: { workload: "pod/notebook" } };
 const notebook = pod("notebook", "a");
 const objects = objectsFile([node("a", 8), node("b", 8), node("c", 8), notebook]);
 const FILES = ["-f", objects, "-f", idleHistoryFile(notebook)];
@@ -38,7 +41,7 @@ const overHttp = (server, headers) =>
   connect(new StreamableHTTPClientTransport(new URL("/mcp", server.url), { requestInit: { headers } }));
 
 async function call(client, name, given = {}) {
-  const result = await client.callTool({ name, arguments: given });
+  const result = await client.callTool({ name, arguments: { ...NEEDED[name], ...given } });
   assert.equal(result.isError, false, result.content[0].text);
   return result;
 }

@@ -2,14 +2,17 @@ import assert from "node:assert/strict";
 import { before, test } from "node:test";
 import { idleHistoryFile, node, objectsFile, pod } from "../support/fleets.mjs";
 import { requirePackage } from "../support/packages.mjs";
+import { flavor, queue, waitingWorkload } from "../support/queues.mjs";
 import { scratchFile, startServer } from "../support/server.mjs";
 
 const SwaggerParser = requirePackage("@apidevtools/swagger-parser");
 const Ajv = requirePackage("ajv/dist/2020.js");
 
-const COMMANDS = ["inventory", "waste", "forecast", "simulate", "plan/alerts", "doctor"];
+// These answer with no parameter. `explain` needs a job.
+const PLAIN_COMMANDS = ["inventory", "waste", "forecast", "simulate", "quota", "plan/alerts", "doctor"];
+const COMMANDS = [...PLAIN_COMMANDS, "explain"];
 const QUERIES = [
-  ...COMMANDS,
+  ...PLAIN_COMMANDS,
   "inventory?limit=1&offset=1",
   "inventory?state=error&history=true&window=1h",
   "inventory?search=nothing-has-this",
@@ -17,10 +20,11 @@ const QUERIES = [
   "waste?namespace=absent&window=1h",
   "forecast?growth=200%25&temporary=true&qps=100&qpsPerGpu=5&limit=5",
   "forecast?growth=0%25&utilization=50%25&vramUsed=10%25",
+  "quota?namespace=nlp&window=1h&limit=1",
   "plan/alerts?kind=PrometheusRule&ruleLabel=a%3Db",
   "doctor?limit=0",
 ];
-const POST_ONLY = ["apply", "submit", "steps"];
+const POST_ONLY = ["apply", "submit", "steps", "manifest"];
 const WEEK = "waste?window=7d";
 const SMALL_QUERIES = [...QUERIES, "inventory?history=true", WEEK, "waste?month=last"];
 
@@ -102,7 +106,12 @@ test("the document is valid, and has every command by GET and POST", () => {
 });
 
 test("replies about the demo match it", async (t) => {
-  const replies = await checkReplies(t, ["--demo"], [...QUERIES, WEEK]);
+  const ofJobs = [
+    "explain?workload=JobSet/pretrain-encoder",
+    "explain?workload=JobSet/pretrain-vit&namespace=vision&limit=1",
+    "simulate?setQuota=nlp:a100:nvidia.com/gpu%3D24",
+  ];
+  const replies = await checkReplies(t, ["--demo"], [...QUERIES, ...ofJobs, WEEK]);
   assert.deepEqual([...new Set(Object.values(replies).map(({ status }) => status))], [200]);
   assert.ok(replies[WEEK].body.oversized);
 });
@@ -164,7 +173,7 @@ test("simulations match it, with every list filled", async (t) => {
   });
   const kueue = (...fields) => object("kueue.x-k8s.io/v1beta2", ...fields);
   const quota = { name: "nvidia.com/gpu", nominalQuota: 1 };
-  const queue = (name) =>
+  const clusterQueue = (name) =>
     kueue("ClusterQueue", name, {
       namespaceSelector: {},
       preemption: { withinClusterQueue: "LowerPriority" },
@@ -183,7 +192,7 @@ test("simulations match it, with every list filled", async (t) => {
     kueue("Topology", "racks", { levels: [{ nodeLabel: "example.com/rack" }] }),
     kueue("ResourceFlavor", "h100", { nodeLabels: rack, topologyName: "racks" }),
     kueue("LocalQueue", "main", { clusterQueue: "ml" }, { namespace: "ml" }),
-    ...["ml", "old"].map(queue),
+    ...["ml", "old"].map(clusterQueue),
   ]);
   const server = await startServer("-f", cluster);
   t.after(server.stop);
@@ -200,7 +209,7 @@ test("simulations match it, with every list filled", async (t) => {
 
   const replicas = object("apps/v1", "Deployment", "chat", { replicas: 5, template });
   const changed = await simulate({
-    apply: [JSON.stringify(["ml", "new"].map(queue))],
+    apply: [JSON.stringify(["ml", "new"].map(clusterQueue))],
     prune: true,
     submit: [JSON.stringify([workload("first", 0), replicas])],
     drain: ["a"],
@@ -223,6 +232,15 @@ test("simulations match it, with every list filled", async (t) => {
   assert.equal(played.steps[1].preempted[0].name, "low");
 });
 
+test("an explanation matches it, with jobs ahead and the cluster's own words", async (t) => {
+  const jobs = ["a", "b"].map((name) => waitingWorkload(name, "ml", 2, "insufficient unused quota"));
+  const file = objectsFile([...flavor("h100", 8), ...queue("ml", { h100: 1 }), pod("p", "h100-1"), ...jobs]);
+  const query = "explain?workload=Workload/b";
+  const { body } = (await checkReplies(t, ["-f", file], ["quota", query]))[query];
+  for (const list of ["ahead", "statements", "reasonsAlone", "remedies"])
+    assert.ok(body[list].length > 0, list);
+});
+
 test("a result that cannot be judged matches it", async (t) => {
   const flags = ["-f", objectsFile([node("a", 2), holder])];
   const { forecast } = await checkReplies(t, flags, ["forecast"]);
@@ -235,7 +253,8 @@ test("errors and a limited viewer's replies match it", async (t) => {
   t.after(server.stop);
   const headers = { Authorization: "Bearer t0ken" };
   for (const [status, query, options] of [
-    ...COMMANDS.map((command) => [200, command, { headers }]),
+    ...PLAIN_COMMANDS.map((command) => [200, command, { headers }]),
+    [400, "explain?workload=pod/p&namespace=ml", { headers }],
     [400, "waste?window=soon", { headers }],
     [401, "waste", {}],
     [403, "waste", { headers: { ...headers, Origin: "http://other.example" } }],

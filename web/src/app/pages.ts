@@ -4,6 +4,7 @@ import { FORECAST_FILTERS, ForecastPage } from "../forecast/page";
 import type { MessageKey } from "../i18n";
 import { InventoryPage } from "../inventory/page";
 import { INVENTORY_FILTERS } from "../inventory/route";
+import { QUEUES_FILTERS, QueuesPage } from "../queues/page";
 import { pageName } from "../state/url";
 import { WASTE_FILTERS, WastePage } from "../waste/page";
 
@@ -20,6 +21,7 @@ export const PAGES: [Page, ...Page[]] = [
   { path: "inventory", label: "inventory.page", Component: InventoryPage, filters: INVENTORY_FILTERS },
   { path: "forecast", label: "forecast.page", Component: ForecastPage, filters: FORECAST_FILTERS },
   { path: "waste", label: "waste.page", Component: WastePage, filters: WASTE_FILTERS },
+  { path: "queues", label: "queues.page", Component: QueuesPage, filters: QUEUES_FILTERS },
 ];
 
 export function currentPage(): Page {

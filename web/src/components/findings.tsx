@@ -80,7 +80,7 @@ export function Assumptions({ result }: { result: Result }) {
   );
 }
 
-function Sentences({ sentences }: { sentences: string[] }) {
+export function Sentences({ sentences }: { sentences: string[] }) {
   return (
     <ul class="sentences">
       {sentences.map((sentence, i) => (

@@ -1,9 +1,9 @@
 import "./detail.css";
 
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { useResource } from "../../api/use-resource";
 import { Link } from "../../components/link";
 import { Loaded } from "../../components/loaded";
+import { SideDialog } from "../../components/side-dialog";
 import { StateLabel } from "../../components/state";
 import { t } from "../../i18n";
 import { navigate } from "../../state/url";
@@ -23,40 +23,22 @@ export function Drawer({ id }: { id: string }) {
   const resource = useResource<Inventory>("inventory", { ...gpuQuery(id), limit: FINDINGS_SHOWN });
   const gpu = resource.data && onlyGpu(resource.data);
 
-  // A modal dialog keeps the focus inside, and hands it back when it closes.
-  const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => {
-    const element = dialog.current;
-    element?.showModal();
-    return () => element?.close();
-  }, []);
-
   return (
-    <dialog
-      ref={dialog}
-      class="drawer"
-      aria-labelledby="drawer-title"
-      onCancel={close}
-      onMouseDown={(event) => event.target === dialog.current && close()}
+    <SideDialog
+      title={gpu ? gpuTitle(gpu) : t("detail.label")}
+      label={gpu && <StateLabel state={gpu.state} />}
+      onClose={close}
     >
-      <div class="detail-head">
-        <h2 id="drawer-title">{gpu ? gpuTitle(gpu) : t("detail.label")}</h2>
-        {gpu && <StateLabel state={gpu.state} />}
-        <span class="spacer" />
-        <button onClick={close}>{t("close")}</button>
-      </div>
-      <div class="drawer-body">
-        <Loaded resource={resource}>
-          {(inventory) =>
-            gpu ? (
-              <Sections gpu={gpu} inventory={inventory} />
-            ) : (
-              <NotOneGpu id={id} inventory={inventory} hrefFor={drawerHref} />
-            )
-          }
-        </Loaded>
-      </div>
-    </dialog>
+      <Loaded resource={resource}>
+        {(inventory) =>
+          gpu ? (
+            <Sections gpu={gpu} inventory={inventory} />
+          ) : (
+            <NotOneGpu id={id} inventory={inventory} hrefFor={drawerHref} />
+          )
+        }
+      </Loaded>
+    </SideDialog>
   );
 }
 

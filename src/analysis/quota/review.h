@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/queues/rivals.h"
+#include "analysis/quota/quota_report.h"
+#include "analysis/simulate/fates.h"
+
+// The steps of one cluster's review, in order.
+namespace gpuplan {
+
+struct Review {
+  struct Concern {
+    Finding finding;
+    std::vector<std::string> namespaces;  // Empty if it is the whole cluster's.
+  };
+
+  // Its subject is CLUSTER/NAME, or the cluster. Both are among its arguments.
+  Concern& Find(std::string_view rule, Severity severity, const std::string& name, Arguments arguments);
+  [[nodiscard]] const Finding* Found(std::string_view rule, Severity least = Severity::kNormal) const;
+
+  const Scene& scene;
+  const Twin& twin;  // As it is.
+  QuotaReport report;
+  std::vector<Concern> concerns;
+};
+
+// That of its ClusterQueue, or else of its namespace.
+bool IsRowOf(const QueueRow& row, const WaitingJob& job);
+const QueueRow* RowOf(const WaitingJob& job, const Review& review);
+int64_t UnitsWanted(const WaitingJob& job);
+
+void ListQueues(Review& review);
+void ReviewSupply(Review& review);
+void ReviewCoverage(Review& review);
+void ReviewBorrowing(Review& review);
+void ReviewSharing(Review& review);
+void ReviewGangs(Review& review);
+void ReviewLayout(Review& review);
+void RunChecklist(Review& review);
+
+}  // namespace gpuplan

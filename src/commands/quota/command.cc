@@ -1,0 +1,53 @@
+#include "commands/command.h"
+
+#include "commands/common_parameters.h"
+#include "commands/quota/views.h"
+#include "commands/twin_support.h"
+
+namespace gpuplan {
+namespace {
+
+Result<Answer> RunQuota(const Request& request) {
+  ASSIGN_OR_RETURN(const Duration window, WindowFrom(request.values));
+  Settings settings = request.settings;
+  ASSIGN_OR_RETURN(settings.thresholds, IdleRuleFrom(request.values, settings.thresholds));
+  Needs needs = NeedsOfQueues(window);
+  needs.alert_rules = true;
+  ASSIGN_OR_RETURN(const auto fleet, request.load(needs));
+  Answer answer{.fleet = fleet};
+  QuotaReport made{request.values.All("namespace")};
+  for (const ClusterView& view : fleet->clusters) {
+    Notes notes(view.inputs.name);
+    AddQuotas(Scene(view, settings, fleet->clock, {}, notes), made, notes);
+    Append(answer.notes, notes.Take());
+  }
+  const auto report = std::make_shared<const QuotaReport>(std::move(made));
+  answer.findings = report->findings;
+  answer.json = [=] { return QuotaJson(*report, window); };
+  answer.table = [=] { return QuotaTable(*report); };
+  answer.document = [=, explain = "gpuplan explain" + request.source_flags](const View& shown) {
+    return QuotaDocument(*report, window, explain, shown);
+  };
+  answer.result = report;
+  return answer;
+}
+
+}  // namespace
+
+Command QuotaCommand() {
+  std::vector<Parameter> parameters =
+      InGroup("Utilization", {WindowParameter("The time over which each holder's is averaged", "24h")});
+  Append(parameters, IdleRuleParameters());
+  Append(parameters, FilterParameters({"cluster", "namespace"}));
+  return {.name = "quota",
+          .kind = "Quota",
+          .summary = "Who has, borrows and waits for GPU quota, and what is set up badly",
+          .examples = {"gpuplan quota --demo", "gpuplan quota -n vision --details",
+                       "gpuplan quota --fail-on risk"},
+          .parameters = std::move(parameters),
+          .long_lists = {"queues", "waiting", "findings"},
+          .outline = QuotaOutline(),
+          .run = RunQuota};
+}
+
+}  // namespace gpuplan
