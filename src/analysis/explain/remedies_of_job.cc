@@ -109,6 +109,7 @@ std::vector<Place> NodesWithRoom(const PodSpec& spec, const std::string& resourc
     places.try_emplace({taint != nullptr ? taint->key + "=" + taint->value : "", place.labels}, place);
   }
   std::vector<Place> all;
+  all.reserve(places.size());
   for (const auto& [key, place] : places) all.push_back(place);
   return all;
 }
@@ -136,6 +137,7 @@ Message DescribePlace(const Place& place, const Remedy& remedy, const NodeConstr
   std::vector<std::string> labels;
   for (const auto& [key, value] : place.labels.Entries()) labels.push_back(fmt::format("{}={}", key, value));
   std::vector<std::string> taints;
+  taints.reserve(remedy.tolerations.size());
   for (const Toleration& each : remedy.tolerations) taints.push_back(each.key);
   const bool selects_anew = !SelectsNode(before, Node{.meta = {.labels = place.labels}});
   const char* how =

@@ -23,6 +23,7 @@ using Level = std::vector<std::string>;
 
 std::vector<Level> LevelsOf(const Objects& setup) {
   std::vector<Level> levels;
+  levels.reserve(kNvlinkLabels.size() + kSwitchLabels.size());
   for (const char* label : kNvlinkLabels) levels.push_back({label});
   for (const kueue::Topology& topology : setup.topologies) {
     for (auto end = topology.levels.end(); end != topology.levels.begin(); --end) {
