@@ -238,6 +238,12 @@ CASES = {
         "overtaken": (behind(2, 1), {"lab/red": "risk"}),
         "not for long": (behind(1.9, 1), {}),
         "behind an earlier job": (behind(23, 30), {}),
+        "a later job keeps within another queue's quota": (
+            two_teams(
+                *running("a", ["n1"], hours=30), *running("b", ["n2"], ns="blue"), waiting("w", hours=3)
+            ),
+            {},
+        ),
         "for a day": (behind(24, 30), {"lab/red": "risk"}),
         "its queue holds nothing": (s.hoarding(2), {"lab/blue": "risk"}),
         "it could never fit": (two_teams(waiting("huge", 3, hours=30)), {}),

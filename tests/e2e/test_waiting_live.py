@@ -196,10 +196,10 @@ def test_a_tenant_is_told_that_its_resource_quota_refuses_the_job(lab):
     remedies = {each["type"]: each for each in result["remedies"]}
     assert remedies["fewer-gpus"]["count"] == 1 and not any(r["placementChecked"] for r in remedies.values())
     assert [each["amount"] for each in remedies["more-quota"]["quotas"]] == [5]
+    as_tenant = lab.run("quota", "-n", lab.ns)
     lab.sign_in("reader")
-    assert s.figures(lab.run("quota", "-n", lab.ns), "nominal", "used", "pending") == {
-        f"{lab.ns}/limits": (4, 3, 2)
-    }
+    for seen in (as_tenant, lab.run("quota", "-n", lab.ns), lab.run("quota")):
+        assert s.figures(seen, "nominal", "used", "pending")[f"{lab.ns}/limits"] == (4, 3, 2)
     assert len(result["warnings"]) == 1
 
 

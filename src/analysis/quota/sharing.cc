@@ -114,10 +114,15 @@ void FindStarvation(const WaitingJob& job, const Holders& holders, Review& revie
     return party.workloads.empty() ? !party.pods.empty() && std::ranges::all_of(party.pods, is_later)
                                    : std::ranges::all_of(party.workloads, is_later);
   };
-  const int64_t overtaken = std::ranges::count_if(holders.Behind(*job.standing.blocker), came_later);
+  // Another queue that keeps within its own quota takes nothing from it.
+  const auto has_overtaken = [&](const Rival& rival) {
+    return came_later(rival.job) && (rival.queue.empty() || rival.queue == job.standing.queue ||
+                                     job.standing.queue.empty() || rival.borrows);
+  };
+  const std::vector<Rival> rivals = DescribeHolders(holders.Behind(*job.standing.blocker), review.scene);
+  const int64_t overtaken = std::ranges::count_if(rivals, has_overtaken);
   const QueueRow* row = RowOf(job, review);
-  const bool has_nothing = row != nullptr && row->knows_use && row->total.used == 0 &&
-                           !holders.Behind(*job.standing.blocker).empty();
+  const bool has_nothing = row != nullptr && row->knows_use && row->total.used == 0 && !rivals.empty();
   if (overtaken == 0 && !has_nothing && job.standing.waited < kStarvedInAnyCaseAfter) return;
   const char* sign = has_nothing ? "starved.has-nothing" : "word.nothing";
   Arguments arguments = {{"job", job.name.Text()},

@@ -13,9 +13,11 @@ Result<Answer> RunQuota(const Request& request) {
   ASSIGN_OR_RETURN(settings.thresholds, IdleRuleFrom(request.values, settings.thresholds));
   Needs needs = NeedsOfQueues(window);
   needs.alert_rules = true;
+  const std::vector<std::string> namespaces = request.values.All("namespace");
+  if (namespaces.size() == 1 && IsNamespaceName(namespaces.front())) needs.home = namespaces.front();
   ASSIGN_OR_RETURN(const auto fleet, request.load(needs));
   Answer answer{.fleet = fleet};
-  QuotaReport made{request.values.All("namespace")};
+  QuotaReport made{namespaces};
   for (const ClusterView& view : fleet->clusters) {
     Notes notes(view.inputs.name);
     AddQuotas(Scene(view, settings, fleet->clock, {}, notes), made, notes);
