@@ -17,7 +17,7 @@ def test_doctor_names_each_missing_right_and_its_rule_fixes_them(gpuplan, on_eas
         "nodes pods namespaces resourcequotas services horizontalpodautoscalers resourceslices resourceclaims"
     )
     owners = "deployments replicasets statefulsets daemonsets jobs cronjobs"
-    scheduling = "limitranges priorityclasses runtimeclasses"
+    scheduling = "limitranges priorityclasses runtimeclasses events"
     assert missing == {("list", resource) for resource in f"{listed} {owners} {scheduling}".split()} | {
         ("get", "services/proxy")
     }
