@@ -381,6 +381,7 @@ def applied(gpuplan, case, remedy):
     return [with_moves(gpuplan, case, each) for each in [chosen, *subsets(bound, count - 1)]]
 
 
+@pytest.mark.exhaustive
 def test_every_remedy_starts_the_job_and_no_smaller_one_of_its_kind_does(tmp_path):
     def tried(seed):
         gpuplan, case = Gpuplan(tmp_path / str(seed)), seeded(seed)
