@@ -24,7 +24,7 @@ test-sanitized:
 	@cmake --preset sanitize --log-level=WARNING >/dev/null
 	cmake --build --preset sanitize
 	build/sanitize/gpuplan_unit_tests --gtest_brief=1
-	GPUPLAN_BUILD=build/sanitize $(PYTEST) tests/cli -m "not exhaustive"
+	ls tests/cli/test_*.py | GPUPLAN_BUILD=build/sanitize xargs -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" $(PYTEST) -m "not exhaustive"
 
 lint:
 	@scripts/setup.sh build test lint
