@@ -90,6 +90,7 @@ def test_the_docs_name_every_flag_and_rule(gpuplan):
     assert flags | rules <= set(re.findall(r"[\w-]+", docs()))
 
 
+@pytest.mark.exhaustive
 def test_the_demo_commands_in_the_docs_run(gpuplan):
     examples = re.findall(r"^(?:\$ )?(?:build/)?gpuplan (.*--demo[^#\n]*)", docs(), re.MULTILINE)
     assert len(examples) > 2

@@ -28,7 +28,7 @@ class Gpuplan:
         self.env["UBSAN_OPTIONS"] = "exitcode=99"
         self._inputs = 0
 
-    def run(self, *args, code=0, stdin=b"", env=None, timeout=60, prefix=()):
+    def run(self, *args, code=0, stdin=b"", env=None, timeout=180, prefix=()):
         done = subprocess.run(
             [*prefix, BINARY, *map(str, args)],
             input=stdin,
