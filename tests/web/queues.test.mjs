@@ -130,6 +130,8 @@ describe("the queues of the demo", () => {
     assert.doesNotMatch(await nlp.content(), /vision|pretrain-vit/);
     await link(nlp, "Try it").click();
     await shows(effect(nlp), "Would be evicted 1 job of other tenants.");
+    await shows(effect(nlp), "Evidence 1 job of another tenant.");
+    assert.doesNotMatch(await nlp.content(), /other-\w+\/JobSet/);
     await shows(row(nlp, /^other-\w+ in training/), "Other tenant 8 16 8");
     await counts(nlp.getByRole("spinbutton"), 1);
     assert.doesNotMatch(await nlp.content(), /vision|pretrain-vit/);

@@ -316,6 +316,7 @@ export const en = {
   "queues.sliceCount": "{count} slice|{count} slices",
   "queues.otherTenant": "Other tenant",
   "queues.others": "{count} job of other tenants.|{count} jobs of other tenants.",
+  "queues.othersInSentence": "{count} job of another tenant|{count} jobs of other tenants",
   "queues.waiting": "Waiting jobs",
   "queues.noWaiting": "No waiting job was found.",
   "queues.size": "Size",

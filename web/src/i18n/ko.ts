@@ -316,6 +316,7 @@ export const ko: Messages = {
   "queues.sliceCount": "슬라이스 {count}개",
   "queues.otherTenant": "다른 테넌트",
   "queues.others": "다른 테넌트의 작업 {count}개.",
+  "queues.othersInSentence": "다른 테넌트의 작업 {count}개",
   "queues.waiting": "대기 중인 작업",
   "queues.noWaiting": "대기 중인 작업을 찾지 못했습니다.",
   "queues.size": "규모",

@@ -311,6 +311,7 @@ export const zh: Messages = {
   "queues.sliceCount": "{count} 个切片",
   "queues.otherTenant": "其他租户",
   "queues.others": "其他租户的作业 {count} 个。",
+  "queues.othersInSentence": "其他租户的 {count} 个作业",
   "queues.waiting": "等待中的作业",
   "queues.noWaiting": "未发现等待中的作业。",
   "queues.size": "规模",

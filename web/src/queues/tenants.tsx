@@ -12,3 +12,12 @@ export function useIsAlias(): (name: string) => boolean {
 export function OthersJobs({ count }: { count: number }) {
   return count > 0 ? <p class="others muted">{t("queues.others", { count })}</p> : null;
 }
+
+const ALIASED_JOBS = /other-[0-9a-f]{8}\/\w+\/[0-9a-f]{12}(?:, other-[0-9a-f]{8}\/\w+\/[0-9a-f]{12})*/g;
+
+/** A sentence from the server, with each run of other tenants' jobs as their count. */
+export function countingOthers(text: string): string {
+  return text.replace(ALIASED_JOBS, (jobs) =>
+    t("queues.othersInSentence", { count: jobs.split(",").length }),
+  );
+}
