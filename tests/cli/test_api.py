@@ -10,6 +10,7 @@ from pytest import approx
 
 from support import fleet as f
 from support import planted
+from support import queues as q
 from support.mock_server import HANG, api_server, kubeconfig
 from support.past import HOUR, MINUTE, NOW, Past
 from support.served import COMMANDS, FORMATS, JSON, Served, check_same_json, route, shared_gpuplan, until
@@ -50,6 +51,21 @@ def server(site):
 )
 def test_the_command_line_the_api_and_mcp_give_the_same_json(site, command, parameters):
     check_same_json(*site, command, parameters)
+
+
+@pytest.mark.parametrize(
+    "command, parameters, has",
+    [
+        ("quota", {}, "queues"),
+        ("explain", {"workload": "Job/next", "namespace": "red"}, "remedies"),
+        ("simulate", {"setQuota": ["red=24"]}, "queues"),
+    ],
+)
+def test_they_give_the_same_json_of_queues_too(gpuplan, command, parameters, has):
+    cluster = q.two_teams(*q.running("first", ["n1"]), q.waiting("next", 2))
+    flags = ["-f", gpuplan.write("cluster.json", cluster).name]
+    with Served(gpuplan, *flags, "--refresh=0s") as server:
+        assert check_same_json(gpuplan, flags, server, command, parameters)[has]
 
 
 def test_the_result_is_what_was_planted(server):
