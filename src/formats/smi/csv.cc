@@ -4,32 +4,11 @@
 #include "base/text.h"
 #include "formats/smi/device.h"
 #include "formats/smi/smi.h"
+#include "formats/table/table.h"
 #include "formats/text/text_source.h"
 
 namespace gpuplan {
 namespace {
-
-// nvidia-smi writes commas, and a spreadsheet may have saved it with something else.
-char SeparatorOf(std::string_view header) {
-  return std::ranges::max(std::string_view(",;\t|"), {},
-                          [&](char c) { return std::ranges::count(header, c); });
-}
-
-std::vector<std::string> SplitCsvRow(std::string_view line, char separator) {
-  std::vector<std::string> cells(1);
-  bool quoted = false;
-  for (const char c : line) {
-    if (c == '"') {
-      quoted = !quoted;
-    } else if (c == separator && !quoted) {
-      cells.emplace_back();
-    } else {
-      cells.back() += c;
-    }
-  }
-  for (std::string& cell : cells) cell = std::string(Trim(cell));
-  return cells;
-}
 
 // "memory.used [MiB]" is the field memory.used.
 std::vector<std::string> FieldsOf(std::string_view header) {
