@@ -98,13 +98,31 @@ struct StackChart {
   std::string unit;
 };
 
+// Amounts over time: what was measured, then what is expected, with a band up to its bound.
+struct BandChart {
+  struct Point {
+    Time time;
+    double value = 0;
+    double upper = 0;  // Only of what is expected.
+  };
+
+  Duration step{};  // A line breaks where its points are further apart.
+  std::vector<Point> past;
+  std::vector<Point> future;
+  std::string past_label;
+  std::string future_label;
+  std::string band_label;
+  std::optional<double> limit;
+  std::string limit_label;
+};
+
 // Lines to copy as they are.
 struct Code {
   std::string language;
   std::string text;
 };
 
-using Block = std::variant<Paragraph, Table, ItemList, Code, BarChart, LineChart, StackChart>;
+using Block = std::variant<Paragraph, Table, ItemList, Code, BarChart, LineChart, StackChart, BandChart>;
 
 struct Section {
   std::string title;  // May be empty.

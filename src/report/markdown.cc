@@ -76,6 +76,7 @@ std::string MarkdownOf(const Code& code) { return fmt::format("```{}\n{}```\n", 
 std::string MarkdownOf(const BarChart& /*chart*/) { return ""; }
 std::string MarkdownOf(const LineChart& /*chart*/) { return ""; }
 std::string MarkdownOf(const StackChart& /*chart*/) { return ""; }
+std::string MarkdownOf(const BandChart& /*chart*/) { return ""; }
 
 }  // namespace
 

@@ -55,7 +55,7 @@ class TerminalWriter {
       bool wants_title = !section.title.empty();
       for (const Block& block : section.blocks) {
         if (std::holds_alternative<BarChart>(block) || std::holds_alternative<LineChart>(block) ||
-            std::holds_alternative<StackChart>(block)) {
+            std::holds_alternative<StackChart>(block) || std::holds_alternative<BandChart>(block)) {
           continue;
         }
         out_ += '\n';
@@ -162,6 +162,7 @@ class TerminalWriter {
   void WriteBlock(const BarChart& /*chart*/) {}
   void WriteBlock(const LineChart& /*chart*/) {}
   void WriteBlock(const StackChart& /*chart*/) {}
+  void WriteBlock(const BandChart& /*chart*/) {}
 
   const Terminal& terminal_;
   size_t prose_width_;
