@@ -63,11 +63,15 @@ Result<NameMap<std::vector<std::string>>> PositionalIn(const std::vector<std::st
                                                        const Command& command,
                                                        const std::vector<Parameter>& parameters) {
   if (words.empty()) return {};
-  const auto flag =
-      std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); });
+  const auto flag = std::ranges::find_if(
+      words, [](const std::string& word) { return word.starts_with('-') && word != "-"; });
   const auto positional = std::ranges::find_if(parameters, &Parameter::is_positional);
   if (positional == parameters.end()) return UnknownArgument(words.front(), command, parameters);
   if (flag != words.end()) return UnknownArgument(*flag, command, parameters);
+  if (positional->is_content && words.size() > 1) {
+    return BadInput(fmt::format("{} takes one file, and was given {}", command.name, words.size()),
+                    "Run it once for each, and put a path with spaces in quotes.");
+  }
   return NameMap<std::vector<std::string>>{{positional->name, {Join(words, "/")}}};
 }
 

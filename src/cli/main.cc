@@ -62,7 +62,7 @@ Result<ExitCode> RunCommand(const Command& command, const Values& values, const 
   const auto load = [&](const Needs& needs) { return LoadFleet(options, settings, needs); };
   ASSIGN_OR_RETURN(const Outcome outcome,
                    Outcome::Of(command, {values, settings, load, values.Repeat(SourceParameters()),
-                                         options.progress, true}));
+                                         options.progress, true, &options}));
 
   const std::string text = outcome.Render(presentation);
   const LanguageScope scope(presentation.language);

@@ -23,7 +23,8 @@ struct Request {
   std::function<Result<std::shared_ptr<const Fleet>>(const Needs&)> load;
   std::string source_flags;  // For commands to paste.
   Progress progress = [](auto&, auto&) {};
-  bool reads_files = false;  // Only on the command line. Elsewhere, content is given as it is.
+  bool reads_files = false;                // Only on the command line. Elsewhere, content is given as it is.
+  const SourceOptions* sources = nullptr;  // Only on the command line, for what is not read as a fleet.
 };
 
 struct Content {
@@ -86,6 +87,7 @@ const std::vector<Command>& Commands();
 Command InventoryCommand();
 Command WasteCommand();
 Command ForecastCommand();
+Command TrendCommand();
 Command QuotaCommand();
 Command ExplainCommand();
 Command SimulateCommand();

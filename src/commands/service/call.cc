@@ -92,8 +92,9 @@ Json::Object ValueSchema(const Parameter& parameter) {
   if (parameter.value_name == "COUNT") {
     return {{"type", "integer"}, {"minimum", 0}, {"description", parameter.help}};
   }
-  std::string form =
-      parameter.is_content ? "the text of a YAML or JSON file, not its path" : parameter.value_name;
+  const char* format = parameter.value_name.ends_with(".csv") ? "CSV" : "YAML or JSON";
+  std::string form = parameter.is_content ? fmt::format("the text of a {} file, not its path", format)
+                                          : parameter.value_name;
   form = ReplaceAll(ReplaceAll(form, "PERCENT", "a percentage such as 30%"), "DURATION",
                     "a duration such as 90m, 24h or 7d");
   const std::string description =
