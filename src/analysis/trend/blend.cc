@@ -96,11 +96,11 @@ void LoadBlend::MeasurePersistence() {
 
 // Each rehearsed day starts from the last miss before it, as the forecast does.
 void LoadBlend::CorrectMisses() {
-  const Rehearsal* last_known = nullptr;
+  std::optional<size_t> last_known;
   for (size_t i = 0; i < rehearsals_.size(); ++i) {
     Rehearsal& each = rehearsals_[i];
-    if (i > 0 && rehearsals_[i - 1].days_back != each.days_back) last_known = &rehearsals_[i - 1];
-    each.corrected_miss = each.miss - (last_known != nullptr ? CarriedTo(each.index, *last_known) : 0);
+    if (i > 0 && rehearsals_[i - 1].days_back != each.days_back) last_known = i - 1;
+    each.corrected_miss = each.miss - (last_known ? CarriedTo(each.index, *last_known) : 0);
   }
 }
 
@@ -123,15 +123,20 @@ std::optional<double> LoadBlend::Blend(const AnalogueGuesses& guesses) const {
   return mean.Value();
 }
 
-double LoadBlend::CarriedTo(size_t index, const Rehearsal& from) const {
-  return from.miss * std::pow(persistence_, index - from.index);
+// The last step of an export is often only part of one, so a fall counts as far as the step before shares it.
+double LoadBlend::CarriedTo(size_t index, size_t rehearsal) const {
+  const Rehearsal& last = rehearsals_[rehearsal];
+  const double before = rehearsal > 0 ? rehearsals_[rehearsal - 1].miss : 0;
+  return std::max(last.miss, std::min(0.0, before)) * std::pow(persistence_, index - last.index);
 }
 
 std::optional<double> LoadBlend::ValueAt(size_t ahead) const {
   return Blend(analogues_.ValueAt(origin_, ahead));
 }
 std::optional<double> LoadBlend::Peak() const { return Blend(analogues_.PeakOf(origin_, count_)); }
-double LoadBlend::CorrectionAt(size_t ahead) const { return CarriedTo(origin_ + ahead, rehearsals_.back()); }
+double LoadBlend::CorrectionAt(size_t ahead) const {
+  return CarriedTo(origin_ + ahead, rehearsals_.size() - 1);
+}
 
 // Errors differ by the time of day, so each step goes by those near it.
 std::vector<double> LoadBlend::MarginsOfDay() const {

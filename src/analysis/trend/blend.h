@@ -45,7 +45,7 @@ class LoadBlend {
   void CorrectMisses();
   void RehearsePeaks(const LoadGrid& history);
   [[nodiscard]] std::optional<double> Blend(const AnalogueGuesses& guesses) const;
-  [[nodiscard]] double CarriedTo(size_t index, const Rehearsal& from) const;
+  [[nodiscard]] double CarriedTo(size_t index, size_t rehearsal) const;
 
   LoadAnalogues analogues_;
   size_t origin_;

@@ -77,8 +77,11 @@ Result<LoadOutlook> ForecastLoad(const LoadGrid& history, Duration horizon) {
   // The peak is as far above the curve as the analogues' peaks are above their blend.
   const TrendPoint top = std::ranges::max(outlook.points, {}, &TrendPoint::value);
   const double level = growth.LevelAt(top.time - recent.TimeOf(recent.steps.size()));
-  const double peak = top.value + std::max(0.0, blend.Peak().value_or(0) * level - uncorrected_top);
-  outlook.peak = {top.time, peak, peak + blend.PeakMargin() * level * MarginGrowthAt(horizon)};
+  const double usual_peak = blend.Peak().value_or(0) * level;
+  const double peak = top.value + std::max(0.0, usual_peak - uncorrected_top);
+  // A present dip may be an outage, so it does not lower the bound.
+  const double upper = std::max(peak, usual_peak) + blend.PeakMargin() * level * MarginGrowthAt(horizon);
+  outlook.peak = {top.time, peak, upper};
   RaiseCurveToPeak(outlook, top);
   return outlook;
 }
