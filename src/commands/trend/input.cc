@@ -88,8 +88,9 @@ Result<TrendInput> TrendOfClusters(const Request& request, Duration window, Note
   if (!unmeasured.empty()) notes.Gap("trend.without-rate", {{"names", JoinSome(unmeasured)}});
   TrendInput input{fleet, {JoinSome(measured), "req/s"}, fleet->clock.value_or(rates.rbegin()->first)};
   for (const auto& [time, each] : rates) {
-    if (each.size() == measured.size())
+    if (each.size() == measured.size()) {
       input.series.samples.push_back({time, std::reduce(each.begin(), each.end())});
+    }
   }
   return input;
 }

@@ -22,6 +22,13 @@ struct SeriesPlace {
   std::string label;  // Of its rows. Empty if each series has a column of its own.
 };
 
+// Empty if it has none.
+std::string_view FaultOfLoadCell(const std::optional<CellNumber>& number, std::string_view unit) {
+  if (!number) return "is not a number";
+  if (number->value < 0 || number->value > kMostLoad) return "is not a possible load";
+  return number->unit != unit && number->value != 0 ? "is not in the unit of the other rows" : "";
+}
+
 class SeriesReader {
  public:
   SeriesReader(const TextTable& table, SkippedRecords& skipped, Notes& notes)
@@ -147,25 +154,36 @@ class SeriesReader {
     const auto value =
         std::ranges::find_if(places, [](const SeriesPlace& place) { return Lower(place.name) == "value"; });
     if (value != places.end()) return std::vector{*value};
-    if (places.size() > 1)
+    if (places.size() > 1) {
       notes_.Warn("series.first", {{"name", names.front()}, {"names", JoinSome(names, 6)}});
+    }
     return std::vector{places.front()};
   }
 
   char MarkOf(size_t column) {
     if (!marks_.contains(column)) {
       const auto [mark, doubtful] = DecimalMarkOf(table_, column);
-      if (!doubtful.empty())
+      if (!doubtful.empty()) {
         notes_.Warn("series.decimal-mark", {{"cell", doubtful}, {"mark", std::string(1, mark)}});
+      }
       marks_[column] = mark;
     }
     return marks_[column];
   }
 
+  std::string UsualUnitOf(const SeriesPlace& place) {
+    NameMap<size_t> counts = {{"", 0}};
+    for (const TimedRow& each : rows_by_label_[place.label]) {
+      const std::optional<CellNumber> number =
+          ParseCellNumber(each.row->Cell(place.column), MarkOf(place.column));
+      if (number && number->value != 0) ++counts[number->unit];
+    }
+    return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+  }
+
   // A unit that is not understood could hide a factor of 1000.
-  Status CheckUnit(const std::string& unit, const TextRow& row) {
-    if (unit_.empty()) unit_ = unit;
-    if (unit.empty() || unit == unit_) return Ok();
+  [[nodiscard]] Status CheckUnit(const std::string& unit, const TextRow& row) const {
+    if (unit.empty() || unit_.empty() || unit == unit_) return Ok();
     return BadInput(
         fmt::format(R"(line {}: it mixes the units "{}" and "{}")", row.line, Excerpt(unit_), Excerpt(unit)),
         "Export plain numbers. In Grafana, turn off \"Formatted data\".");
@@ -173,17 +191,18 @@ class SeriesReader {
 
   // Of rows with one time, the highest counts.
   Result<std::map<Time, double>> ValuesOf(const SeriesPlace& place) {
-    const char mark = MarkOf(place.column);
+    const std::string unit = UsualUnitOf(place);
+    if (unit_.empty()) unit_ = unit;
     std::map<Time, double> values;
     for (const auto& [time, row] : rows_by_label_[place.label]) {
       const std::string_view cell = row->Cell(place.column);
       if (IsMissingCell(cell)) continue;
-      const std::optional<CellNumber> number = ParseCellNumber(cell, mark);
-      if (!number || number->value < 0 || number->value > kMostLoad) {
-        Skip(*row, fmt::format("\"{}\" is not {}", Excerpt(cell), number ? "a possible load" : "a number"));
+      const std::optional<CellNumber> number = ParseCellNumber(cell, MarkOf(place.column));
+      RETURN_IF_ERROR(CheckUnit(number.value_or(CellNumber()).unit, *row));
+      if (const std::string_view fault = FaultOfLoadCell(number, unit); !fault.empty()) {
+        Skip(*row, fmt::format("\"{}\" {}", Excerpt(cell), fault));
         continue;
       }
-      RETURN_IF_ERROR(CheckUnit(number->unit, *row));
       double& kept = values.try_emplace(time, number->value).first->second;
       conflicts_ += kept != number->value ? 1 : 0;
       kept = std::max(kept, number->value);

@@ -145,8 +145,9 @@ Result<TextTable> ReadTextTable(std::string_view text) {
   ConsumePrefix(text, "\xEF\xBB\xBF");  // Content that was posted has not been through a TextSource.
   ASSIGN_OR_RETURN(std::vector<TableLine> lines, TableLinesOf(text));
   // Excel's line only names the separator, which the rows show too.
-  if (!lines.empty() && ReplaceAll(lines.front().text, "\"", "").starts_with("sep="))
+  if (!lines.empty() && ReplaceAll(lines.front().text, "\"", "").starts_with("sep=")) {
     lines.erase(lines.begin());
+  }
   if (lines.empty()) return BadInput("it is empty", "Check that the export finished.");
 
   const size_t sampled = std::min(lines.size(), kSampledTableRows);

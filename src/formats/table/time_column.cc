@@ -36,8 +36,9 @@ std::optional<std::string> IsoClockOf(std::string_view text) {
   const std::optional<int> hour = TakeDateField(text, "");
   if (!hour || !text.starts_with(':')) return std::nullopt;
   std::string rest = ReplaceAll(ReplaceAll(text, " ", ""), ",", ".");
-  if (rest.size() > 3 && Contains("+-", rest.substr(rest.size() - 3, 1)))
+  if (rest.size() > 3 && Contains("+-", rest.substr(rest.size() - 3, 1))) {
     rest += ":00";  // PostgreSQL's "+09".
+  }
   return fmt::format("T{:02}{}", has_half ? *hour % 12 + (is_pm ? 12 : 0) : *hour, rest);
 }
 

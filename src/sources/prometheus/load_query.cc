@@ -17,8 +17,9 @@ Result<ClusterSource> SourceToQuery(const SourceOptions& options, const Settings
     return Unavailable("--query needs a Prometheus, and " + sources.error().message, kNameOneStore);
   }
   if (!sources) return Failure(sources.error());
-  if (sources->size() > 1)
+  if (sources->size() > 1) {
     return BadInput("--query reads one store, and there are several clusters", "Choose one with --cluster.");
+  }
   return std::move(sources->front());
 }
 
@@ -33,8 +34,9 @@ Result<std::unique_ptr<PrometheusStore>> StoreForQuery(const std::string& query,
                      AddressOfNamedStore(source.prometheus, options.request_timeout));
     return std::make_unique<PrometheusStore>(std::make_unique<PrometheusApi>(std::move(address)), query);
   }
-  if (!source.kube || !source.prometheus.url.empty())
+  if (!source.kube || !source.prometheus.url.empty()) {
     return BadInput("--query needs a Prometheus", kNameOneStore);
+  }
   ASSIGN_OR_RETURN(const auto endpoint,
                    ConnectToApiServer(*source.kube, options.request_timeout, options.may_prompt));
   KubeClient client(endpoint, [](const std::string& /*doing*/) {});
