@@ -38,6 +38,7 @@ bench: all
 	@scripts/setup.sh bench
 	cmake --build --preset release --target gpuplan_make_fleet gpuplan_bench_twin
 	build/gpuplan_bench_twin
+	/usr/bin/python3 bench/trend.py
 	/usr/bin/python3 bench/inventory.py
 	/usr/bin/python3 bench/waste.py
 	/usr/bin/python3 bench/serve.py
