@@ -10,6 +10,9 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list]
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects]
+    verbs: [list]
   - apiGroups: [resource.k8s.io]
     resources: [resourceslices, resourceclaims, resourceclaimtemplates, deviceclasses]
     verbs: [list]
@@ -20,7 +23,7 @@ rules:
   - apiGroups: [batch]
     resources: [jobs, cronjobs]
     verbs: [list]
-  # For simulate, explain and quota.
+  # For forecast, simulate, explain and quota.
   - apiGroups: [""]
     resources: [events, persistentvolumeclaims, persistentvolumes]
     verbs: [list]

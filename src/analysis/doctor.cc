@@ -66,6 +66,7 @@ class Doctor {
     Record("qps", has_qps ? CheckStatus::kOk : CheckStatus::kMissing,
            {has_qps ? "doctor.seen" : "doctor.not-seen"});
     if (!has_qps) Find("no-qps", Severity::kNormal);
+    if (!inputs.access.stores.empty()) CheckEngines(view, clock.value_or(Time()));
     if (clock && !inputs.access.stores.empty()) CheckObjectHistory(view, settings, *clock);
   }
 
@@ -90,8 +91,9 @@ class Doctor {
                 "doctor.rights");
     for (const Right& right : access.rights) {
       if (right.granted) continue;
-      constexpr auto kNamed = std::to_array<std::string_view>(
-          {"nodes", "pods", "namespaces", "resourcequotas", "horizontalpodautoscalers", "events"});
+      constexpr auto kNamed =
+          std::to_array<std::string_view>({"nodes", "pods", "namespaces", "resourcequotas",
+                                           "horizontalpodautoscalers", "scaledobjects", "events"});
       constexpr auto kOfTheTwin = std::to_array<std::string_view>(
           {"kueue.x-k8s.io", "karpenter.sh", "scheduling.k8s.io", "node.k8s.io", "topology.node.k8s.io",
            "limitranges", "configmaps", "persistentvolumes", "persistentvolumeclaims", "deviceclasses",
@@ -166,6 +168,23 @@ class Doctor {
             {"weakens", Term{fmt::format("weakens.{}", check.name)}},
             {"metric", Term{fmt::format("metric-of.{}", check.name)}}});
     }
+  }
+
+  void CheckEngines(const ClusterView& view, Time clock) {
+    std::set<std::string> engines;
+    for (const Measure measure : {Measure::kRequests, Measure::kWaiting}) {
+      const auto series = view.history->ReadLoad(measure, LoadRange(kLookBack, clock, 1));
+      for (const LoadSeries& each : series.value_or(std::vector<LoadSeries>())) {
+        engines.emplace(NameOf(each.subject.engine));
+      }
+    }
+    if (!engines.empty()) {
+      return Record("engines", CheckStatus::kOk,
+                    {"doctor.text", {{"text", Join({engines.begin(), engines.end()}, ", ")}}});
+    }
+    if (std::ranges::none_of(view.inputs.objects.pods, &Pod::runs_model_server)) return;
+    Record("engines", CheckStatus::kMissing, {"doctor.not-seen"});
+    Find("no-engine-metrics", Severity::kWatch);
   }
 
   void CheckObjectHistory(const ClusterView& view, const Settings& settings, Time clock) {

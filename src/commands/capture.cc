@@ -22,19 +22,19 @@ using namespace std::chrono_literals;
 std::vector<PastNeed> EverySignalOver(Duration window) {
   const Duration day = std::min<Duration>(window, 24h);
   std::vector<PastNeed> needs = {{Signal::kEnergyJoules, kStaleWindow, kStaleSteps}};
+
+  for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive}) {
+    needs.push_back({.signal = signal, .window = day, .steps = kCoarseSteps, .samples = true});
+  }
   for (const Signal signal : AllOf<Signal>()) {
     needs.push_back({signal, day, kFineSteps});
-    if (window > day) needs.push_back({signal, window, 336});
-  }
-  for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive}) {
-    needs.push_back({signal, day, kCoarseSteps});
+    if (window > day) needs.push_back({signal, window, kLongSteps});
   }
   if (window > 3h) needs.push_back({Signal::kPowerWatts, 3h, 180});
   return needs;
 }
 
-void AddWasteHistory(Inputs& inputs, const SourceOptions& options, const Settings& settings,
-                     Duration window) {
+void AddHistory(Inputs& inputs, const SourceOptions& options, const Settings& settings, Duration window) {
   std::vector<Notes> notes;
   notes.reserve(inputs.clusters.size());
   for (const ClusterInputs& cluster : inputs.clusters) notes.emplace_back(cluster.name);
@@ -43,8 +43,10 @@ void AddWasteHistory(Inputs& inputs, const SourceOptions& options, const Setting
     Notes unheard;  // Reading the capture joins it again.
     const Cluster joined = JoinCluster(cluster, settings, inputs.clock, unheard);
     options.progress(cluster.name, "history");
-    const Status kept =
-        KeepWasteHistory(cluster, *inputs.histories[at], joined, window, inputs.clock.value_or(Time()));
+    const Time clock = inputs.clock.value_or(Time());
+    const Status kept = KeepWasteHistory(cluster, *inputs.histories[at], joined, window, clock).and_then([&] {
+      return KeepLoadHistory(cluster, *inputs.histories[at], window, clock);
+    });
     options.progress(cluster.name, "");
     if (!kept) notes[at].Gap(kept.error().In("reading history"));
     NoteStoreWarnings(*inputs.histories[at], cluster, notes[at]);
@@ -98,10 +100,11 @@ Result<CaptureFile> MakeCapture(const Values& values, const SourceOptions& optio
                                .label_schemes = true,
                                .scheduling = true,
                                .statements = true,
+                               .serving = true,
                                .alert_rules = true,
                                .past = EverySignalOver(window),
                                .window = [&](Time clock) { return Interval{clock - window, clock}; }}));
-  AddWasteHistory(inputs, options, settings, window);
+  AddHistory(inputs, options, settings, window);
   Capture capture{.clock = inputs.clock, .is_demo = inputs.is_demo, .clusters = std::move(inputs.clusters)};
   CaptureFile file;
   for (const Note& note : inputs.notes) {

@@ -4,6 +4,7 @@
 
 #include "analysis/waste/period.h"
 #include "analysis/waste/resolution.h"
+#include "fleet/layout.h"
 
 namespace gpuplan {
 namespace {
@@ -117,6 +118,24 @@ Status KeepWasteHistory(ClusterInputs& inputs, History& history, const Cluster& 
     if (Has(kStepFacts, fact)) continue;
     RETURN_IF_ERROR(keeper.Keep(fact, Reaching(window, clock, kLedgerSteps.back())));
     RETURN_IF_ERROR(keeper.Keep(fact, Reaching(1h, clock, kLedgerSteps.front())));
+  }
+  return Ok();
+}
+
+Status KeepLoadHistory(ClusterInputs& inputs, History& history, Duration window, Time clock) {
+  // A mesh reports on every service, and only those beside GPUs are of use.
+  std::set<std::string> namespaces = {""};
+  for (const Pod& pod : inputs.objects.pods) {
+    if (UsesGpus(pod)) namespaces.insert(pod.meta.ns);
+  }
+  std::vector<Range> ranges = {LoadRange(std::min<Duration>(window, 24h), clock, kFineSteps)};
+  if (window > 24h) ranges.push_back(LoadRange(window, clock, kLongSteps));
+  for (const Range& range : ranges) {
+    for (const Measure measure : AllOf<Measure>()) {
+      ASSIGN_OR_RETURN(std::vector<LoadSeries> series, history.ReadLoad(measure, range));
+      std::erase_if(series, [&](const LoadSeries& each) { return !namespaces.contains(each.subject.ns); });
+      inputs.load.push_back({measure, range, std::move(series)});
+    }
   }
   return Ok();
 }

@@ -9,4 +9,7 @@ namespace gpuplan {
 Status KeepWasteHistory(ClusterInputs& inputs, History& history, const Cluster& cluster, Duration window,
                         Time clock);
 
+// Adds the model servers' load: the last day in fine steps, and the window in long ones.
+Status KeepLoadHistory(ClusterInputs& inputs, History& history, Duration window, Time clock);
+
 }  // namespace gpuplan

@@ -246,6 +246,12 @@ Result<Thresholds> IdleRuleFrom(const Values& values, Thresholds configured) {
   return configured;
 }
 
+Result<Duration> HorizonFrom(const Values& values) {
+  ASSIGN_OR_RETURN(const Duration horizon, values.Parse("horizon", ParseDurationValue));
+  if (horizon >= std::chrono::minutes(1) && horizon <= std::chrono::days(30)) return horizon;
+  return BadInput("--horizon: it is out of range", "Give from 1m to 30d.");
+}
+
 Parameter StrictParameter() {
   return {.name = "strict",
           .help = "Exit with 3 if anything could not be read or measured",

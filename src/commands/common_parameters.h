@@ -22,6 +22,7 @@ Result<GpuFilter> FilterFrom(const Values& values);
 
 Parameter WindowParameter(const char* help, const char* fallback);
 Result<Duration> WindowFrom(const Values& values);
+Result<Duration> HorizonFrom(const Values& values);
 Parameter StrictParameter();
 
 std::vector<Parameter> IdleRuleParameters();

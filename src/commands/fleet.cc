@@ -21,6 +21,8 @@ bool Concerns(const Note& note, const Needs& needs) {
       return needs.label_schemes;
     case Note::Topic::kScheduling:
       return needs.scheduling;
+    case Note::Topic::kServing:
+      return needs.serving;
     case Note::Topic::kStatements:
       return needs.statements;
     case Note::Topic::kTelemetry:

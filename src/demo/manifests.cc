@@ -1,11 +1,13 @@
 #include "demo/manifests.h"
 
+#include <cmath>
 #include <set>
 
 #include <fmt/core.h>
 
 #include "base/collections.h"
 #include "base/text.h"
+#include "demo/engines.h"
 #include "demo/queues.h"
 
 namespace gpuplan::demo {
@@ -113,11 +115,19 @@ Json ContainerOf(const Service& service) {
 Map PodStatus(const SamplePod& pod) {
   if (pod.node == nullptr) return {{"phase", "Pending"}};
   const std::string started = FormatTime(pod.started);
+  // A model takes a minute or so to load for each GPU that it spans.
+  const auto loading =
+      std::chrono::seconds(std::lround((70 + 30 * Noise(SeedFor(0, pod.name), 0)) * pod.service->units));
   List conditions;
+
   for (const char* type :
        {"PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"}) {
     conditions.emplace_back(
-        Map{{"lastProbeTime", nullptr}, {"lastTransitionTime", started}, {"status", "True"}, {"type", type}});
+        Map{{"lastProbeTime", nullptr},
+            {"lastTransitionTime",
+             std::string_view(type).ends_with("Ready") ? FormatTime(pod.started + loading) : started},
+            {"status", "True"},
+            {"type", type}});
   }
   return {{"conditions", std::move(conditions)},
           {"containerStatuses", List{Map{{"containerID", "containerd://" + Uid(pod.name) + Uid(started)},
@@ -168,6 +178,14 @@ Json PodObject(const SamplePod& pod) {
                   std::move(spec), PodStatus(pod));
 }
 
+// For an HPA's spec and for its status.
+List RateMetric(const char* key, double rate) {
+  if (rate == 0) return {};
+  const Map amount = {{"type", "AverageValue"}, {"averageValue", fmt::format("{:.0f}m", 1000 * rate)}};
+  return {
+      Map{{"type", "Pods"}, {"pods", Map{{"metric", Map{{"name", "requests_per_second"}}}, {key, amount}}}}};
+}
+
 void EmitServiceObjects(const Service& service, const std::function<void(const Json&)>& emit) {
   const Time created = kNow - 2 * kHistory;
   const auto [top, controller] = OwnerKinds(service.behaviour);
@@ -177,13 +195,17 @@ void EmitServiceObjects(const Service& service, const std::function<void(const J
   emit(ObjectOf(controller,
                 MetadataOf(service.ns, ControllerName(service), created, {OwnedBy(top, service.name)})));
   if (service.max_replicas > 0) {
+    const double target = service.server.target * service.server.ceiling;
+
     emit(ObjectOf({"autoscaling/v2", "HorizontalPodAutoscaler"},
                   MetadataOf(service.ns, service.name, created),
                   {{"maxReplicas", service.max_replicas},
+                   {"metrics", RateMetric("target", target)},
                    {"minReplicas", 1},
                    {"scaleTargetRef",
                     Map{{"apiVersion", top.api_version}, {"kind", top.name}, {"name", service.name}}}},
-                  {{"currentReplicas", service.pods}}));
+                  {{"currentMetrics", RateMetric("current", target > 0 ? RateNow(service) : 0)},
+                   {"currentReplicas", service.pods}}));
   }
   if (service.quota > 0) {
     const auto gpus = [&](int count) {

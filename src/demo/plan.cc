@@ -32,6 +32,14 @@ Service OnSlices(Service service, const char* profile) {
   return service;
 }
 
+Service On(Server server, Service service) {
+  service.server = std::move(server);
+  return service;
+}
+
+Server Llama(double used) { return {"meta-llama/Llama-3.3-70B-Instruct", true, 24, used}; }
+Server Coder(double used) { return {"Qwen/Qwen2.5-Coder-32B", true, 60, used, 0.5}; }
+
 Service UnderQuota(Service service, int quota) {
   service.quota = quota;
   return service;
@@ -60,9 +68,9 @@ ClusterPlan UsEast() {
            mig,
            {"a100", "NVIDIA A100-SXM4-80GB", 81920, 400, 2, 4},
            {"l40s", "NVIDIA L40S", 46068, 350, 4, 4}},
-          {UnderQuota(Serving("chat", "llama-70b", "h100", 8, 4, 0.80, 12), 40),
-           Serving("code", "completion", "h100", 4, 2, 0.66, 8),
-           Serving("media", "image-gen", "l40s", 9, 1, 0.62, 16),
+          {On(Llama(0.66), UnderQuota(Serving("chat", "llama-70b", "h100", 8, 4, 0.80, 12), 40)),
+           On(Coder(0.47), Serving("code", "completion", "h100", 4, 2, 0.66, 8)),
+           On({"sdxl-turbo", false, 4, 0.62}, Serving("media", "image-gen", "l40s", 9, 1, 0.62, 16)),
            Serving("search", "reranker", "a100", 3, 1, 0.48),
            OnSlices(Serving("search", "embeddings", "a100-mig", 6, 1, 0.55, 10), "1g.10gb"),
            OnSlices(Serving("speech", "transcribe", "a100-mig", 2, 1, 0.51), "2g.20gb"),
@@ -73,15 +81,15 @@ ClusterPlan UsEast() {
 ClusterPlan EuWest() {
   NodeGroup shared{"t4", "Tesla T4", 15360, 70, 2, 2};
   shared.replicas = 4;
-  return {
-      "prod-eu-west",
-      2,
-      610,
-      {H100Nodes(4), shared},
-      {Serving("chat", "llama-70b", "h100", 3, 4, 0.58, 8),
-       Serving("code", "completion", "h100", 1, 2, 0.47, 4), Serving("docs", "translate", "h100", 1, 1, 0, 3),
-       With(Serving("docs", "ocr", "t4", 9, 1, 0.14), Behaviour::kServing, 0.17),
-       Serving("gateway", "router", "", 4, 0, 0)}};
+  return {"prod-eu-west",
+          2,
+          610,
+          {H100Nodes(4), shared},
+          {On(Llama(0.45), Serving("chat", "llama-70b", "h100", 3, 4, 0.58, 8)),
+           On(Coder(0.33), Serving("code", "completion", "h100", 1, 2, 0.47, 4)),
+           Serving("docs", "translate", "h100", 1, 1, 0, 3),
+           With(Serving("docs", "ocr", "t4", 9, 1, 0.14), Behaviour::kServing, 0.17),
+           Serving("gateway", "router", "", 4, 0, 0)}};
 }
 
 ClusterPlan Research() {

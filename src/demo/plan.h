@@ -42,6 +42,15 @@ enum class Behaviour {
   kNotebook,  // Used in the morning, then left.
 };
 
+// A model server that exports its load.
+struct Server {
+  std::string model;     // Empty if it exports none.
+  bool is_vllm = false;  // Otherwise it is Triton.
+  double ceiling = 0;    // Requests per second, which one pod would only near.
+  double used = 0;       // The share of that which it has now.
+  double target = 0;     // The share at which its HPA adds pods; 0 if that goes by something else.
+};
+
 struct Service {
   std::string ns;
   std::string name;
@@ -57,6 +66,7 @@ struct Service {
   int cores = 8;
   std::string contact;
   int quota = 0;  // Above 0 if its namespace has one.
+  Server server;
 };
 
 // A ClusterQueue, for the training jobs of one namespace.

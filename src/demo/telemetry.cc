@@ -15,20 +15,6 @@ using namespace std::chrono_literals;
 
 constexpr double kReservedMiB = 480;
 
-uint64_t Tick(Time time) { return static_cast<uint64_t>(time.time_since_epoch() / kScrapeInterval); }
-
-// Traffic relative to now: it peaks at 17:00 UTC, is lower at weekends, and grows by 3% a week.
-double Traffic(Time time) {
-  const auto level = [](Time at) {
-    const auto day = std::chrono::floor<std::chrono::days>(at);
-    const double phase = 2 * std::numbers::pi * ToSeconds(at - day - 17h) / ToSeconds(24h);
-    const bool weekend = std::chrono::weekday(day).iso_encoding() > 5;
-    return (0.68 + 0.32 * std::cos(phase)) * (weekend ? 0.75 : 1) *
-           (1 + 0.03 * ToSeconds(at - kNow) / ToSeconds(168h));
-  };
-  return level(time) / level(kNow);
-}
-
 struct Activity {
   std::string pod;  // The one that the exporter names.
   std::string ns;
@@ -112,6 +98,22 @@ RawSeries RequestCount(const ClusterPlan& plan, const std::vector<Time>& times) 
 }
 
 }  // namespace
+
+uint64_t Tick(Time time) { return static_cast<uint64_t>(time.time_since_epoch() / kScrapeInterval); }
+
+double Traffic(Time time) {
+  const auto level = [](Time at) {
+    const auto day = std::chrono::floor<std::chrono::days>(at);
+    const double phase = 2 * std::numbers::pi * ToSeconds(at - day - 17h) / ToSeconds(24h);
+    const bool weekend = std::chrono::weekday(day).iso_encoding() > 5;
+    // It changes at night, when there is little traffic. The last day is an ordinary one.
+    const auto days_ago = static_cast<uint64_t>((FloorTo(kNow - 5h, 24h) - FloorTo(at - 5h, 24h)) / 24h);
+    const double mood = days_ago < 2 ? 1 : 0.94 + 0.12 * Noise(0, days_ago);
+    return mood * (0.68 + 0.32 * std::cos(phase)) * (weekend ? 0.75 : 1) *
+           (1 + 0.03 * ToSeconds(at - kNow) / ToSeconds(168h));
+  };
+  return level(time) / level(kNow);
+}
 
 // Before today's run of a training job, there were others, with a pause between them.
 std::string PodAt(const SamplePod& pod, Time time) {

@@ -10,6 +10,12 @@ namespace gpuplan::demo {
 
 constexpr std::chrono::minutes kScrapeInterval{1};
 
+uint64_t Tick(Time time);
+
+// Traffic relative to now: it peaks at 17:00 UTC, is lower at weekends, and grows by 3% a week. Past days
+// differ by a few percent.
+double Traffic(Time time);
+
 std::vector<Time> ScrapeTimes(Time from, Time to);
 
 // The name that the pod had then. Empty if there was none.

@@ -1,5 +1,6 @@
 #include "fleet/anonymous.h"
 
+#include "base/text.h"
 #include "fleet/layout.h"
 #include "fleet/owners.h"
 #include "fleet/stacks/fractions.h"
@@ -41,6 +42,9 @@ Metadata Anonymizer::Hidden(const Metadata& meta) const {
   for (const char* key : kScaleToZeroLabels) {
     if (meta.labels.Find(key)) hidden.labels.Add(key, "");
   }
+  for (const char* key : kMaxScaleAnnotations) {
+    if (ParseIndex(meta.annotations[key])) hidden.annotations.Add(key, meta.annotations[key]);
+  }
   if (meta.owner) hidden.owner = OwnerRef{.kind = meta.owner->kind, .name = Alias(meta.ns, meta.owner->name)};
   return hidden;
 }
@@ -53,6 +57,14 @@ void Anonymizer::Hide(Subject& subject) const {
   if (!node.empty()) subject.hosts = {node};
   subject.exporter = exporter;
   subject.pod = Hidden(subject.pod);
+}
+
+// A model is aliased even if its namespace is not known.
+void Anonymizer::Hide(LoadSubject& subject) const {
+  for (std::string* name : {&subject.pod, &subject.workload, &subject.model}) {
+    *name = Alias(subject.ns, *name);
+  }
+  subject.ns = NamespaceAlias(subject.ns);
 }
 
 bool Anonymizer::Hide(Fact fact, FactSubject& subject) const {
@@ -78,12 +90,20 @@ Objects Anonymizer::HiddenObjects() const {
     return list.back();
   };
   int32_t order = 0;  // Aliases sort differently, and a guess must be the same for every viewer.
-  for (const Pod& pod : all.pods) copy(pod, objects.pods).fill_order = order++;
+  for (const Pod& pod : all.pods) {
+    Pod& hidden = copy(pod, objects.pods);
+    hidden.fill_order = order++;
+    hidden.served_model = Alias(pod.meta.ns, pod.served_model);
+  }
   for (const Workload& workload : all.workloads) copy(workload, objects.workloads);
   for (const Workload& workload : ImpliedWorkloads(all)) copy(workload, objects.workloads);
   for (const ResourceQuota& quota : all.quotas) copy(quota, objects.quotas);
-  for (const Autoscaler& autoscaler : all.autoscalers) {
-    copy(autoscaler, objects.autoscalers).target.name = Alias(autoscaler.meta.ns, autoscaler.target.name);
+  for (const auto list : {&Objects::autoscalers, &Objects::scaled_objects}) {
+    for (const Autoscaler& autoscaler : all.*list) {
+      Autoscaler& hidden = copy(autoscaler, objects.*list);
+      hidden.target.name = Alias(autoscaler.meta.ns, autoscaler.target.name);
+      for (ScalingMetric& metric : hidden.metrics) metric.name = Alias(autoscaler.meta.ns, metric.name);
+    }
   }
   for (const ResourceClaim& claim : all.claims) {
     for (std::string& pod : copy(claim, objects.claims).pods) pod = Alias(claim.meta.ns, pod);
@@ -103,6 +123,7 @@ ClusterInputs Anonymizer::HiddenInputs() const {
                        .objects = HiddenObjects(),
                        .latest = inputs_.latest,
                        .past = inputs_.past,
+                       .shares_store = inputs_.shares_store,
                        .selector = inputs_.selector,
                        .schemes = inputs_.schemes,
                        .access = HiddenAccess(inputs_.access),
@@ -129,7 +150,7 @@ Error HiddenError(const Error& error) {
 std::vector<Note> HiddenNotes(std::vector<Note> notes) {
   const auto quotes = [](const Note& note) {
     return std::ranges::any_of(note.message.arguments, [](const Argument& each) {
-      return std::holds_alternative<std::string>(each.value);
+      return std::holds_alternative<std::string>(each.value) || std::holds_alternative<Message>(each.value);
     });
   };
   std::erase_if(notes, [&](const Note& note) { return quotes(note) && note.kind != Note::Kind::kGap; });

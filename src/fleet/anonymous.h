@@ -20,6 +20,8 @@ class Anonymizer {
 
   [[nodiscard]] ClusterInputs HiddenInputs() const;
   void Hide(Subject& subject) const;
+  void Hide(LoadSubject& subject) const;
+
   // Returns false if nothing of it may be seen.
   bool Hide(Fact fact, FactSubject& subject) const;
 

@@ -29,6 +29,16 @@ struct Manifests {
   std::vector<std::string> ignored;  // The kinds that have no bearing on scheduling.
 };
 
+// A service that does not exist yet.
+struct NewService {
+  Job replica;  // The pods of one.
+  int64_t replicas = 1;
+  std::string model;
+  std::optional<Autoscaler> autoscaler;
+  bool is_keda = false;
+  std::optional<RolloutStrategy> rollout;
+};
+
 struct NodeAddition {
   std::string like;  // A node or a pool.
   int64_t count = 0;

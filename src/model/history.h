@@ -8,6 +8,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "model/engines.h"
 #include "model/enum_names.h"
 #include "model/facts.h"
 #include "model/steps.h"
@@ -103,6 +104,8 @@ struct Wanted {
 // A day in steps of 5 and of 30 minutes.
 constexpr int kFineSteps = 288;
 constexpr int kCoarseSteps = 48;
+// Two weeks in hours.
+constexpr int kLongSteps = 336;
 
 // A sample older than this says nothing about the present. It is Prometheus's own default.
 constexpr std::chrono::minutes kLookBack{5};
@@ -116,6 +119,8 @@ class History {
   virtual Result<std::vector<Sample>> Latest(Signal signal, Time at) = 0;
   virtual Result<std::vector<Series>> Read(Signal signal, const Range& range, const Wanted& wanted) = 0;
   virtual Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) = 0;
+  // Each step's mean, or for a counter its rate.
+  virtual Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) = 0;
 
   // What the store said about the answers so far, which may mean that data is missing.
   virtual std::vector<std::string> TakeWarnings() { return {}; }

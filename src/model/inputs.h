@@ -35,6 +35,9 @@ struct ClusterInputs {
   Readings latest;
   std::vector<Stretch> past;
   std::vector<FactStretch> facts;
+  std::vector<LoadStretch> load;
+  bool shares_store = false;  // With clusters whose series no label tells from its own.
+
   std::optional<Selector> selector;
   std::vector<LabelScheme> schemes;
   Access access;

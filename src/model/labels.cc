@@ -48,6 +48,14 @@ std::vector<Labels::Entry> Labels::Entries() const {
   return entries;
 }
 
+Labels WithLabel(const Labels& labels, std::string_view key, std::string_view value) {
+  Labels changed{{key, value}};
+  for (const auto& entry : labels.Entries()) {
+    if (entry.first != key) changed.Add(entry.first, entry.second);
+  }
+  return changed;
+}
+
 std::string MetricLabelName(std::string_view key) {
   std::string name;
   char last = 0;

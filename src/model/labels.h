@@ -33,6 +33,9 @@ class Labels {
   std::string packed_;  // Keys and values in turn, each ended by a NUL.
 };
 
+// With the key set to this value, in place of any that it had.
+Labels WithLabel(const Labels& labels, std::string_view key, std::string_view value);
+
 // A key as kube-state-metrics spells it: "example.com/costCenter" is "example_com_cost_center".
 std::string MetricLabelName(std::string_view key);
 

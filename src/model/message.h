@@ -35,8 +35,16 @@ Term TermOf(std::string_view prefix, Enum value) {
   return {fmt::format("{}.{}", prefix, NameOf(value))};
 }
 
+struct Argument;
+
+// Something to tell the user, not yet in any language. report/ words it.
+struct Message {
+  std::string_view id;
+  std::vector<Argument> arguments;
+};
+
 struct Argument {
-  using Value = std::variant<std::string, int64_t, double, Ratio, Money, Term, Time, Duration>;
+  using Value = std::variant<std::string, int64_t, double, Ratio, Money, Term, Time, Duration, Message>;
 
   template <typename T>
   Argument(std::string_view argument_name, const T& given) : name(argument_name) {
@@ -55,12 +63,6 @@ struct Argument {
 
 using Arguments = std::vector<Argument>;
 
-// Something to tell the user, not yet in any language. report/ words it.
-struct Message {
-  std::string_view id;
-  Arguments arguments;
-};
-
 // What a report says about its own inputs.
 struct Note {
   enum class Kind {
@@ -71,7 +73,16 @@ struct Note {
   };
 
   // What was being read, if only some commands need it.
-  enum class Topic { kAny, kAutoscalers, kDemand, kLabelSchemes, kScheduling, kStatements, kTelemetry };
+  enum class Topic {
+    kAny,
+    kAutoscalers,
+    kDemand,
+    kLabelSchemes,
+    kScheduling,
+    kServing,
+    kStatements,
+    kTelemetry
+  };
 
   Kind kind = Kind::kWarning;
   std::string cluster;  // Empty when it concerns them all.

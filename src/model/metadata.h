@@ -34,7 +34,7 @@ struct Metadata {
   std::string name;
   int64_t resource_version = 0;  // Decides between two copies of one object.
   Labels labels;
-  Labels annotations;             // Only the two above.
+  Labels annotations;             // Only the two above, and Knative's limit on replicas.
   std::optional<OwnerRef> owner;  // The controller, else the first owner.
 };
 

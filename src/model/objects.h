@@ -8,6 +8,7 @@
 
 #include "base/collections.h"
 #include "base/time.h"
+#include "model/autoscaler.h"
 #include "model/kueue.h"
 #include "model/metadata.h"
 #include "model/pod_spec.h"
@@ -90,6 +91,11 @@ struct Pod {
   std::string uid;
   std::optional<Time> created;
   std::optional<Time> scheduled;
+  std::optional<Time> ready_since;
+  std::optional<Time> unready_since;
+  bool has_restarted = false;
+  std::string served_model;  // As its arguments name it.
+
   Statements statements;
 
   [[nodiscard]] bool IsBound() const { return !finished && !node.empty(); }
@@ -104,14 +110,7 @@ struct Workload {
   int64_t replicas = 0;
   Resources requests;
   bool is_at_rest = false;  // It is known to want no pods: it has ended, or is scaled to zero.
-};
-
-struct Autoscaler {
-  Metadata meta;
-  OwnerRef target;
-  int64_t min_replicas = 1;
-  int64_t max_replicas = 0;
-  std::optional<int64_t> current_replicas;
+  std::optional<RolloutStrategy> rollout;
 };
 
 struct ResourceQuota {
@@ -159,6 +158,8 @@ struct Objects {
   std::vector<Pod> pods;
   std::vector<Workload> workloads;
   std::vector<Autoscaler> autoscalers;
+  std::vector<Autoscaler> scaled_objects;  // KEDA's. Each also has an HPA, once KEDA has seen it.
+
   std::vector<ResourceQuota> quotas;
   std::vector<Namespace> namespaces;
   std::vector<ResourceSlice> slices;
@@ -213,6 +214,7 @@ void ForEachListMember(auto visit) {
   visit("pods", &Objects::pods);
   visit("workloads", &Objects::workloads);
   visit("autoscalers", &Objects::autoscalers);
+  visit("scaledObjects", &Objects::scaled_objects);
   visit("resourceQuotas", &Objects::quotas);
   visit("namespaces", &Objects::namespaces);
   visit("resourceSlices", &Objects::slices);

@@ -8,6 +8,7 @@
 #include "base/time.h"
 #include "model/prices.h"
 #include "model/scheduling.h"
+#include "model/workload_rule.h"
 
 namespace gpuplan {
 
@@ -60,6 +61,7 @@ struct Settings {
   NameMap<PrometheusSettings> prometheus;  // By cluster.
   std::vector<Mute> muted;
   std::vector<ConfiguredPool> node_pools;
+  std::vector<WorkloadRule> workloads;
 
   [[nodiscard]] std::vector<NodePool> PoolsOf(std::string_view cluster) const {
     std::vector<NodePool> pools;

@@ -56,6 +56,7 @@ struct ArgumentWriter {
   std::string operator()(Ratio ratio) const { return ShortNumber(ratio.value * 100) + "%"; }
   std::string operator()(const Money& money) const { return MoneyText(money); }
   std::string operator()(const Term& term) const { return Say(term, arguments); }
+  std::string operator()(const Message& message) const { return Say(message); }
   std::string operator()(Time time) const { return FormatTime(time); }
   std::string operator()(Duration duration) const { return FormatDuration(duration); }
 };

@@ -28,8 +28,23 @@ bool IsInScope(const Requirement& scope, const PodSpec& spec) {
          });
 }
 
-// What one pod adds to a key.
-int64_t UseOf(std::string_view key, const PodShape& shape) {
+// A quota on CPU or memory refuses a pod unless every container states that figure.
+bool LeavesUnstated(std::string_view key, const PodSpec& spec) {
+  const bool is_limit = ConsumePrefix(key, "limits.");
+  ConsumePrefix(key, "requests.");
+  if ((key != "cpu" && key != "memory") || spec.whole != Container()) return false;
+  return std::ranges::any_of(spec.containers, [&](const Container& container) {
+    return !container.limits.contains(key) && (is_limit || !container.requests.contains(key));
+  });
+}
+
+int64_t SignedTimes(int64_t amount, int64_t count) {
+  return count < 0 ? -Times(amount, -count) : Times(amount, count);
+}
+
+}  // namespace
+
+int64_t QuotaUseOf(std::string_view key, const PodShape& shape) {
   constexpr auto kStandard = std::to_array<std::string_view>({"cpu", "memory", "ephemeral-storage"});
   if (key == "pods" || key == "count/pods") return 1;
   if (ConsumePrefix(key, "limits.")) return Has(kStandard, key) ? Amount(shape.spec->Limits(), key) : 0;
@@ -48,22 +63,6 @@ int64_t UseOf(std::string_view key, const PodShape& shape) {
   }
   return devices;
 }
-
-// A quota on CPU or memory refuses a pod unless every container states that figure.
-bool LeavesUnstated(std::string_view key, const PodSpec& spec) {
-  const bool is_limit = ConsumePrefix(key, "limits.");
-  ConsumePrefix(key, "requests.");
-  if ((key != "cpu" && key != "memory") || spec.whole != Container()) return false;
-  return std::ranges::any_of(spec.containers, [&](const Container& container) {
-    return !container.limits.contains(key) && (is_limit || !container.requests.contains(key));
-  });
-}
-
-int64_t SignedTimes(int64_t amount, int64_t count) {
-  return count < 0 ? -Times(amount, -count) : Times(amount, count);
-}
-
-}  // namespace
 
 bool Covers(const ResourceQuota& quota, const PodSpec& spec) {
   return std::ranges::all_of(quota.scopes, [&](const Requirement& scope) { return IsInScope(scope, spec); });
@@ -87,8 +86,8 @@ void QuotaLedger::SetQuotas(const std::vector<ResourceQuota>& quotas) {
     for (const auto& [shape, pods] : account.pods) {
       if (!Covers(quota, *shape->spec)) continue;
       for (const auto& [key, hard] : quota.hard) {
-        quota.used[key] +=
-            SignedTimes(UseOf(key, *shape), pods.created + (given.used.contains(key) ? 0 : pods.adopted));
+        quota.used[key] += SignedTimes(QuotaUseOf(key, *shape),
+                                       pods.created + (given.used.contains(key) ? 0 : pods.adopted));
       }
     }
   }
@@ -105,7 +104,7 @@ void QuotaLedger::Create(const SharedShape& shape, int64_t count) {
   account.pods[shape].created += count;
   for (ResourceQuota& quota : account.quotas) {
     if (!Covers(quota, *shape->spec)) continue;
-    for (const auto& [key, hard] : quota.hard) quota.used[key] += SignedTimes(UseOf(key, *shape), count);
+    for (const auto& [key, hard] : quota.hard) quota.used[key] += SignedTimes(QuotaUseOf(key, *shape), count);
   }
 }
 
@@ -120,7 +119,7 @@ QuotaLedger::Allowance QuotaLedger::Allow(const PodShape& shape, int64_t count) 
         return {0, Reason{Blocker::kConfiguration,
                           {"why.quota-unstated", {{"name", quota.meta.name}, {"key", key}}}}};
       }
-      const int64_t use = UseOf(key, shape);
+      const int64_t use = QuotaUseOf(key, shape);
       const int64_t used = std::max<int64_t>(0, Amount(quota.used, key));
       if (use == 0 || std::max<int64_t>(0, hard - used) / use >= allowance.count) continue;
       allowance = {std::max<int64_t>(0, hard - used) / use,

@@ -9,6 +9,9 @@
 
 namespace gpuplan {
 
+// What one pod adds to a key.
+int64_t QuotaUseOf(std::string_view key, const PodShape& shape);
+
 // Whether the pod is in its scopes.
 bool Covers(const ResourceQuota& quota, const PodSpec& spec);
 

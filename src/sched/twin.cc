@@ -100,6 +100,7 @@ void Twin::Adopt(const LiveJob& live, NameMap<PodId>& claimants) {
   TwinJob job{live.ns, live.kind, live.name};
   SharedShape shape;
   for (const Pod* pod : live.pods) {
+    job.read.push_back(pod);
     // Kueue keeps a plain pod behind a gate until it is admitted.
     if (pod->finished || (pod->IsPending() && live.workload != nullptr && !live.workload->admission)) {
       continue;

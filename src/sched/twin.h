@@ -47,6 +47,12 @@ class Twin {
   Outcome Settle();
   void Grow();
 
+  // For a long run of AddReplica: see Shortlist.
+  void SampleHosts() { placer_.shortlists.emplace(); }
+  // Submits the pods of one replica, as a gang, and settles and grows as far as they need. It is the last
+  // job. Returns what was evicted.
+  std::vector<Eviction> AddReplica(const Job& replica, bool may_be_queued);
+
   [[nodiscard]] const std::deque<TwinJob>& Jobs() const { return jobs_; }
   [[nodiscard]] TwinJob::State StateOf(const TwinJob& job) const;
   // Of the jobs that lack pods.

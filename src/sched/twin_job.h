@@ -38,7 +38,9 @@ struct TwinJob {
   std::optional<Time> pending_since;  // When its first pod that waits was created.
   std::optional<Time> since;          // When the cluster admitted it.
 
+  std::vector<const Pod*> read;  // The cluster's own pods, as it was adopted.
   std::vector<PodId> pods;
+
   std::vector<Lack> lacks;
   Reasons reasons;  // Why it lacks them.
   int borrow_level = 0;

@@ -209,4 +209,36 @@ void Twin::Grow() {
   evictions_.clear();
 }
 
+std::vector<Eviction> Twin::AddReplica(const Job& replica, bool may_be_queued) {
+  if (may_be_queued) {
+    Submit(replica);
+  } else {
+    SubmitPods(replica);
+  }
+  const size_t id = jobs_.size() - 1;
+  TwinJob& job = jobs_[id];
+  if (job.is_held) return {};
+  job.is_gang = true;
+  std::vector<Eviction> evicted;
+  if (job.workload) {
+    evicted = Settle().evictions;
+  } else {
+    PlacePods(id, false);
+  }
+  if (job.Lacking() > 0 && !setup_.node_pools.empty()) {
+    Reasons reasons = job.reasons;
+    PlacePods(id, true);
+    if (job.Lacking() > 0 && !reasons.empty() && reasons.front().blocker != Blocker::kQuota) {
+      Append(reasons, std::exchange(job.reasons, {}));
+      job.reasons = std::move(reasons);
+    }
+  }
+  // What it evicted looks for room elsewhere, and may evict in turn.
+  for (size_t i = 0; i < evictions_.size(); ++i) {
+    if (jobs_[evictions_[i].job].Lacking() > 0) PlacePods(evictions_[i].job, true);
+  }
+  Append(evicted, std::exchange(evictions_, {}));
+  return evicted;
+}
+
 }  // namespace gpuplan

@@ -200,6 +200,7 @@ Status Connect(ClusterSource& source, const SourceOptions& options, const Needs&
 Status ReadTelemetry(ClusterSource& source, const SourceOptions& options, const Needs& needs, Time clock) {
   ClusterInputs& inputs = source.inputs;
   const Notes::About telemetry(source.notes, Note::Topic::kTelemetry);
+  inputs.shares_store |= source.shares_unlabelled_store;
   bool has_readings = false;
   for (std::unique_ptr<MetricStore>& store : source.stores) {
     Result<Readings> readings = ReadGpuSignals(*store, clock);

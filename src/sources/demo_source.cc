@@ -1,9 +1,11 @@
 #include "sources/demo_source.h"
 
+#include "demo/engines.h"
 #include "demo/kube_state.h"
 #include "demo/manifests.h"
 #include "demo/telemetry.h"
 #include "formats/dump.h"
+#include "formats/metrics/engines.h"
 #include "sources/history/sample_store.h"
 
 namespace gpuplan {
@@ -18,7 +20,8 @@ class DemoStore : public SampleStore {
 
  protected:
   void ForEachSeries(std::string_view metric, Time from, Time to, const Visit& visit) const override {
-    const auto scrape = metric.starts_with("kube_") ? demo::ScrapeObjects : demo::Scrape;
+    auto* scrape = metric.starts_with("kube_") ? demo::ScrapeObjects : demo::Scrape;
+    if (IsEngineMetric(metric)) scrape = demo::ScrapeEngines;
     for (const RawSeries& series : scrape(cluster_, metric, from, to)) visit(series, to - kLookBack);
   }
 

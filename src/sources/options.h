@@ -37,6 +37,7 @@ struct PastNeed {
   Duration window;
   int steps;
   bool (*only_if)(Signal, const Readings& latest) = nullptr;
+  bool samples = false;
 };
 
 // What a command needs beyond Nodes, Pods, their owners and the GPUs' latest readings.
@@ -47,7 +48,9 @@ struct Needs {
   bool label_schemes = false;
   bool scheduling = false;  // All that the scheduler's twin reads.
   bool statements = false;  // With that, Events, and the controllers that could not make their pods.
+  bool serving = false;     // With that, ScaledObjects, and how controllers roll their pods.
   bool alert_rules = false;
+
   bool telemetry = true;
   // Set if the question is about one namespace, which is all that the account need be allowed. Empty text is
   // the context's.

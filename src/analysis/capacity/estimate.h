@@ -11,9 +11,9 @@ namespace gpuplan {
 
 struct CapacityEstimate {
   enum class Limit {
-    kSaturation,     // It was seen at its limit: requests queued, or more concurrency gave no more throughput.
-    kLatencyCurve,   // Extrapolated from how latency rises with load.
-    kKvCache,        // The cache fills before that.
+    kSaturation,    // It was seen at its limit: requests queued, or more concurrency gave no more throughput.
+    kLatencyCurve,  // Extrapolated from how latency rises with load.
+    kKvCache,       // The cache fills before that.
     kLatencyTarget,  // A target is missed before either.
   };
 

@@ -71,7 +71,9 @@ class Adviser {
   std::vector<Action> Advise() && {
     const bool all_saturated = AllClustersNearSaturation();
     for (size_t at = 0; at < pools_.size(); ++at) {
-      if (pools_[at].Judged() && pools_[at].projection.risk > Severity::kNormal) AdviseOn(at, all_saturated);
+      if (pools_[at].IsLinear() && pools_[at].projection.risk > Severity::kNormal) {
+        AdviseOn(at, all_saturated);
+      }
     }
     return std::move(actions_);
   }
@@ -120,7 +122,7 @@ class Adviser {
       return std::pair(SameModel(at, other), trial.room);
     };
     for (size_t other = 0; other < pools_.size(); ++other) {
-      if (!pools_[other].Judged()) continue;
+      if (!pools_[other].IsLinear()) continue;
       const Trial trial = try_with(other);
       if (trial.size == 0 || trial.room <= std::max(0.0, pools_[at].projection.room) + kTolerance) continue;
       if (!best || merit(other, trial) > merit(best->first, best->second)) best = {other, trial};

@@ -68,10 +68,14 @@ std::vector<Finding> FindRisks(const Forecast& forecast) {
   };
   for (const auto rule : {PoolBreaks, PeakBreaksSooner, CapacityUnusable}) {
     for (const PoolForecast& pool : forecast.pools) {
-      if (pool.Judged()) keep(rule(pool, forecast.scenario));
+      if (pool.IsLinear()) keep(rule(pool, forecast.scenario));
     }
   }
   for (const ClusterForecast& cluster : forecast.clusters) {
+    const auto is_judged_by_workloads = [&](const PoolForecast& pool) {
+      return pool.by_workloads && pool.census.cluster == cluster.name;
+    };
+    if (std::ranges::any_of(forecast.pools, is_judged_by_workloads)) continue;
     for (const GpuQuota& quota : cluster.demand.quotas) {
       keep(QuotaBinds(cluster.name, quota, forecast.scenario));
     }

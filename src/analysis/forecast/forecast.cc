@@ -29,7 +29,7 @@ struct ClusterWork {
   }
 };
 
-PoolForecast Measure(PoolCensus census, PoolDemand demand, const SuppliedFigures& supplied) {
+PoolForecast MeasurePool(PoolCensus census, PoolDemand demand, const SuppliedFigures& supplied) {
   PoolForecast pool{.census = std::move(census), .demand = std::move(demand)};
   const PoolCensus& counted = pool.census;
   if (counted.held_units) {
@@ -86,8 +86,8 @@ ClusterWork Survey(const ClusterView& view, const ForecastRequest& request) {
   NameMap<std::vector<UtilizationStep>> past = PastUtilization(cluster, view.past);
   for (PoolCensus& census : pools) {
     const std::string name = census.pool.name;
-    PoolForecast& pool =
-        work.pools.emplace_back(Measure(std::move(census), work.cluster.demand.pools[name], work.supplied));
+    PoolForecast& pool = work.pools.emplace_back(
+        MeasurePool(std::move(census), work.cluster.demand.pools[name], work.supplied));
     if (cluster.pods_listed) pool.pending = pool.demand.pending_units;
     pool.past = std::move(past[name]);
     if (!pool.past.empty()) pool.peak = *std::ranges::max_element(pool.past, {}, &UtilizationStep::mean);
@@ -228,7 +228,7 @@ std::optional<Severity> Forecast::Risk() const {
   return worst;
 }
 
-Forecast ForecastLinear(const std::vector<ClusterView>& clusters, const ForecastRequest& request) {
+Forecast ProjectLinear(const std::vector<ClusterView>& clusters, const ForecastRequest& request) {
   std::vector<ClusterWork> all;
   for (const ClusterView& view : clusters) {
     if (!view.cluster.pools.empty()) all.push_back(Survey(view, request));
@@ -238,21 +238,37 @@ Forecast ForecastLinear(const std::vector<ClusterView>& clusters, const Forecast
   }
 
   Forecast forecast{.scenario = request.scenario, .temporary = request.temporary};
-  forecast.notes.push_back({Note::Kind::kAssumption, "", {"note.linear"}});
+  if (request.by_workloads.empty()) forecast.notes.push_back({Note::Kind::kAssumption, "", {"note.linear"}});
+
   for (ClusterWork& work : all) {
     JudgeCluster(work, request.scenario);
     std::erase_if(work.pools, [&](const PoolForecast& pool) {
       return !request.filter.PassesModel(pool.census.pool.model);
     });
-    if (!work.pools.empty()) NoteBasis(work);
+    const bool by_workloads = Has(request.by_workloads, work.cluster.name);
+    for (PoolForecast& pool : work.pools) pool.by_workloads = by_workloads;
+    if (!work.pools.empty() && !by_workloads) {
+      if (!request.by_workloads.empty()) work.notes.Assume("note.linear-here");
+      NoteBasis(work);
+    }
+
     Append(forecast.notes, work.notes.Take());
     if (work.pools.empty()) continue;
     Append(forecast.pools, std::move(work.pools));
     forecast.clusters.push_back(std::move(work.cluster));
   }
   std::ranges::sort(forecast.pools, {}, RankKey);
+  return forecast;
+}
+
+void AdviseLinear(Forecast& forecast) {
   forecast.actions = RecommendActions(forecast);
   forecast.findings = FindRisks(forecast);
+}
+
+Forecast ForecastLinear(const std::vector<ClusterView>& clusters, const ForecastRequest& request) {
+  Forecast forecast = ProjectLinear(clusters, request);
+  AdviseLinear(forecast);
   return forecast;
 }
 

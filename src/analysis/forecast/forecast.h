@@ -26,8 +26,9 @@ struct SuppliedFigures {
 struct ForecastRequest {
   Scenario scenario;
   bool temporary = false;
-  GpuFilter filter;                   // Only its models count: a pool is judged whole.
-  NameMap<SuppliedFigures> supplied;  // By cluster. Those under "" are for all; their QPS is the total.
+  GpuFilter filter;                       // Only its models count: a pool is judged whole.
+  NameMap<SuppliedFigures> supplied;      // By cluster. Those under "" are for all; their QPS is the total.
+  std::vector<std::string> by_workloads;  // The clusters that the workload method judges.
 };
 
 // The figures without which a pool cannot be judged.
@@ -58,17 +59,29 @@ struct PoolForecast {
   Load load;
   Projection projection;
   Confidence confidence = Confidence::kLow;
+  bool by_workloads = false;  // Then the projection is that method's, but for its score.
+  bool has_score = true;
 
   [[nodiscard]] bool Judged() const { return missing.empty(); }
+  [[nodiscard]] bool IsLinear() const { return Judged() && !by_workloads; }
+  [[nodiscard]] std::optional<double> Score() const {
+    return (by_workloads ? has_score : Judged()) ? std::optional(projection.score) : std::nullopt;
+  }
+  [[nodiscard]] std::optional<double> ProjectedUtilization() const {
+    return Judged() && utilization ? std::optional(projection.utilization) : std::nullopt;
+  }
+
   [[nodiscard]] std::string FullName() const { return census.cluster + "/" + census.pool.name; }
   [[nodiscard]] double GpusPerUnit() const;
 };
+
+constexpr std::string_view kQpsOfWorkloads = "workloads";
 
 struct ClusterForecast {
   std::string name;
   ClusterDemand demand;
   std::optional<double> qps;
-  std::string qps_source;  // The query, or empty if it was supplied.
+  std::string qps_source;  // The query, kQpsOfWorkloads, or empty if it was supplied.
   std::optional<double> qps_per_gpu;
 };
 
@@ -109,6 +122,10 @@ struct Forecast {
 };
 
 Forecast ForecastLinear(const std::vector<ClusterView>& clusters, const ForecastRequest& request);
+// Its two halves: the ranked pools, then the actions and findings of those that the workload method leaves to
+// it.
+Forecast ProjectLinear(const std::vector<ClusterView>& clusters, const ForecastRequest& request);
+void AdviseLinear(Forecast& forecast);
 
 // Arguments that describe a judged pool, for any message about it.
 Arguments PoolArguments(const PoolForecast& pool, const Scenario& scenario);

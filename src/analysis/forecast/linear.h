@@ -8,9 +8,11 @@
 // The linear method's arithmetic. Its known faults are kept on purpose; docs/forecast.md lists them.
 namespace gpuplan {
 
-// In the order in which ties are decided.
-enum class Constraint { kScheduling, kCompute, kVram };
-constexpr auto NamesOf(Constraint) { return std::array{"scheduling", "compute", "vram"}; }
+// In the order in which ties are decided. Only the workload method finds the last two.
+enum class Constraint { kScheduling, kCompute, kVram, kQuota, kMaxReplicas };
+constexpr auto NamesOf(Constraint) {
+  return std::array{"scheduling", "compute", "vram", "quota", "max-replicas"};
+}
 
 // A pool is at `watch` if it breaks within this much more growth than was asked for.
 constexpr double kWatchMargin = 0.20;
@@ -39,7 +41,7 @@ struct Projection {
   std::optional<double> breaks_at;  // Empty if no growth breaks it; 0 if it is at or past a limit.
   std::optional<Constraint> constraint;
   Severity risk = Severity::kNormal;
-  std::array<Severity, 3> risks{};  // By constraint.
+  std::array<Severity, 3> risks{};  // By the first three constraints.
   // The growth that reaches the first limit: negative past it, infinite if there is none.
   double room = 0;
 };

@@ -22,7 +22,7 @@ void MeasureOwnPods(const Party& party, const Scene& scene, Standing& standing) 
   }
 }
 
-void Measure(const Party& party, const Scene& scene, Standing& standing) {
+void MeasureStanding(const Party& party, const Scene& scene, Standing& standing) {
   Twin& twin = scene.AsItIs();
   Resources requests;
   for (const size_t id : party.in_twin) {
@@ -221,7 +221,7 @@ Standing StandingOf(const Party& party, const Scene& scene, const Outlooks& outl
   Standing standing{.state = party.is_manifest ? Standing::State::kNew : Standing::State::kWaiting,
                     .twin = outlooks.Of(party)};
   standing.said = TestimonyOn(party, scene, standing.twin.pools);
-  Measure(party, scene, standing);
+  MeasureStanding(party, scene, standing);
   Decide(party, scene, standing);
   AllowForNewNodes(party, standing);
   LeaveOutStrangers(scene.view.inputs, standing);

@@ -159,11 +159,7 @@ std::vector<Section> RecommendedActions(const Forecast& forecast) {
     ItemList list;
     const auto add_plain = [&](std::string_view id) { list.items.push_back({.text = {.body = Say(id)}}); };
     for (const Action& action : forecast.actions) {
-      if (action.urgency != urgency) continue;
-      const Arguments effect = {{"absorbs", Ratio{action.absorbs_growth}},
-                                {"confidence", TermOf("confidence", action.confidence)}};
-      list.items.push_back({{ActionLead(action), Say(action.description)},
-                            {Say("action.effect", With(effect, forecast.pools[action.pool], forecast))}});
+      if (action.urgency == urgency) list.items.push_back(LinearActionItem(action, forecast));
     }
     if (urgency == Urgency::kImmediate && !std::ranges::all_of(forecast.pools, &PoolForecast::Judged)) {
       add_plain("action.get-data");
@@ -174,6 +170,8 @@ std::vector<Section> RecommendedActions(const Forecast& forecast) {
   return sections;
 }
 
+}  // namespace
+
 Section FollowUpSection(const std::vector<FollowUp>& follow_ups) {
   ItemList list{.numbered = true};
   for (const FollowUp& follow_up : follow_ups) {
@@ -182,20 +180,26 @@ Section FollowUpSection(const std::vector<FollowUp>& follow_ups) {
   return {Say("forecast.follow-ups"), {std::move(list)}};
 }
 
-}  // namespace
+Item LinearActionItem(const Action& action, const Forecast& forecast) {
+  const Arguments effect = {{"absorbs", Ratio{action.absorbs_growth}},
+                            {"confidence", TermOf("confidence", action.confidence)}};
+  return {{ActionLead(action), Say(action.description)},
+          {Say("action.effect", With(effect, forecast.pools[action.pool], forecast))}};
+}
 
-Document ForecastDocument(const Forecast& forecast, const std::vector<FollowUp>& follow_ups,
+Document ForecastDocument(const serving::Report& report, const std::vector<FollowUp>& follow_ups,
                           const View& view) {
+  const Forecast& forecast = report.forecast;
   Document document{.title = Say("forecast.title", {{"growth", Ratio{forecast.scenario.growth}}})};
   std::vector<Section>& sections = document.sections;
   sections.push_back({view.brief ? "" : Say("forecast.conclusion"), Conclusion(forecast, view)});
   if (forecast.pools.empty()) return document;
   if (view.brief) {
-    Append(sections[0].blocks, {PoolRanking(forecast, kMostPoolsInBrief), Footnote(forecast)});
+    Append(sections[0].blocks, {PoolRanking(report, kMostPoolsInBrief), Footnote(forecast)});
     return document;
   }
   if (forecast.Risk()) sections[0].blocks.emplace_back(BreakingPoints(forecast));
-  Append(sections, KeyMetrics(forecast));
+  Append(sections, KeyMetrics(report));
   if (const PoolForecast* first = forecast.FirstBottleneck()) {
     Append(sections, MainFindings(forecast, *first, view));
     sections.push_back(Causes(forecast, *first));

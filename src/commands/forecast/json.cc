@@ -5,11 +5,6 @@
 namespace gpuplan {
 namespace {
 
-template <typename Enum>
-Json NameOrNull(const std::optional<Enum>& value) {
-  return value ? Json(NameOf(*value)) : Json();
-}
-
 Json WorkloadJson(const PoolWorkload& workload) {
   return Json::Object{{"namespace", workload.ns},
                       {"workload", workload.name},
@@ -18,7 +13,7 @@ Json WorkloadJson(const PoolWorkload& workload) {
                       {"maxReplicas", workload.max_replicas}};
 }
 
-Json PoolJson(const PoolForecast& pool) {
+Json PoolJson(const PoolForecast& pool, const serving::Report& report) {
   const PoolCensus& census = pool.census;
   const Projection& projection = pool.projection;
   const auto if_judged = [&](Json value) { return pool.Judged() ? std::move(value) : Json(); };
@@ -31,10 +26,10 @@ Json PoolJson(const PoolForecast& pool) {
                 {"vramTotalMiB", census.memory_total_mib},
                 {"vramAllocatedRatio", pool.vram_allocated},
                 {"vramUsedRatio", pool.vram_used},
-                {"projected", Json::Object{{"utilization", if_judged(projection.utilization)},
+                {"projected", Json::Object{{"utilization", pool.ProjectedUtilization()},
                                            {"allocatedRatio", if_judged(projection.allocated_ratio)},
                                            {"vramRatio", projection.vram_ratio}}},
-                {"score", if_judged(projection.score)},
+                {"score", pool.Score()},
                 {"breaksAtGrowth", projection.breaks_at},
                 {"constraint", NameOrNull(projection.constraint)},
                 {"risk", if_judged(NameOf(projection.risk))},
@@ -42,6 +37,8 @@ Json PoolJson(const PoolForecast& pool) {
                 {"supplied", Json::ArrayOf(pool.supplied)},
                 {"missing", Json::ArrayOf(pool.missing, NameOf<Figure>)},
                 {"workloads", Json::ArrayOf(pool.demand.workloads, WorkloadJson)}});
+  Append(json, VerdictFields(pool, report));
+
   return json;
 }
 
@@ -96,20 +93,29 @@ Json ActionJson(const Action& action, const Forecast& forecast) {
 
 }  // namespace
 
-Json::Object ForecastJson(const Forecast& forecast) {
+Json::Object ForecastJson(const serving::Report& report, const serving::Entry* charted) {
+  const Forecast& forecast = report.forecast;
   const PoolForecast* first = forecast.FirstBottleneck();
   const double growth = forecast.scenario.growth;
-  return {{"method", "linear"},
-          {"growth", growth},
-          {"temporary", forecast.temporary},
-          {"risk", NameOrNull(forecast.Risk())},
-          {"firstBottleneck", first != nullptr ? PoolReference(*first) : Json()},
-          {"pools", Json::ArrayOf(forecast.pools, PoolJson)},
-          {"actions", Json::ArrayOf(forecast.actions,
-                                    [&](const Action& action) { return ActionJson(action, forecast); })},
-          {"clusters", Json::ArrayOf(forecast.clusters, [&](const ClusterForecast& cluster) {
-             return ClusterJson(cluster, growth);
-           })}};
+  Json::Array actions;
+  for (const serving::TriedAction& action : report.advice.actions) {
+    actions.push_back(TriedActionJson(action, report));
+  }
+  for (const Action& action : forecast.actions) actions.push_back(ActionJson(action, forecast));
+  Json::Object json = {
+      {"method", report.KnowsWorkloads() ? "workload" : "linear"},
+      {"growth", growth},
+      {"temporary", forecast.temporary},
+      {"risk", NameOrNull(report.IsJudged() ? forecast.Risk() : std::nullopt)},
+      {"firstBottleneck", first != nullptr ? PoolReference(*first) : Json()},
+      {"pools",
+       Json::ArrayOf(forecast.pools, [&](const PoolForecast& pool) { return PoolJson(pool, report); })},
+      {"actions", std::move(actions)},
+      {"clusters", Json::ArrayOf(forecast.clusters, [&](const ClusterForecast& cluster) {
+         return ClusterJson(cluster, growth);
+       })}};
+  Append(json, WorkloadFields(report, charted));
+  return json;
 }
 
 std::string ForecastOutline() {
@@ -120,21 +126,45 @@ std::string ForecastOutline() {
              allocated pending unusable utilization peakUtilization vramTotalMiB vramAllocatedRatio vramUsedRatio
              score breaksAtGrowth: number?,
              projected: {utilization allocatedRatio vramRatio: number?}, supplied missing: [string],
-             workloads: [{namespace workload: string, replicas units: number, maxReplicas: integer?}]}],
+             workloads: [{namespace workload: string, replicas units: number, maxReplicas: integer?}],
+             method: string, limitedBy? why? disagreement?: string?, autoscaledNodes?: integer,
+             secondsToSaturation? likelySecondsToSaturation?: number?,
+             withActions? linear?: {breaksAtGrowth: number?, constraint: string?, risk: string}?}],
     actions: [{type cluster pool description confidence urgency: string, constraint: string?,
-               target: {cluster pool: string}?, addedUnits trafficRatio absorbsGrowth: number?}],
+               target: {cluster pool: string}?, addedUnits trafficRatio absorbsGrowth: number?,
+               id? kind?: string, recommended? taken?: boolean, triedWith?: [string], costPerMonth?: number?,
+               changes?: [{id? cluster? namespace? workload? target? quotaKind? quota? resource? node?: string,
+                           flavor? nodePool?: string?, from? to? units? nodes? idleSeconds?: number,
+                           gpuIndex? requestsPerSecond? peakRatio?: number?}]}],
+    horizonSeconds: number?,
+    without: {lost: [{kind name: string}], survivesPeak survivesGrowth: boolean?}?,
+    plan: {absorbs: boolean, costPerMonth: number?, currency: string, riskWithActions: string?}?,
+    workloads: [{id cluster namespace workload pool role roleBasis roleReason: string,
+                 model engine constraint blocker why risk confidence: string?,
+                 replicas runningReplicas podsPerReplica: integer, unitsPerReplica: number,
+                 wantedReplicas placedReplicas replicaLimit minReplicasBeforehand: integer?,
+                 requestsPerSecond peakRequestsPerSecond utilization growth breaksAtGrowth
+                 secondsToSaturation: number?,
+                 autoscaler: {kind: string, minReplicas: integer, maxReplicas: integer?, paused late: boolean}?,
+                 capacity: {method: string, limit: string?, low likely high usedRatio: number?,
+                            fullReplicas fewestFullReplicas: number}?,
+                 withActions: {breaksAtGrowth: number?, constraint: string?, risk: string}?,
+                 timeToReady: {pods: integer, medianSeconds longestSeconds: number}?,
+                 rollingUpdate: {fits hasRoom: boolean, outcome: string, surge unavailable: integer}?}],
+    history: {id unit: string, peak grownPeak: number, capacityNow limit hopefulLimit limitWithActions: number?,
+              past: [{time: string, value: number}], forecast: [{time: string, value upper: number}]}?,
     clusters: [{name: string, qps projectedQps qpsPerGpu: number?, qpsSource: string?,
                 workloads replicas hpas resourceQuotas: integer?,
                 quotas: [{namespace name resource: string, hard used: integer}]}],
     followUps: [{question command: string}])";
 }
 
-DataTable ForecastTable(const Forecast& forecast) {
+DataTable ForecastTable(const serving::Report& report) {
   DataTable table{.keys = {"cluster", "name", "mode", "unit", "total", "allocated", "pending", "utilization",
                            "vramAllocatedRatio", "vramUsedRatio", "projected.utilization",
                            "projected.allocatedRatio", "projected.vramRatio", "score", "breaksAtGrowth",
                            "constraint", "risk", "confidence"}};
-  for (const PoolForecast& pool : forecast.pools) table.AddRow(PoolJson(pool));
+  for (const PoolForecast& pool : report.forecast.pools) table.AddRow(PoolJson(pool, report));
   return table;
 }
 

@@ -13,10 +13,8 @@ Span RiskCell(const PoolForecast& pool) {
   return pool.Judged() ? SeverityCell(pool.projection.risk) : UnknownCell();
 }
 
-Span BreaksCell(const PoolForecast& pool) {
-  if (!pool.Judged()) return UnknownCell();
-  if (pool.projection.risk == Severity::kCritical) return Say("word.now");
-  return pool.projection.breaks_at ? GrowthCell(*pool.projection.breaks_at) : Say("word.never");
+Span PoolBreaksCell(const PoolForecast& pool) {
+  return pool.Judged() ? BreaksCell(pool.projection.breaks_at, pool.projection.risk) : UnknownCell();
 }
 
 Span ConstraintCell(const PoolForecast& pool) {
@@ -24,7 +22,26 @@ Span ConstraintCell(const PoolForecast& pool) {
 }
 
 Span ScoreCell(const PoolForecast& pool) {
-  return pool.Judged() ? fmt::format("{:.3f}", pool.projection.score) : UnknownCell();
+  const std::optional<double> score = pool.Score();
+  return score ? fmt::format("{:.3f}", *score) : UnknownCell();
+}
+
+Span SaturationCell(const PoolForecast& pool, const serving::Report& report) {
+  const serving::PoolVerdict* verdict = report.VerdictOf(pool);
+  if (verdict == nullptr || !report.horizon) {
+    return pool.projection.breaks_at == 0 ? Say("word.now") : UnknownCell();
+  }
+  if (!pool.Judged()) return UnknownCell();
+  if (!verdict->saturates_in) return "> " + FormatDuration(*report.horizon);
+  return *verdict->saturates_in > Duration::zero() ? FormatDuration(*verdict->saturates_in) : Say("word.now");
+}
+
+Span EvidenceCell(const PoolForecast& pool, const serving::Report& report) {
+  if (const serving::Entry* limiter = report.LimiterOf(pool)) return limiter->service.ShortText();
+  const std::optional<Constraint> constraint = pool.projection.constraint;
+  return constraint
+             ? Say(TermOf("evidence-brief", *constraint), PoolArguments(pool, report.forecast.scenario))
+             : "";
 }
 
 Span MarkedIf(bool supplied, const Span& cell) {
@@ -70,7 +87,7 @@ Table Summary(const Forecast& forecast, const PoolForecast& pool) {
           {{{Say("metric.first"), pool.FullName(), RiskCell(pool)}},
            {{Say("metric.constraint"), Say("metric.constraint-value", about), RiskCell(pool)}},
            {{Say("metric.utilization"),
-             change(PercentCell(pool.utilization), PercentCell(pool.projection.utilization)),
+             change(PercentCell(pool.utilization), PercentCell(pool.ProjectedUtilization())),
              status_of(Constraint::kCompute)}},
            {{Say("metric.headroom"), Say("metric.headroom-value", headroom),
              SeverityCell(std::max(pool.projection.risks.front(), pool.projection.risks.back()))}},
@@ -119,10 +136,10 @@ Table TrafficProjection(const Forecast& forecast) {
   const auto cells = [&](const PoolForecast& pool) -> std::vector<Span> {
     if (!pool.Judged()) return {};
     const Projection& projection = pool.projection;
-    return {PercentCell(projection.utilization),
+    return {PercentCell(pool.ProjectedUtilization()),
             NumberCell(projection.allocated_ratio * pool.load.total),
             SchedulingRoom(pool),
-            PercentCell(1 - projection.utilization),
+            pool.utilization ? PercentCell(1 - projection.utilization) : UnknownCell(),
             VramRoom(pool),
             RiskCell(pool)};
   };
@@ -133,17 +150,12 @@ Table TrafficProjection(const Forecast& forecast) {
       cells);
 }
 
-Table Determination(const Forecast& forecast) {
+Table Determination(const serving::Report& report) {
+  const Forecast& forecast = report.forecast;
   const auto cells = [&](const PoolForecast& pool) -> std::vector<Span> {
     if (!pool.Judged()) return {};
-    const std::optional<Constraint> constraint = pool.projection.constraint;
-    return {
-        ConstraintCell(pool),
-        constraint ? Say(TermOf("evidence-brief", *constraint), PoolArguments(pool, forecast.scenario)) : "",
-        ScoreCell(pool),
-        BreaksCell(pool),
-        pool.projection.breaks_at == 0 ? Say("word.now") : UnknownCell(),
-        Say(TermOf("confidence", pool.confidence))};
+    return {ConstraintCell(pool), EvidenceCell(pool, report),   ScoreCell(pool),
+            PoolBreaksCell(pool), SaturationCell(pool, report), Say(TermOf("confidence", pool.confidence))};
   };
   return PerPool(forecast,
                  {Text("column.constraint"), Text("column.evidence", 2), Number("column.score", 1),
@@ -164,25 +176,35 @@ LineChart PastChart(const Forecast& forecast) {
 
 }  // namespace
 
-Table PoolRanking(const Forecast& forecast, size_t most) {
-  const auto cells = [](const PoolForecast& pool) -> std::vector<Span> {
+Span BreaksCell(std::optional<double> breaks_at, Severity risk) {
+  if (risk == Severity::kCritical) return Say("word.now");
+  return breaks_at ? GrowthCell(*breaks_at) : Say("word.never");
+}
+
+// The third figure is the one that the ranking rests on.
+Table PoolRanking(const serving::Report& report, size_t most) {
+  const auto cells = [&](const PoolForecast& pool) -> std::vector<Span> {
+    Span basis = report.KnowsWorkloads() ? EvidenceCell(pool, report) : ScoreCell(pool);
+    if (report.horizon) basis = SaturationCell(pool, report);
     return {fmt::format("{}/{}", NumberCell(pool.allocated).text, CountCell(pool.census.units).text),
             PercentCell(pool.utilization),
-            ScoreCell(pool),
-            BreaksCell(pool),
+            basis,
+            PoolBreaksCell(pool),
             ConstraintCell(pool),
             RiskCell(pool)};
   };
-  Table table = PerPool(
-      forecast,
-      {Number("column.allocated-short", 2), Number("column.utilization", 3), Number("column.score", 4),
-       Number("column.breaks-at"), Text("column.constraint", 1), Text("column.risk")},
-      cells);
+  Column basis = report.KnowsWorkloads() ? Text("column.workload", 4) : Number("column.score", 4);
+  if (report.horizon) basis = Number("column.saturates-in");
+  Table table = PerPool(report.forecast,
+                        {Number("column.allocated-short", 2), Number("column.utilization", 3), basis,
+                         Number("column.breaks-at"), Text("column.constraint", 1), Text("column.risk")},
+                        cells);
   table.rows.resize(std::min(most, table.rows.size()));
   return table;
 }
 
-std::vector<Section> KeyMetrics(const Forecast& forecast) {
+std::vector<Section> KeyMetrics(const serving::Report& report) {
+  const Forecast& forecast = report.forecast;
   std::vector<Section> sections = {{Say("forecast.key-metrics")}};
   if (const PoolForecast* first = forecast.FirstBottleneck()) {
     sections[0].blocks.emplace_back(Summary(forecast, *first));
@@ -192,7 +214,7 @@ std::vector<Section> KeyMetrics(const Forecast& forecast) {
   sections.push_back({Say("forecast.projection", {{"growth", Ratio{forecast.scenario.growth}}}),
                       {TrafficProjection(forecast)},
                       true});
-  sections.push_back({Say("forecast.determination"), {Determination(forecast)}, true});
+  sections.push_back({Say("forecast.determination"), {Determination(report)}, true});
   if (LineChart chart = PastChart(forecast); !chart.lines.empty()) {
     sections.push_back({Say("forecast.past"), {std::move(chart)}, true});
   }
@@ -209,7 +231,7 @@ BarChart BreakingPoints(const Forecast& forecast) {
     const Span risk = RiskCell(pool);
     chart.bars.push_back({pool.FullName(),
                           pool.projection.breaks_at.value_or(chart.most),
-                          {fmt::format("{}, {}", BreaksCell(pool).text, risk.text), risk.tone}});
+                          {fmt::format("{}, {}", PoolBreaksCell(pool).text, risk.text), risk.tone}});
   }
   return chart;
 }

@@ -60,6 +60,10 @@ class CachedHistory : public History {
                            [&] { return source_->ReadFacts(fact, range, wanted); });
   }
 
+  Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) override {
+    return Get<LoadSeries>(NameOf(measure), range, {}, [&] { return source_->ReadLoad(measure, range); });
+  }
+
   // They are not used up, since every viewer of the same answers must get them.
   std::vector<std::string> TakeWarnings() override {
     const std::scoped_lock lock(noting_);
@@ -122,6 +126,10 @@ class HiddenHistory : public History {
       if (anonymizer_->Hide(fact, series.subject)) shown.push_back(std::move(series));
     }
     return shown;
+  }
+
+  Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) override {
+    return Hidden(source_->ReadLoad(measure, range));
   }
 
   std::vector<std::string> TakeWarnings() override {

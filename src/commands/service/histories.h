@@ -16,7 +16,7 @@ namespace gpuplan {
 class HistoryCache {
  public:
   struct Entry {
-    std::variant<std::vector<Series>, std::vector<FactSeries>> series;
+    std::variant<std::vector<Series>, std::vector<FactSeries>, std::vector<LoadSeries>> series;
     std::vector<std::string> warnings;
   };
 

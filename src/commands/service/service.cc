@@ -21,17 +21,18 @@ Needs Everything() {
           .label_schemes = true,
           .scheduling = true,
           .statements = true,
+          .serving = true,
           .alert_rules = true,
           .window = [](Time clock) { return Interval{clock - std::chrono::days(62), clock}; }};
 }
 
 std::string KeyOfNeeds(const Needs& needs) {
-  std::string key = fmt::format("{}{}{}{}{}{}{}{} {}", needs.home.has_value(), needs.telemetry,
-                                needs.scheduling, needs.statements, needs.autoscalers, needs.demand,
-                                needs.survey, needs.label_schemes, Join(needs.clusters, "\n"));
+  std::string key = fmt::format("{}{}{}{}{}{}{}{}{} {}", needs.home.has_value(), needs.telemetry,
+                                needs.scheduling, needs.serving, needs.statements, needs.autoscalers,
+                                needs.demand, needs.survey, needs.label_schemes, Join(needs.clusters, "\n"));
   for (const PastNeed& need : needs.past) {
-    key += fmt::format(" {}:{}:{}:{}", NameOf(need.signal), need.window.count(), need.steps,
-                       need.only_if != nullptr);
+    key += fmt::format(" {}:{}:{}:{}:{}", NameOf(need.signal), need.window.count(), need.steps,
+                       need.only_if != nullptr, need.samples);
   }
   return key;
 }

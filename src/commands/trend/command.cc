@@ -9,12 +9,6 @@ namespace {
 
 constexpr double kPoorTrendCoverage = 0.8;
 
-Result<Duration> TrendHorizonFrom(const Values& values) {
-  ASSIGN_OR_RETURN(const Duration horizon, values.Parse("horizon", ParseDurationValue));
-  if (horizon >= std::chrono::minutes(1) && horizon <= 30 * kLoadDay) return horizon;
-  return BadInput("--horizon: it is out of range", "Give from 1m to 30d.");
-}
-
 Result<LoadGrid> TrendHistoryOf(const TrendInput& input, Notes& notes) {
   const std::vector<LoadSample>& samples = input.series.samples;
   const Duration silence = samples.empty() ? Duration() : input.origin - samples.back().time;
@@ -46,7 +40,7 @@ void NoteTrendLimits(const TrendReport& report, Notes& notes) {
 }
 
 Result<Answer> RunTrend(const Request& request) {
-  ASSIGN_OR_RETURN(const Duration horizon, TrendHorizonFrom(request.values));
+  ASSIGN_OR_RETURN(const Duration horizon, HorizonFrom(request.values));
   Notes notes;
   ASSIGN_OR_RETURN(const TrendInput input, ReadTrendInput(request, notes));
   TrendReport made{input.series.name, input.series.unit, horizon};

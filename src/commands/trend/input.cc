@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kTrendSteps = 14 * kFineSteps;
 
-TrendInput WithoutClusters(LoadSeries series, Time origin) {
+TrendInput WithoutClusters(NamedLoad series, Time origin) {
   auto fleet = std::make_shared<Fleet>();
   fleet->clock = origin;
   return {std::move(fleet), std::move(series), origin};
@@ -35,7 +35,7 @@ Result<TrendInput> TrendOfFile(const Request& request, const std::string& argume
   }
   SkippedRecords skipped;
   ASSIGN_OR_RETURN(
-      LoadSeries series,
+      NamedLoad series,
       InContext(content.name, ReadLoadSeries(content.text, request.values.All("column"), skipped, notes)));
   skipped.Report(request.reads_files ? content.name : "series", notes);
   const std::optional<Time> at = request.sources != nullptr ? request.sources->at : std::nullopt;
@@ -54,7 +54,7 @@ Result<TrendInput> TrendOfFile(const Request& request, const std::string& argume
 Result<TrendInput> TrendOfQuery(const Request& request, Duration window, Notes& notes) {
   const SourceOptions& sources = *request.sources;
   const Range range = Range::Covering(window, sources.at.value_or(Now()), kTrendSteps);
-  LoadSeries series{request.values.Text("query")};
+  NamedLoad series{request.values.Text("query")};
   request.progress("Prometheus", "history");
   Result<std::vector<LoadSample>> samples = QueryLoad(series.name, range, sources, request.settings, notes);
   request.progress("Prometheus", "");

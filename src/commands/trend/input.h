@@ -9,7 +9,7 @@ namespace gpuplan {
 
 struct TrendInput {
   std::shared_ptr<const Fleet> fleet;  // Of a file or a query, it has only the clock.
-  LoadSeries series;
+  NamedLoad series;
   Time origin;
 };
 

@@ -118,7 +118,17 @@ void Fields(auto& v, Pod& x) {
   v.Name("uid", x.uid);
   v("created", x.created);
   v("scheduled", x.scheduled);
+  v("readySince", x.ready_since);
+  v("unreadySince", x.unready_since);
+  v("hasRestarted", x.has_restarted);
+  v.Name("servedModel", x.served_model);
+
   v("statements", x.statements);
+}
+
+void Fields(auto& v, RolloutStrategy& x) {
+  v("maxSurge", x.max_surge);
+  v("maxUnavailable", x.max_unavailable);
 }
 
 void Fields(auto& v, Workload& x) {
@@ -127,6 +137,14 @@ void Fields(auto& v, Workload& x) {
   v("replicas", x.replicas);
   v("requests", x.requests);
   v("isAtRest", x.is_at_rest);
+  v("rollout", x.rollout);
+}
+
+void Fields(auto& v, ScalingMetric& x) {
+  v("kind", x.kind);
+  v.Name("name", x.name);
+  v("target", x.target);
+  v("current", x.current);
 }
 
 void Fields(auto& v, Autoscaler& x) {
@@ -135,6 +153,9 @@ void Fields(auto& v, Autoscaler& x) {
   v("minReplicas", x.min_replicas);
   v("maxReplicas", x.max_replicas);
   v("currentReplicas", x.current_replicas);
+  v("metrics", x.metrics);
+  v("tolerance", x.tolerance);
+  v("isPaused", x.is_paused);
 }
 
 void Fields(auto& v, ResourceQuota& x) {
@@ -226,6 +247,20 @@ void Fields(auto& v, FactSubject& x) {
 }
 
 void Fields(auto& v, FactSeries& x) {
+  v("subject", x.subject);
+  v("steps", x.steps);
+}
+
+void Fields(auto& v, LoadSubject& x) {
+  v("engine", x.engine);
+  v.Name("namespace", x.ns);
+  v.Name("pod", x.pod);
+  v.Name("workload", x.workload);
+  v.Name("address", x.address);
+  v.Name("model", x.model);
+}
+
+void Fields(auto& v, LoadSeries& x) {
   v("subject", x.subject);
   v("steps", x.steps);
 }

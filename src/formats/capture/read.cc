@@ -152,6 +152,7 @@ class CaptureReader {
           {.name = heading["name"].Text(),
            .objects = {.listed = heading["listed"].Texts(), .withheld = heading["withheld"].Texts()}});
       FieldReader::Decode(heading["selector"], capture_.clusters.back().selector);
+      FieldReader::Decode(heading["sharesStore"], capture_.clusters.back().shares_store);
     }
     if (capture_.clusters.empty()) return Ok();
 
@@ -162,6 +163,10 @@ class CaptureReader {
     if (name == "labelSchemes") ReadInto(cluster.schemes);
     const Result<Fact> fact = ParseName<Fact>(heading["fact"].String());
     if (fact && name == "facts") return ReadStretch(heading, cluster.facts.emplace_back(FactStretch{*fact}));
+    const Result<Measure> measure = ParseName<Measure>(heading["measure"].String());
+    if (measure && name == "load") {
+      return ReadStretch(heading, cluster.load.emplace_back(LoadStretch{*measure}));
+    }
     const Result<Signal> signal = ParseName<Signal>(heading["signal"].String());
     if (signal && name == "latest") ReadInto(cluster.latest[*signal]);
     if (signal && name == "history") return ReadStretch(heading, cluster.past.emplace_back(Stretch{*signal}));

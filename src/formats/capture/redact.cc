@@ -37,7 +37,8 @@ bool IsWellKnownKey(std::string_view key) {
              key, {"kubernetes.io/", "app.kubernetes.io/", "node.kubernetes.io/", "topology.kubernetes.io/",
                    "batch.kubernetes.io/", "nvidia.com/", "cloud.google.com/gke-", "eks.amazonaws.com/",
                    "karpenter.sh/", "kubernetes.azure.com/", "kueue.x-k8s.io/", "gpuplan/",
-                   "jobset.sigs.k8s.io/", "serving.knative.dev/", "serving.kserve.io/"});
+                   "jobset.sigs.k8s.io/", "serving.knative.dev/", "serving.kserve.io/",
+                   "autoscaling.knative.dev/", "leaderworkerset.sigs.k8s.io/"});
 }
 
 // A pod of one of these has only a generated suffix, unlike those that are named after their node.
@@ -66,6 +67,7 @@ class NameWalker {
       for (auto& [signal, samples] : cluster.latest) (*this)("", samples);
       for (Stretch& stretch : cluster.past) (*this)("", stretch.series);
       for (FactStretch& stretch : cluster.facts) (*this)("", stretch.series);
+      for (LoadStretch& stretch : cluster.load) (*this)("", stretch.series);
       (*this)("", cluster.selector);
     }
   }

@@ -116,6 +116,7 @@ std::string WriteCapture(Capture capture) {
                            {"name", cluster.name},
                            {"listed", Json::ArrayOf(cluster.objects.listed)},
                            {"withheld", Json::ArrayOf(cluster.objects.withheld)},
+                           {"sharesStore", cluster.shares_store},
                            {"selector", FieldWriter::Encode(cluster.selector)}});
     file.Section({{"section", "labelSchemes"}}, cluster.schemes);
     ForEachList(cluster.objects,
@@ -132,6 +133,12 @@ std::string WriteCapture(Capture capture) {
     for (FactStretch& stretch : cluster.facts) {
       file.Section({{"section", "facts"},
                     {"fact", NameOf(stretch.fact)},
+                    {"range", FieldWriter::Encode(stretch.range)}},
+                   stretch.series);
+    }
+    for (LoadStretch& stretch : cluster.load) {
+      file.Section({{"section", "load"},
+                    {"measure", NameOf(stretch.measure)},
                     {"range", FieldWriter::Encode(stretch.range)}},
                    stretch.series);
     }

@@ -4,6 +4,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "formats/config/workload_rules.h"
 #include "formats/json/reader.h"
 #include "formats/objects/fields.h"
 #include "formats/objects/pod_spec.h"
@@ -198,7 +199,7 @@ Result<Settings> ParseSettings(std::string_view text, const std::string& folder)
   const JsonView root = document.Root();
   Settings settings;
   RETURN_IF_ERROR(CheckKeys(root, {"teamLabel", "teams", "platformTeam", "timeZone", "currency", "prices",
-                                   "thresholds", "clusters", "nodePools", "mute"}));
+                                   "thresholds", "clusters", "nodePools", "workloads", "mute"}));
   RETURN_IF_ERROR(ReadTeams(root["teams"], settings));
   RETURN_IF_ERROR(ReadText(root, "platformTeam", settings.platform_team));
   RETURN_IF_ERROR(ReadText(root, "timeZone", settings.time_zone));
@@ -207,6 +208,7 @@ Result<Settings> ParseSettings(std::string_view text, const std::string& folder)
   RETURN_IF_ERROR(InContext("thresholds", ReadThresholds(root["thresholds"], settings.thresholds)));
   RETURN_IF_ERROR(ReadClusters(root["clusters"], folder, settings));
   RETURN_IF_ERROR(ReadNodePools(root["nodePools"], settings.node_pools));
+  ASSIGN_OR_RETURN(settings.workloads, ReadWorkloadRules(root["workloads"], folder));
   RETURN_IF_ERROR(InContext("mute", ReadMutes(root["mute"], settings.muted)));
   return settings;
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "formats/objects/autoscalers.h"
 #include "formats/objects/dra.h"
 #include "formats/objects/fields.h"
 #include "formats/objects/jobs.h"
@@ -15,11 +16,6 @@
 
 namespace gpuplan {
 namespace {
-
-std::optional<int64_t> ReplicaCount(JsonView field) {
-  const std::optional<int64_t> count = field.Integer();
-  return count ? std::optional(std::clamp<int64_t>(*count, 0, std::numeric_limits<int32_t>::max())) : count;
-}
 
 Status DecodeNode(JsonView json, Objects& objects) {
   Node node{.cordoned = json["spec"]["unschedulable"].Boolean().value_or(false),
@@ -54,6 +50,16 @@ bool RunsModelServer(JsonView spec) {
   });
 }
 
+void DecodeReadiness(JsonView status, Pod& pod) {
+  for (const JsonView condition : status["conditions"].Elements()) {
+    if (condition["type"].String() != "Ready") continue;
+    (condition["status"].Boolean() == true ? pod.ready_since : pod.unready_since) =
+        ParseTime(condition["lastTransitionTime"].String());
+  }
+  pod.has_restarted = std::ranges::any_of(status["containerStatuses"].Elements(),
+                                          [](JsonView each) { return each["restartCount"].Integer() > 0; });
+}
+
 Status DecodePod(JsonView json, Detail detail, Objects& objects) {
   const JsonView spec = json["spec"];
   const std::string phase = json["status"]["phase"].Text();
@@ -76,31 +82,20 @@ Status DecodePod(JsonView json, Detail detail, Objects& objects) {
     pod.created = ParseTime(json["metadata"]["creationTimestamp"].String());
     pod.scheduled = ParseTime(TrueCondition(json, "PodScheduled")["lastTransitionTime"].String());
     pod.statements = PodStatements(json);
+    DecodeReadiness(json["status"], pod);
+
     if (!pod.finished) DecodeKueueController(json, pod.meta, objects);
   }
   // Any extended resource may be a GPU.
   const auto is_extended = [](const auto& entry) { return Contains(entry.first, "/"); };
   if (pod.has_claims || std::ranges::any_of(pod.requests, is_extended)) {
     pod.runs_model_server = RunsModelServer(spec);
+    if (detail == Detail::kScheduling) pod.served_model = ServedModelOf(spec);
   }
   if (pod.IsPending()) pod.constraints = DecodeConstraints(spec);
   DecodeSharing(json["metadata"]["annotations"], pod);
   objects.pods.push_back(std::move(pod));
   ShareLastSpec(objects.pods);
-  return Ok();
-}
-
-Status DecodeAutoscaler(JsonView json, Objects& objects) {
-  const JsonView spec = json["spec"];
-  const JsonView target = spec["scaleTargetRef"];
-  const std::optional<int64_t> most = ReplicaCount(spec["maxReplicas"]);
-  if (!most) return BadInput("it has no spec.maxReplicas");
-  Autoscaler autoscaler{.target = {target["apiVersion"].Text(), target["kind"].Text(), target["name"].Text()},
-                        .min_replicas = ReplicaCount(spec["minReplicas"]).value_or(1),
-                        .max_replicas = *most,
-                        .current_replicas = ReplicaCount(json["status"]["currentReplicas"])};
-  ASSIGN_OR_RETURN(autoscaler.meta, DecodeMetadata(json["metadata"], true));
-  objects.autoscalers.push_back(std::move(autoscaler));
   return Ok();
 }
 
@@ -128,8 +123,10 @@ Status DecodeWorkload(std::string_view kind, JsonView json, Objects& objects) {
       {"Secret", "ConfigMap", "Event", "Service", "Endpoints", "EndpointSlice", "Lease", "ServiceAccount"});
   if (Has(kNeverOwners, kind) || !json["metadata"]["name"]) return Ok();
   ASSIGN_OR_RETURN(Metadata meta, DecodeMetadata(json["metadata"], true));
-  objects.workloads.push_back(
-      {.meta = std::move(meta), .kind = std::string(kind), .is_at_rest = IsAtRest(kind, json)});
+  objects.workloads.push_back({.meta = std::move(meta),
+                               .kind = std::string(kind),
+                               .is_at_rest = IsAtRest(kind, json),
+                               .rollout = DecodeRollout(kind, json["spec"])});
   return Ok();
 }
 
@@ -143,6 +140,7 @@ constexpr auto kDecoders = std::to_array<KindDecoder>({
     {"Node", DecodeNode},
     {"Namespace", DecodeNamespace},
     {"HorizontalPodAutoscaler", DecodeAutoscaler},
+    {"ScaledObject", DecodeScaledObject},
     {"ResourceQuota", DecodeQuota},
     {"ResourceSlice", DecodeResourceSlice},
     {"ResourceClaim", DecodeResourceClaim},

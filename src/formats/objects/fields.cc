@@ -24,7 +24,8 @@ Result<Metadata> DecodeMetadata(JsonView metadata, bool namespaced) {
   if (namespaced) meta.ns = metadata["namespace"].Text();
   if (namespaced && meta.ns.empty()) meta.ns = "default";
   const JsonView annotations = metadata["annotations"];
-  for (const std::string_view key : {kContactAnnotation, kKeepAnnotation}) {
+  for (const std::string_view key : std::initializer_list<std::string_view>{
+           kContactAnnotation, kKeepAnnotation, kMaxScaleAnnotations[0], kMaxScaleAnnotations[1]}) {
     if (const JsonView value = annotations[key]) meta.annotations.Add(key, value.Text());
   }
 

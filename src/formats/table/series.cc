@@ -34,7 +34,7 @@ class SeriesReader {
   SeriesReader(const TextTable& table, SkippedRecords& skipped, Notes& notes)
       : table_(table), time_(ReadTimeColumn(table, notes)), skipped_(skipped), notes_(notes) {}
 
-  Result<LoadSeries> Read(const std::vector<std::string>& wanted) {
+  Result<NamedLoad> Read(const std::vector<std::string>& wanted) {
     RETURN_IF_ERROR(KeepWholeRows());
     ASSIGN_OR_RETURN(const std::vector<SeriesPlace> places, Choose(FindPlaces(), wanted));
     std::map<Time, double> totals;
@@ -47,7 +47,7 @@ class SeriesReader {
     }
     if (totals.empty()) return BadInput("it has no load: " + skipped_.First(), kSeriesForm);
     if (conflicts_ > 0) notes_.Warn("series.repeated", {{"count", conflicts_}});
-    LoadSeries series{names.size() > 3 ? JoinSome(names) : Join(names, " + "), unit_};
+    NamedLoad series{names.size() > 3 ? JoinSome(names) : Join(names, " + "), unit_};
     series.samples.reserve(totals.size());
     for (const auto& [time, total] : totals) series.samples.push_back({time, total});
     return series;
@@ -224,8 +224,8 @@ class SeriesReader {
 
 }  // namespace
 
-Result<LoadSeries> ReadLoadSeries(std::string_view text, const std::vector<std::string>& wanted,
-                                  SkippedRecords& skipped, Notes& notes) {
+Result<NamedLoad> ReadLoadSeries(std::string_view text, const std::vector<std::string>& wanted,
+                                 SkippedRecords& skipped, Notes& notes) {
   ASSIGN_OR_RETURN(const TextTable table, ReadTextTable(text));
   if (table.rows.empty()) return BadInput("it has no rows of data", kSeriesForm);
   return SeriesReader(table, skipped, notes).Read(wanted);

@@ -9,7 +9,7 @@
 
 namespace gpuplan {
 
-struct LoadSeries {
+struct NamedLoad {
   std::string name;
   std::string unit;
   std::vector<LoadSample> samples;  // In order of time, one for each.
@@ -17,7 +17,7 @@ struct LoadSeries {
 
 // From a CSV file with a column for each series, or a row for each series and time. The `wanted` series are
 // added up, and "*" is all. With none, it is the one named "value", else the first.
-Result<LoadSeries> ReadLoadSeries(std::string_view text, const std::vector<std::string>& wanted,
-                                  SkippedRecords& skipped, Notes& notes);
+Result<NamedLoad> ReadLoadSeries(std::string_view text, const std::vector<std::string>& wanted,
+                                 SkippedRecords& skipped, Notes& notes);
 
 }  // namespace gpuplan

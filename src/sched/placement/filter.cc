@@ -88,6 +88,10 @@ const PodShape::BoundVolume* Filter::VolumeOutOfReach(const Node& node) const {
   return nullptr;
 }
 
+bool Filter::LacksRoom(const Host& host) const {
+  return std::ranges::any_of(room_, [&](const Ask& ask) { return ask.amount > host.Free(ask.resource); });
+}
+
 bool Filter::ClashesOnPort(const Host& host) const {
   return std::ranges::any_of(shape.spec->ports, [&](const HostPort& wanted) {
     return std::ranges::any_of(host.pods, [&](PodId pod) {
@@ -101,9 +105,7 @@ std::optional<NodeRefusal> Filter::Check(HostId id) const {
   if (const std::optional<NodeRefusal> refusal = CheckNode(id)) return refusal;
   const Host& host = hosts_[id];
   if (ClashesOnPort(host)) return NodeRefusal::kPort;
-  if (std::ranges::any_of(room_, [&](const Ask& ask) { return ask.amount > host.Free(ask.resource); })) {
-    return NodeRefusal::kResource;
-  }
+  if (LacksRoom(host)) return NodeRefusal::kResource;
   if (VolumeOutOfReach(host.node) != nullptr) return NodeRefusal::kVolume;
   if (!neighbours.AllowsSpread(host.node)) return NodeRefusal::kSpread;
   if (!neighbours.HasCompany(host.node)) return NodeRefusal::kNoCompany;

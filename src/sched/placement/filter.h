@@ -31,6 +31,8 @@ class Filter {
   [[nodiscard]] std::optional<NodeRefusal> Check(HostId id) const;
   // Those that no eviction overcomes. The scheduler does not preempt for devices, and knows nothing of NUMA.
   [[nodiscard]] bool RefusesForGood(HostId host) const { return CheckNode(host) || CheckHardware(host); }
+  // It stays so, for every pod of this size and selector, until a pod leaves the host or its node changes.
+  [[nodiscard]] bool IsClosed(HostId host) const { return LacksRoom(hosts_[host]) || CheckNode(host); }
   // Why none of these hosts takes it.
   [[nodiscard]] Reasons Explain(std::span<const HostId> candidates) const;
 
@@ -43,6 +45,7 @@ class Filter {
   [[nodiscard]] Arguments ArgumentsOf(NodeRefusal refusal, std::span<const HostId> hosts) const;
   // Null if it reaches them all.
   [[nodiscard]] const PodShape::BoundVolume* VolumeOutOfReach(const Node& node) const;
+  [[nodiscard]] bool LacksRoom(const Host& host) const;
   [[nodiscard]] bool ClashesOnPort(const Host& host) const;
   [[nodiscard]] Reason ExplainShortage(std::span<const HostId> short_hosts) const;
 

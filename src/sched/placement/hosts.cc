@@ -40,6 +40,7 @@ HostId Hosts::Put(Node node) {
   host.allocatable.clear();
   for (const auto& [name, amount] : node.allocatable) AddAt(host.allocatable, resources_.IdOf(name), amount);
   host.node = std::move(node);
+  openings_.push_back(entry->second);
   return entry->second;
 }
 
@@ -165,10 +166,13 @@ void Hosts::SetBound(PodId pod, bool is_bound) {
   for (const size_t claim : resident.claims) CountUser(claim, sign);
   if (is_bound) {
     host.pods.push_back(pod);
+    lowest_priority_ = std::min(lowest_priority_, resident.shape->priority);
+
     if (!resident.shape->spec->affinities.empty()) with_affinities_.insert(pod);
   } else {
     std::erase(host.pods, pod);
     with_affinities_.erase(pod);
+    openings_.push_back(resident.host);
   }
 }
 

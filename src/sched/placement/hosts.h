@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <limits>
 #include <optional>
 #include <set>
 #include <string>
@@ -84,6 +85,10 @@ class Hosts {
   [[nodiscard]] const HostId* Find(std::string_view name) const { return FindOrNull(by_name_, name); }
   [[nodiscard]] const Resident& PodAt(PodId pod) const { return pods_[pod]; }
   [[nodiscard]] const std::set<PodId>& PodsWithAffinities() const { return with_affinities_; }
+  // A log of the hosts that were added or changed, or that a pod left.
+  [[nodiscard]] const std::vector<HostId>& Openings() const { return openings_; }
+  // Of any pod that was ever bound.
+  [[nodiscard]] int64_t LowestPriority() const { return lowest_priority_; }
   [[nodiscard]] int64_t Free(HostId host, std::string_view resource) const {
     const Id* id = resources_.Find(resource);
     return id != nullptr ? hosts_[host].Free(*id) : 0;
@@ -106,6 +111,8 @@ class Hosts {
   NameMap<HostId> by_name_;
   std::deque<Resident> pods_;
   std::set<PodId> with_affinities_;
+  std::vector<HostId> openings_;
+  int64_t lowest_priority_ = std::numeric_limits<int64_t>::max();
   std::vector<HeldClaim> claims_;
   NameMap<size_t> shared_claims_;
   std::map<HostId, NumaTopology> unclaimed_numa_;

@@ -114,14 +114,6 @@ std::vector<std::string> ValuesFor(const std::string& key, const std::vector<Req
   return values;
 }
 
-Labels WithLabel(const Labels& labels, std::string_view key, std::string_view value) {
-  Labels changed{{key, value}};
-  for (const auto& entry : labels.Entries()) {
-    if (entry.first != key) changed.Add(entry.first, entry.second);
-  }
-  return changed;
-}
-
 std::string TypeOfNode(const Node& node) {
   const std::string_view type = node.meta.labels[kInstanceTypeLabel];
   return type.empty() ? fmt::format("{} {}", Amount(node.capacity, "cpu"), ExtendedUnits(node))

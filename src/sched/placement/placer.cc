@@ -45,14 +45,39 @@ std::optional<HostId> Placer::ChooseHost(Filter& filter, std::vector<HostId>& ca
   return clearing->host;
 }
 
+// Where nothing has room, it looks for pods to evict on a few hosts at a time.
+std::optional<HostId> Placer::ChooseFromShortlist(Filter& filter, Shortlist& list, Placement& placement) {
+  constexpr size_t kClearedAtOnce = 100;
+  std::vector<HostId> some = list.Sample(filter, hosts);
+  if (!some.empty()) return BestHost(filter, some, hosts);
+  for (size_t left = MayPreempt(filter.shape, hosts) ? hosts.Size() : 0; left > 0; left -= some.size()) {
+    some.resize(std::min(left, kClearedAtOnce));
+    for (HostId& host : some) host = next_to_clear_++ % hosts.Size();
+    std::ranges::sort(some);
+    if (const std::optional<HostId> host = ChooseHost(filter, some, placement)) return host;
+  }
+  return std::nullopt;
+}
+
+Reasons Placer::ExplainRefusal(const Filter& filter, const Batch& batch, Shortlist* list) const {
+  if (list == nullptr || !list->IsEmpty()) return filter.Explain(HostsIn(batch.domain));
+  if (list->refusal.empty()) list->refusal = filter.Explain(HostsIn(batch.domain));
+  return list->refusal;
+}
+
 int64_t Placer::PlaceBatch(const Batch& batch, const PlacementRequest& request, bool large_nodes,
                            Placement& placement) {
   const PodShape& shape = *batch.shape;
-  std::vector<HostId> candidates = HostsIn(batch.domain);
+  const bool samples = shortlists && batch.domain == Labels();
+  std::vector<HostId> candidates = samples ? std::vector<HostId>() : HostsIn(batch.domain);
+
   std::optional<Filter> filter(std::in_place, shape, hosts, objects_);
   const bool may_grow = request.may_grow && batch.domain == Labels();
   for (int64_t placed = 0; placed < batch.count; ++placed) {
-    std::optional<HostId> host = ChooseHost(*filter, candidates, placement);
+    Shortlist* list = samples ? &shortlists->Of(batch.shape, hosts) : nullptr;
+    std::optional<HostId> host =
+        samples ? ChooseFromShortlist(*filter, *list, placement) : ChooseHost(*filter, candidates, placement);
+
     if (const auto launch = !host && may_grow && hosts.Size() < limits::kTwinNodes
                                 ? growth.LaunchFor(shape, large_nodes, hosts, objects_)
                                 : std::nullopt) {
@@ -63,7 +88,7 @@ int64_t Placer::PlaceBatch(const Batch& batch, const PlacementRequest& request, 
     if (!host) {
       if (placement.reasons.empty()) {
         placement.reasons = may_grow ? growth.Explain(shape, request.is_gang ? batch.count - placed : 1)
-                                     : filter->Explain(candidates);
+                                     : ExplainRefusal(*filter, batch, list);
       }
       return placed;
     }

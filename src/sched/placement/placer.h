@@ -6,6 +6,7 @@
 
 #include "sched/placement/filter.h"
 #include "sched/placement/growth.h"
+#include "sched/placement/shortlist.h"
 
 namespace gpuplan {
 
@@ -46,15 +47,19 @@ class Placer {
 
   Hosts hosts;
   Growth growth;
+  std::optional<Shortlists> shortlists;  // If set, it scores only a sample of a large cluster's hosts.
 
  private:
   Placement PlaceInOrder(const PlacementRequest& request, const std::vector<size_t>& order, bool large_nodes);
   int64_t PlaceBatch(const Batch& batch, const PlacementRequest& request, bool large_nodes,
                      Placement& placement);
   std::optional<HostId> ChooseHost(Filter& filter, std::vector<HostId>& candidates, Placement& placement);
+  std::optional<HostId> ChooseFromShortlist(Filter& filter, Shortlist& list, Placement& placement);
+  Reasons ExplainRefusal(const Filter& filter, const Batch& batch, Shortlist* list) const;
   [[nodiscard]] std::vector<HostId> HostsIn(const Labels& domain) const;
 
   const Objects& objects_;
+  HostId next_to_clear_ = 0;
 };
 
 }  // namespace gpuplan

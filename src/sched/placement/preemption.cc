@@ -44,7 +44,7 @@ auto HarmOf(const std::vector<PodId>& victims, const Hosts& hosts) {
 
 std::optional<Clearing> FindClearing(Filter& filter, std::span<const HostId> candidates, Hosts& hosts) {
   std::optional<Clearing> best;
-  if (filter.shape.never_preempts) return best;
+  if (!MayPreempt(filter.shape, hosts)) return best;
   for (const HostId host : candidates) {
     std::vector<PodId> victims = VictimsOn(host, filter, hosts);
     if (!victims.empty() && (!best || HarmOf(victims, hosts) < HarmOf(best->victims, hosts))) {

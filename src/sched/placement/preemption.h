@@ -16,4 +16,8 @@ struct Clearing {
 // The node where kube-scheduler would evict pods of lower priority to make room. It changes nothing.
 std::optional<Clearing> FindClearing(Filter& filter, std::span<const HostId> candidates, Hosts& hosts);
 
+inline bool MayPreempt(const PodShape& pod, const Hosts& hosts) {
+  return !pod.never_preempts && pod.priority > hosts.LowestPriority();
+}
+
 }  // namespace gpuplan

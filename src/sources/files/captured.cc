@@ -35,6 +35,7 @@ CapturedHistory::CapturedHistory(ClusterInputs& cluster, Time clock, bool clock_
     : latest_(std::move(cluster.latest)), clock_(clock), clock_is_set_(clock_is_set) {
   for (Stretch& stretch : cluster.past) past_[stretch.signal].push_back(std::move(stretch));
   for (FactStretch& stretch : cluster.facts) facts_[stretch.fact].push_back(std::move(stretch));
+  for (LoadStretch& stretch : cluster.load) load_[stretch.measure].push_back(std::move(stretch));
 }
 
 // Before the moment of the capture, the mean of the step that holds `at` stands in for a sample.
@@ -66,6 +67,10 @@ Result<std::vector<Series>> CapturedHistory::Read(Signal signal, const Range& ra
 Result<std::vector<FactSeries>> CapturedHistory::ReadFacts(Fact fact, const Range& range,
                                                            const Wanted& /*wanted*/) {
   return SeriesOver(FindOrNull(facts_, fact), range);
+}
+
+Result<std::vector<LoadSeries>> CapturedHistory::ReadLoad(Measure measure, const Range& range) {
+  return SeriesOver(FindOrNull(load_, measure), range);
 }
 
 }  // namespace gpuplan

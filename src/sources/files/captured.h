@@ -18,6 +18,8 @@ class CapturedHistory : public MetricStore {
   Result<std::vector<Sample>> Latest(Signal signal, Time at) override;
   Result<std::vector<Series>> Read(Signal signal, const Range& range, const Wanted& wanted) override;
   Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) override;
+  Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) override;
+
   // Its cluster was already picked out when it was made.
   Result<std::vector<Labels>> GpuLabels(Time /*at*/) override { return std::vector<Labels>(); }
 
@@ -25,6 +27,7 @@ class CapturedHistory : public MetricStore {
   Readings latest_;
   std::map<Signal, std::vector<Stretch>> past_;
   std::map<Fact, std::vector<FactStretch>> facts_;
+  std::map<Measure, std::vector<LoadStretch>> load_;
   Time clock_;
   bool clock_is_set_;
 };

@@ -57,6 +57,8 @@ Status AddCapture(Capture& capture, const std::string& prefix, const SourceOptio
     source.newest = std::max(source.newest, capture.clock);
     source.inputs.objects.Merge(std::move(cluster.objects));
     source.inputs.selector = cluster.selector;
+    source.inputs.shares_store = cluster.shares_store;
+
     Append(source.inputs.schemes, cluster.schemes);
     source.stores.push_back(
         std::make_unique<CapturedHistory>(cluster, capture.clock.value_or(Time()), options.at.has_value()));

@@ -10,14 +10,13 @@ Result<std::vector<Series>> JoinedHistory::Read(Signal signal, const Range& rang
   return FromAll<Series>([&](History& store) { return store.Read(signal, range, wanted); });
 }
 
-// Requests are added up, so a second store's copy of them would count twice.
 Result<std::vector<FactSeries>> JoinedHistory::ReadFacts(Fact fact, const Range& range,
                                                          const Wanted& wanted) {
-  for (const std::unique_ptr<MetricStore>& store : stores_) {
-    Result<std::vector<FactSeries>> series = store->ReadFacts(fact, range, wanted);
-    if (!series || !series->empty()) return series;
-  }
-  return std::vector<FactSeries>();
+  return FromFirst<FactSeries>([&](History& store) { return store.ReadFacts(fact, range, wanted); });
+}
+
+Result<std::vector<LoadSeries>> JoinedHistory::ReadLoad(Measure measure, const Range& range) {
+  return FromFirst<LoadSeries>([&](History& store) { return store.ReadLoad(measure, range); });
 }
 
 std::vector<std::string> JoinedHistory::TakeWarnings() {

@@ -15,6 +15,8 @@ class JoinedHistory : public History {
   Result<std::vector<Sample>> Latest(Signal signal, Time at) override;
   Result<std::vector<Series>> Read(Signal signal, const Range& range, const Wanted& wanted) override;
   Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) override;
+  Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) override;
+
   std::vector<std::string> TakeWarnings() override;
 
  private:
@@ -26,6 +28,16 @@ class JoinedHistory : public History {
       Append(all, std::move(items));
     }
     return all;
+  }
+
+  // For what is added up, so that a second store's copy would count twice.
+  template <typename Item, typename Ask>
+  Result<std::vector<Item>> FromFirst(Ask ask) {
+    for (const std::unique_ptr<MetricStore>& store : stores_) {
+      Result<std::vector<Item>> items = ask(*store);
+      if (!items || !items->empty()) return items;
+    }
+    return std::vector<Item>();
   }
 
   std::vector<std::unique_ptr<MetricStore>> stores_;

@@ -14,7 +14,7 @@ std::vector<Stretch> ReadPast(History& history, const ClusterInputs& inputs,
         (need.only_if != nullptr && !need.only_if(need.signal, inputs.latest))) {
       continue;
     }
-    Result<std::vector<Series>> series = history.Read(need.signal, range, {});
+    Result<std::vector<Series>> series = history.Read(need.signal, range, {.samples = need.samples});
     if (!series) {
       notes.Gap(series.error().In("reading history"));
       break;

@@ -69,7 +69,7 @@ class Lister {
       notes_->Gap(pods.error().error);
     }
     AddDra();
-    AddOwners();
+    AddOwners(needs.serving);
     AddOptional({.kind = "Namespace", .plural = "namespaces", .metadata_only = true});
     const Notes::About autoscalers(*notes_, Note::Topic::kAutoscalers);
     if (needs.autoscalers || needs.demand) AddDiscovered({"autoscaling", "HorizontalPodAutoscaler"}, false);
@@ -77,6 +77,8 @@ class Lister {
     if (needs.demand || needs.scheduling) AddOptional(InNamespaces("ResourceQuota", "resourcequotas"));
     const Notes::About scheduling(*notes_, Note::Topic::kScheduling);
     if (needs.scheduling) AddScheduling();
+    const Notes::About serving(*notes_, Note::Topic::kServing);
+    if (needs.serving) AddDiscovered({"keda.sh", "ScaledObject"}, false);
     const Notes::About statements(*notes_, Note::Topic::kStatements);
     if (needs.statements) AddStatements();
     NoteWhatWasForbidden();
@@ -186,7 +188,7 @@ class Lister {
 
   // Follows owner references up a level at a time, so only kinds that own GPU pods are listed. Core kinds are
   // left out, since one of them could be a Secret.
-  void AddOwners() {
+  void AddOwners(bool with_rollouts) {
     std::set<GroupAndKind> asked;
     for (bool found_more = true; found_more && !discovery_failed_;) {
       live_.objects.Normalize();
@@ -198,7 +200,10 @@ class Lister {
           if (!group.empty() && asked.insert({group, owner.kind}).second) kinds.insert({group, owner.kind});
         }
       }
-      for (const GroupAndKind& kind : kinds) AddDiscovered(kind, true);
+      for (const GroupAndKind& kind : kinds) {
+        const bool rolls = kind.second == "Deployment" || kind.second == "LeaderWorkerSet";
+        AddDiscovered(kind, !with_rollouts || !rolls);
+      }
       found_more = !kinds.empty();
     }
   }

@@ -61,14 +61,14 @@ Result<std::vector<RawSeries>> PrometheusStore::Ask(const std::string& query, Ti
 }
 
 // Not a pattern on __name__, which Google's store refuses; and in parts, since proxies limit a URL's length.
-Result<PrometheusStore::Metrics> PrometheusStore::Probe(const Metrics& candidates, const Range& range) {
+Result<PrometheusStore::Names> PrometheusStore::ProbeNames(const Names& candidates, const Range& range) {
   constexpr size_t kProbesPerQuery = 24;
   const bool is_instant = range.start == range.end;
-  Metrics found;
+  Names found;
   for (size_t first = 0; first < candidates.size(); first += kProbesPerQuery) {
     std::vector<std::string> probes;
     for (size_t i = first; i < std::min(first + kProbesPerQuery, candidates.size()); ++i) {
-      const std::string_view name = candidates[i]->name;
+      const std::string_view name = candidates[i];
       probes.push_back(
           fmt::format(R"(label_replace(count({}),"m","{}","m",""))",
                       is_instant ? std::string(name)
@@ -85,7 +85,15 @@ Result<PrometheusStore::Metrics> PrometheusStore::Probe(const Metrics& candidate
       if (at < candidates.size()) found.push_back(candidates[at]);
     }
   }
-  std::ranges::sort(found);
+  return found;
+}
+
+Result<PrometheusStore::Metrics> PrometheusStore::Probe(const Metrics& candidates, const Range& range) {
+  Names names(candidates.size());
+  std::ranges::transform(candidates, names.begin(), &GpuMetric::name);
+  ASSIGN_OR_RETURN(const Names present, ProbeNames(names, range));
+  Metrics found = candidates;
+  std::erase_if(found, [&](const GpuMetric* metric) { return !Has(present, metric->name); });
   return found;
 }
 

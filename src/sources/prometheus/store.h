@@ -23,6 +23,8 @@ class PrometheusStore : public MetricStore {
   Result<std::vector<Sample>> Latest(Signal signal, Time at) override;
   Result<std::vector<Series>> Read(Signal signal, const Range& range, const Wanted& wanted) override;
   Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) override;
+  Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) override;
+
   Result<std::vector<Labels>> GpuLabels(Time at) override;
   std::vector<KnownAlert> AlertRules() override { return api_->AlertRules(); }
   std::vector<std::string> TakeWarnings() override { return api_->TakeWarnings(); }
@@ -31,10 +33,14 @@ class PrometheusStore : public MetricStore {
   Result<Metrics> PresentMetrics(Time at);
 
  private:
+  using Names = std::vector<std::string_view>;
+
   [[nodiscard]] std::string Selecting(std::string_view metric, const std::string& matcher = "") const;
   Result<std::vector<RawSeries>> Ask(const std::string& query, Time at);
   Status AddLatest(const GpuMetric& metric, Time at, std::vector<Sample>& samples);
   // Those that have a series in the range, or at its end if it has no length.
+  Result<Names> ProbeNames(const Names& candidates, const Range& range);
+  Result<const Names*> PresentEngineMetrics(Time at);
   Result<Metrics> Probe(const Metrics& candidates, const Range& range);
   Result<Metrics> MetricsDuring(const Range& range);
   Result<std::vector<Sample>> RequestRate(Time at);
@@ -46,6 +52,7 @@ class PrometheusStore : public MetricStore {
   std::string qps_query_;
   std::pair<std::string, std::string> rate_source_;  // The name and query that gave the latest request rate.
   std::map<Time, Metrics> present_;
+  std::map<Time, Names> engine_metrics_;
   std::map<Time, Metrics> past_;  // By day: those that are not present at the clock.
 };
 

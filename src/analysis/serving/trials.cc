@@ -1,0 +1,45 @@
+#include "analysis/serving/trials.h"
+
+namespace gpuplan::serving {
+
+Trials::Trials(const World& world) : world_(world), runs_(world.sites.size()) {
+  // A ramp's time goes with the cluster's objects. This is about half a second of them.
+  constexpr int64_t kObjectsInAll = 150'000;
+  constexpr int64_t kMostRamps = 400;
+  int64_t objects = 1;
+  for (const Site& site : world.sites) objects += std::ssize(site.setup.nodes) + std::ssize(site.Live().pods);
+  allowances_.assign(world.sites.size(), std::min(kMostRamps, kObjectsInAll / objects));
+}
+
+const Ramp& Trials::Try(size_t site, const Moves& moves, const Reach& reach) {
+  std::string signature;
+  for (const Move& move : moves) {
+    if (move.Touches(site, world_)) signature += move.Signature();
+  }
+  std::map<Reach, Ramp>& known = ramps_[{site, signature}];
+  // One that went farther passed the goal on its way.
+  for (const auto& [done, ramp] : known) {
+    const bool covers = reach.kind == Reach::Kind::kGoal ||
+                        (reach.kind == Reach::Kind::kPools && done.kind == Reach::Kind::kServices);
+    if (covers || done == reach) return ramp;
+  }
+  ++runs_[site];
+  return known[reach] = RunRamp(world_, site, moves, reach);
+}
+
+std::vector<size_t> Trials::Unserved(size_t site, const Moves& moves) {
+  const Ramp& ramp = Try(site, moves);
+  std::vector<size_t> unserved;
+  for (const size_t id : world_.IdsIn(site)) {
+    if (!ramp.Of(id).Holds(world_.goal)) unserved.push_back(id);
+  }
+  return unserved;
+}
+
+std::vector<size_t> Trials::Unserved(const Moves& moves) {
+  std::vector<size_t> unserved;
+  for (size_t site = 0; site < world_.sites.size(); ++site) Append(unserved, Unserved(site, moves));
+  return unserved;
+}
+
+}  // namespace gpuplan::serving

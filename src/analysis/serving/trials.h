@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analysis/serving/ramp.h"
+
+namespace gpuplan::serving {
+
+// Runs ramps, each once, and keeps count of what the ones that could be done without have cost.
+class Trials {
+ public:
+  explicit Trials(const World& world);
+
+  // With no moves, as far as it goes.
+  const Ramp& Base(size_t site) { return Try(site, {}, {Reach::Kind::kServices}); }
+  const Ramp& Try(size_t site, const Moves& moves, const Reach& reach = {});
+
+  // The services whose demand is not served at the goal, in order.
+  std::vector<size_t> Unserved(size_t site, const Moves& moves);
+  std::vector<size_t> Unserved(const Moves& moves);
+
+  // Whether so many more ramps of this site would be quick. A large cluster allows none.
+  [[nodiscard]] bool Affords(size_t site, int64_t ramps) const {
+    return runs_[site] + ramps <= allowances_[site];
+  }
+
+ private:
+  const World& world_;
+  std::vector<int64_t> allowances_;
+  std::vector<int64_t> runs_;
+  std::map<std::pair<size_t, std::string>, std::map<Reach, Ramp>> ramps_;
+};
+
+}  // namespace gpuplan::serving

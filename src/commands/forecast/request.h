@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/serving/request.h"
+#include "commands/command.h"
+
+namespace gpuplan {
+
+struct ForecastQuestion {
+  serving::Request request;
+  bool is_linear = false;
+  std::vector<Note> notes;
+};
+
+// All but --growth, --take and --history, which a follow-up question does not repeat.
+std::vector<Parameter> ScenarioParameters();
+std::vector<Parameter> ForecastParameters();
+
+Result<ForecastQuestion> ForecastQuestionFrom(const Request& request);
+
+}  // namespace gpuplan
