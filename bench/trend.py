@@ -20,6 +20,7 @@ SERIES = ["servegen_m_large", "servegen_m_small", "genai_requests_hourly", "heli
 DAY = 86400
 
 Figures = dict[str, float]
+Outcome = tuple[float, float]  # An actual peak and its bound.
 
 
 def forecast(rows: list[tuple[int, float]]) -> tuple[list[float], float, float]:
@@ -32,7 +33,15 @@ def forecast(rows: list[tuple[int, float]]) -> tuple[list[float], float, float]:
     return [point["value"] for point in result["forecast"]], result["peak"]["value"], result["peak"]["upper"]
 
 
-def score(path: Path) -> Figures:
+def score_bounds(outcomes: list[Outcome]) -> Figures:
+    return {
+        "covered %": 100 * fmean(peak <= bound for peak, bound in outcomes),
+        "summed ratio": sum(bound for _, bound in outcomes) / sum(peak for peak, _ in outcomes),
+        "mean ratio": fmean(bound / peak for peak, bound in outcomes if peak > 0),
+    }
+
+
+def score(path: Path) -> tuple[Figures, list[Outcome]]:
     with path.open() as file:
         rows = [(int(row["timestamp"]), float(row["value"])) for row in csv.DictReader(file)]
     load = [value for _, value in rows]
@@ -58,12 +67,28 @@ def score(path: Path) -> Figures:
         "peak %": peak_error(list(peaks)),
         "curve top %": peak_error([max(curve) for curve in curves]),
         "daily %": peak_error([max(curve) for curve in yesterdays]),
-        "covered %": 100 * fmean(peak <= bound for peak, bound in zip(actual, bounds)),
-        "bound/peak": sum(bounds) / sum(actual),
-        "mean ratio": fmean(bound / peak for peak, bound in zip(actual, bounds) if peak > 0),
         "MASE": mase(list(curves)),
         "median MASE": mase(medians),
+    }, list(zip(actual, bounds))
+
+
+def mean_of(rows: list[Figures]) -> Figures:
+    return {key: fmean(row[key] for row in rows) for key in rows[0]}
+
+
+def readings(series: list[list[Outcome]], every: int) -> dict[str, Figures]:
+    """Series of different lengths count alike in the mean, and origins do in the pool."""
+    kept = [outcomes[::every] for outcomes in series]
+    return {
+        f"mean, every {every}h": mean_of([score_bounds(outcomes) for outcomes in kept]),
+        f"pooled, every {every}h": score_bounds([each for outcomes in kept for each in outcomes]),
     }
+
+
+def show(table: dict[str, Figures]) -> None:
+    print(" " * 26 + "".join(f"{key:>13}" for key in next(iter(table.values()))))
+    for name, figures in table.items():
+        print(f"{name:26}" + "".join(f"{figure:13.2f}" for figure in figures.values()))
 
 
 def main() -> bool:
@@ -71,16 +96,21 @@ def main() -> bool:
     if not sys.argv[1:] and not DATA.exists():
         print("trend: skipped, since its series are not part of this repository and ../shared/data is absent")
         return True
-    table = {path.stem: score(path) for path in paths}
-    mean = {key: fmean(figures[key] for figures in table.values()) for key in table[paths[0].stem]}
-    print(" " * 26 + "".join(f"{key:>12}" for key in mean))
-    for name, figures in {**table, "mean": mean}.items():
-        print(f"{name:26}" + "".join(f"{figure:12.2f}" for figure in figures.values()))
+    scores = {path.stem: score(path) for path in paths}
+    table = {name: figures | score_bounds(outcomes) for name, (figures, outcomes) in scores.items()}
+    mean = mean_of(list(table.values()))
+    show(table | {"mean": mean})
+    series = [outcomes for _, outcomes in scores.values()]
+    bounds = readings(series, 1) | readings(series, 6) | readings(series, 12)
+    show(bounds)
+    if mean["mean ratio"] >= 1.7:
+        print("trend: read as the mean of each origin's ratio, the target of 1.7 is missed")
     return report(
         [
             ("trend: peak error, %", mean["peak %"], 28.5),
             ("trend: peaks above the bound, %", 100 - mean["covered %"], 15),
-            ("trend: bound over actual peak", mean["bound/peak"], 1.7),
+            ("trend: the same, pooled, %", 100 - bounds["pooled, every 1h"]["covered %"], 15),
+            ("trend: summed bounds over summed peaks", mean["summed ratio"], 1.7),
         ]
     )
 

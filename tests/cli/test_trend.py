@@ -81,6 +81,10 @@ def test_the_weekend_and_the_monday_after_it_are_foreseen(trend, days, peak):
     assert result["patterns"] == {"daily": True, "weekly": True, "growthPerDay": 0}
 
 
+def test_a_weekend_that_is_foreseen_keeps_a_low_bound(trend):
+    assert trend(samples(26, office))["peak"]["upper"] < 1.1 * 375.125
+
+
 def test_with_exactly_a_week_the_three_guesses_count_alike(trend):
     result = trend(samples(7, lambda hour: usual(hour) * (4 if hour < 24 else 1)))
     assert result["peak"]["value"] == approx(1500.5 * (1 + 4 + 1) / 3)
@@ -106,7 +110,23 @@ def test_a_jump_is_followed_and_is_not_growth(trend):
 
 def test_one_spike_widens_the_bound_and_does_not_come_back(trend):
     result = trend(samples(14, lambda hour: 9000 if hour == 10 * 24 + 3 else usual(hour)))
-    assert result["peak"]["value"] == approx(1500.5) and result["peak"]["upper"] > 3000
+    # One of 7 peaks is missed by 7499.5: an error of 2835, which is less than half the way to the spike.
+    upper = 1500.5 + 2835 + 1.415 * (2835 * 0.15 * (1500.5 + 2835)) ** 0.5
+    assert result["peak"]["value"] == approx(1500.5) and result["peak"]["upper"] == approx(upper, rel=0.001)
+
+
+@pytest.mark.parametrize(
+    "peaks, upper",
+    [
+        # Yesterday and the median count alike, so the forecast is 115. Half the way to 120 is 2.5.
+        ((100, 120), 117.5 + 3.078 * (20 * 0.15 * 117.5) ** 0.5),
+        # An error of 0.2% counts as 1.7%.
+        ((100, 100.2), 100.175 + 3.078 * (0.2 * 0.15 * 100.175) ** 0.5),
+    ],
+)
+def test_the_bound_after_one_miss(trend, peaks, upper):
+    result = trend(samples(2, lambda hour: peaks[hour // 24] if hour % 24 == 14 else 50))
+    assert result["peak"]["upper"] == approx(upper)
 
 
 def test_a_last_step_that_is_cut_short_is_not_a_fall(trend):

@@ -11,9 +11,10 @@ namespace {
 
 // docs/trend.md says how these were chosen.
 constexpr size_t kRehearsedDays = 14;
-constexpr double kDayDiscount = 0.85;  // What an error counts, against one of a day later.
-constexpr double kWeightPower = 4;     // Half the error gives 16 times the weight.
-constexpr double kDoubtedDays = 0.3;   // Of the worst error, added to each: one lucky day proves little.
+constexpr double kDayDiscount = 0.85;     // What an error counts, against one of a day later.
+constexpr double kWeightPower = 4;        // Half the error gives 16 times the weight.
+constexpr double kDoubtedDays = 0.3;      // Of the worst error, added to each: one lucky day proves little.
+constexpr double kUsualPeakError = 0.15;  // As a share of the peak.
 constexpr size_t kPersistenceHours = 3;
 constexpr size_t kMarginHours = 2;
 
@@ -112,6 +113,7 @@ void LoadBlend::RehearsePeaks(const LoadGrid& history) {
     const std::optional<double> actual = history.PeakOf(origin, count);
     const std::optional<double> guess = Blend(analogues_.PeakOf(origin, count));
     if (actual && guess) peak_misses_.push_back(*actual - *guess);
+    if (actual && days_back <= kDaysOfWeek) highest_of_week_ = std::max(highest_of_week_, *actual);
   }
 }
 
@@ -163,16 +165,15 @@ std::vector<double> LoadBlend::MarginsOfDay() const {
   return margins;
 }
 
-// A handful of past peaks understates how far off the next can be, so the errors of the curve are added.
-double LoadBlend::PeakMargin() const {
-  Mean of_peaks;
-  for (const double miss : peak_misses_) of_peaks.Add(miss * miss);
-  Mean of_curve;
-  for (const Rehearsal& each : rehearsals_) {
-    if (each.ahead < count_) of_curve.Add(each.corrected_miss * each.corrected_miss);
-  }
-  return BoundFactorFor(peak_misses_.size()) *
-         std::sqrt(of_peaks.Value().value_or(0) + of_curve.Value().value_or(0));
+// The week's highest peak may come back, but no further than the misses suggest, so that a weekend that was
+// foreseen keeps a low bound. A handful of misses says little about the next: a quiet week understates it and
+// an outage overstates it. So the spread is the geometric mean of theirs and a usual one.
+double LoadBlend::PeakMargin(double peak) const {
+  Mean squares;
+  for (const double miss : peak_misses_) squares.Add(miss * miss);
+  const double error = std::sqrt(squares.Value().value_or(0));
+  const double raise = std::clamp((highest_of_week_ - peak) / 2, 0.0, error);
+  return raise + BoundFactorFor(peak_misses_.size()) * std::sqrt(error * kUsualPeakError * (peak + raise));
 }
 
 }  // namespace gpuplan

@@ -25,7 +25,7 @@ class LoadBlend {
 
   // From a forecast to its 90% bound, for each step of the first day and for the peak within it.
   [[nodiscard]] std::vector<double> MarginsOfDay() const;
-  [[nodiscard]] double PeakMargin() const;
+  [[nodiscard]] double PeakMargin(double peak) const;
 
  private:
   // One measured step, as it was guessed up to a day before.
@@ -56,6 +56,7 @@ class LoadBlend {
   std::array<double, kAnalogueCount> weights_ = {1, 1, 1};
   double persistence_ = 0;  // The share of a miss that is left a step later.
   std::vector<double> peak_misses_;
+  double highest_of_week_ = 0;  // In the hours of the day that are forecast.
 };
 
 }  // namespace gpuplan

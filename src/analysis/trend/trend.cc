@@ -80,7 +80,8 @@ Result<LoadOutlook> ForecastLoad(const LoadGrid& history, Duration horizon) {
   const double usual_peak = blend.Peak().value_or(0) * level;
   const double peak = top.value + std::max(0.0, usual_peak - uncorrected_top);
   // A present dip may be an outage, so it does not lower the bound.
-  const double upper = std::max(peak, usual_peak) + blend.PeakMargin() * level * MarginGrowthAt(horizon);
+  const double expected = std::max(peak, usual_peak);
+  const double upper = expected + blend.PeakMargin(expected / level) * level * MarginGrowthAt(horizon);
   outlook.peak = {top.time, peak, upper};
   RaiseCurveToPeak(outlook, top);
   return outlook;
