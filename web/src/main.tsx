@@ -1,5 +1,5 @@
 import "../theme.css";
-import "./components/components.css";
+import "./components/styles/index.css";
 
 import { render } from "preact";
 import { watchMeta } from "./api/meta";
