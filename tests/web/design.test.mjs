@@ -20,6 +20,8 @@ const PATHS = [
   `/?gpu=${MIG_GPU}`,
   `/?view=list&gpu=${MIG_GPU}`,
   "/forecast",
+  "/forecast?horizon=7d&without=cluster=prod-eu-west",
+  "/forecast?method=linear",
   "/waste",
   "/queues?setQuota=nlp:a100:nvidia.com/gpu=24@research",
   "/queues?job=research/nlp/JobSet/pretrain-encoder",

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { basename, dirname } from "node:path";
 import { after, before, describe, test } from "node:test";
-import { idleHistoryFile, node, objectsFile, pod } from "../support/fleets.mjs";
+import { dailySeries, idleHistoryFile, node, objectsFile, pod } from "../support/fleets.mjs";
 import { requirePackage } from "../support/packages.mjs";
 import { PROGRAM, emptyEnvironment, scratchFile, startServer } from "../support/server.mjs";
 
@@ -17,13 +17,14 @@ const KINDS = {
   inventory: "Inventory",
   waste: "Waste",
   forecast: "Forecast",
+  trend: "Trend",
   simulate: "Simulation",
   quota: "Quota",
   explain: "Explanation",
   plan_alerts: "AlertPlan",
   doctor: "Doctor",
 };
-const NEEDED = { explain: { workload: "pod/notebook" } };
+const NEEDED = { explain: { workload: "pod/notebook" }, trend: { series: dailySeries() } };
 const notebook = pod("notebook", "a");
 const objects = objectsFile([node("a", 8), node("b", 8), node("c", 8), notebook]);
 const FILES = ["-f", objects, "-f", idleHistoryFile(notebook)];

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { before, test } from "node:test";
-import { idleHistoryFile, node, objectsFile, pod } from "../support/fleets.mjs";
+import { dailySeries, idleHistoryFile, node, objectsFile, pod } from "../support/fleets.mjs";
 import { requirePackage } from "../support/packages.mjs";
 import { flavor, queue, waitingWorkload } from "../support/queues.mjs";
 import { scratchFile, startServer } from "../support/server.mjs";
@@ -8,9 +8,9 @@ import { scratchFile, startServer } from "../support/server.mjs";
 const SwaggerParser = requirePackage("@apidevtools/swagger-parser");
 const Ajv = requirePackage("ajv/dist/2020.js");
 
-// These answer with no parameter. `explain` needs a job.
+// These answer with no parameter. `explain` needs a job, and `trend` a request rate or a series.
 const PLAIN_COMMANDS = ["inventory", "waste", "forecast", "simulate", "quota", "plan/alerts", "doctor"];
-const COMMANDS = [...PLAIN_COMMANDS, "explain"];
+const COMMANDS = [...PLAIN_COMMANDS, "explain", "trend"];
 const QUERIES = [
   ...PLAIN_COMMANDS,
   "inventory?limit=1&offset=1",
@@ -20,11 +20,13 @@ const QUERIES = [
   "waste?namespace=absent&window=1h",
   "forecast?growth=200%25&temporary=true&qps=100&qpsPerGpu=5&limit=5",
   "forecast?growth=0%25&utilization=50%25&vramUsed=10%25",
+  "forecast?method=linear",
+  "forecast?growth=80%25&history=first&take=none",
   "quota?namespace=nlp&window=1h&limit=1",
   "plan/alerts?kind=PrometheusRule&ruleLabel=a%3Db",
   "doctor?limit=0",
 ];
-const POST_ONLY = ["apply", "submit", "steps", "manifest"];
+const POST_ONLY = ["apply", "submit", "steps", "manifest", "series", "add"];
 const WEEK = "waste?window=7d";
 const SMALL_QUERIES = [...QUERIES, "inventory?history=true", WEEK, "waste?month=last"];
 
@@ -111,9 +113,26 @@ test("replies about the demo match it", async (t) => {
     "explain?workload=JobSet/pretrain-vit&namespace=vision&limit=1",
     "simulate?setQuota=nlp:a100:nvidia.com/gpu%3D24",
   ];
-  const replies = await checkReplies(t, ["--demo"], [...QUERIES, ...ofJobs, WEEK]);
+  const ofTraffic = ["trend", "forecast?horizon=7d&history=first", "forecast?without=cluster%3Dprod-eu-west"];
+  const replies = await checkReplies(t, ["--demo"], [...QUERIES, ...ofJobs, ...ofTraffic, WEEK]);
   assert.deepEqual([...new Set(Object.values(replies).map(({ status }) => status))], [200]);
   assert.ok(replies[WEEK].body.oversized);
+  assert.deepEqual(
+    ["forecast", "forecast?method=linear"].map((query) => replies[query].body.method),
+    ["workload", "linear"],
+  );
+});
+
+test("the trend of a posted series matches it", async (t) => {
+  const server = await startServer("-f", objectsFile([node("a", 1)]));
+  t.after(server.stop);
+  const { status, body, faults } = await checkedReply(server, "trend", {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ series: dailySeries() }),
+  });
+  assert.deepEqual([status, faults, body.kind], [200, [], "Trend"]);
+  assert.ok(Math.abs(body.peak.value - 150) < 5, `the peak is ${body.peak.value}`);
 });
 
 const holder = pod("p", "a");

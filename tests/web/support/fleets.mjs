@@ -46,3 +46,29 @@ export function idleHistoryFile({ metadata, spec }) {
   const data = { resultType: "matrix", result: [{ metric, values }] };
   return scratchFile("history.json", JSON.stringify({ status: "success", data }));
 }
+
+/** A pod of a Deployment, which the forecast takes to serve requests. */
+export function servingPod(deployment, nodeName) {
+  const item = pod(`${deployment}-5d9c7b6f4d-x2x4z`, nodeName, {
+    labels: { "pod-template-hash": "5d9c7b6f4d" },
+  });
+  item.metadata.ownerReferences = [
+    { apiVersion: "apps/v1", kind: "ReplicaSet", name: `${deployment}-5d9c7b6f4d`, controller: true },
+  ];
+  return item;
+}
+
+/** Two weeks of a load that swings between 50 and 150 each day, as CSV. */
+export function dailySeries() {
+  const rows = Array.from({ length: 14 * 24 }, (_, hour) => {
+    const time = new Date(Date.parse("2026-02-17T12:00:00Z") + hour * 3600_000).toISOString();
+    return `${time},${(100 + 50 * Math.sin((hour * Math.PI) / 12)).toFixed(2)}\n`;
+  });
+  return `time,value\n${rows.join("")}`;
+}
+
+/** One scrape of GPU 0 of a node. */
+export function utilizationFile(nodeName, percent) {
+  const labels = `gpu="0",UUID="GPU-${nodeName}-0",Hostname="${nodeName}"`;
+  return scratchFile("dcgm.prom", `DCGM_FI_DEV_GPU_UTIL{${labels}} ${percent}\n`);
+}

@@ -1,6 +1,7 @@
 import type { ComponentType } from "preact";
 import type { FilterName } from "../components/filter-bar";
-import { FORECAST_FILTERS, ForecastPage } from "../forecast/page";
+import { ForecastPage } from "../forecast/page";
+import { FORECAST_FILTERS } from "../forecast/route";
 import type { MessageKey } from "../i18n";
 import { InventoryPage } from "../inventory/page";
 import { INVENTORY_FILTERS } from "../inventory/route";

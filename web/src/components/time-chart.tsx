@@ -1,13 +1,7 @@
-import "uplot/dist/uPlot.min.css";
-
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import uPlot from "uplot";
 import type { Figure } from "../api/result";
 import { t } from "../i18n";
 import * as format from "../i18n/format";
-import { useStore } from "../state/store";
-import { isDark } from "../state/theme";
-import { useWidth } from "./use-width";
+import { type Plot, themeColour, timeAxis, usePlot, valueAxis } from "./plot";
 
 export interface Line {
   label: string;
@@ -36,60 +30,26 @@ function topOf({ ceiling }: Chart, highest: Figure): number {
   return ceiling && (highest ?? 0) <= ceiling ? ceiling : 1.15 * (highest || 1);
 }
 
-function optionsOf(chart: Chart, width: number, onHover: (index: number | null) => void): uPlot.Options {
-  const style = getComputedStyle(document.documentElement);
-  const colour = (name: string) => style.getPropertyValue(name).trim();
-  const axis = { stroke: colour("--muted"), font: "11px system-ui, sans-serif", ticks: { show: false } };
-  const timeLabel = (seconds: number, step: number) => {
-    const midnight = new Date(seconds * 1000).toTimeString().startsWith("00:00");
-    return format.time(seconds * 1000, midnight || step >= 86400 ? format.DAY : format.CLOCK);
-  };
+function plotOf(chart: Chart): Plot {
   return {
-    width,
-    height: HEIGHT,
-    padding: [8, 16, 0, 0],
-    legend: { show: false },
-    cursor: { y: false, drag: { x: false }, sync: { key: "history" } },
-    scales: { y: { range: (_plot, _low, high) => [0, topOf(chart, high)] } },
-    axes: [
-      {
-        ...axis,
-        size: 24,
-        space: 70,
-        grid: { show: false },
-        values: (_plot, splits, _axis, _space, step) => splits.map((each) => timeLabel(each, step)),
-      },
-      {
-        ...axis,
-        size: 56,
-        space: 22,
-        ...(chart.steps && { incrs: chart.steps }),
-        grid: { stroke: colour("--line"), width: 1 },
-        values: (_plot, splits) => splits.map((each) => chart.textOf(each)),
-      },
-    ],
-    series: [
-      {},
-      ...chart.lines.map((_, i) => ({ stroke: colour(colourOf(i)), dash: dashOf(i), width: 1.5 })),
-    ],
-    hooks: { setCursor: [(plot) => onHover(plot.cursor.idx ?? null)] },
+    data: [chart.times, ...chart.lines.map((line) => line.values)],
+    options: {
+      height: HEIGHT,
+      padding: [8, 16, 0, 0],
+      cursor: { y: false, drag: { x: false }, sync: { key: "history" } },
+      scales: { y: { range: (_plot, _low, high) => [0, topOf(chart, high)] } },
+      axes: [timeAxis(), valueAxis(chart.textOf, { ...(chart.steps && { incrs: chart.steps }) })],
+      series: [
+        {},
+        ...chart.lines.map((_, i) => ({ stroke: themeColour(colourOf(i)), dash: dashOf(i), width: 1.5 })),
+      ],
+    },
   };
 }
 
 /** The legend gives the values under the pointer, else the latest. Keep `chart` stable between draws. */
 export function TimeChart({ chart }: { chart: Chart }) {
-  const canvas = useRef<HTMLDivElement>(null);
-  const width = useWidth(canvas);
-  const dark = useStore(isDark);
-  const [hovered, setHovered] = useState<number | null>(null);
-
-  useLayoutEffect(() => {
-    if (!canvas.current || !width) return;
-    const data: uPlot.AlignedData = [chart.times, ...chart.lines.map((line) => line.values)];
-    const plot = new uPlot(optionsOf(chart, width, setHovered), data, canvas.current);
-    return () => plot.destroy();
-  }, [chart, width, dark]);
-
+  const { canvas, hovered } = usePlot(chart, plotOf);
   const at = hovered ?? chart.times.length - 1;
   const known = chart.lines.flatMap((line) => line.values).filter((value) => value !== null);
   const extreme = (pick: (a: number, b: number) => number) =>

@@ -1,7 +1,7 @@
 import { t } from "../i18n";
 import { Segmented } from "./segmented";
 
-function textOf(window: string): string {
+export function windowText(window: string): string {
   const [, count, unit] = /^(\d+)([hd])$/.exec(window) ?? [];
   return count ? t(unit === "h" ? "time.hours" : "time.days", { count: Number(count) }) : window;
 }
@@ -13,5 +13,5 @@ export function WindowPicker(props: {
 }) {
   // A link may name a window that is not offered.
   const choices = [...new Set([...props.choices, props.value])].filter(Boolean);
-  return <Segmented {...props} label={t("time.window")} choices={choices} textOf={textOf} />;
+  return <Segmented {...props} label={t("time.window")} choices={choices} textOf={windowText} />;
 }

@@ -1,69 +1,72 @@
 import "./forecast.css";
 
-import { useState } from "preact/hooks";
-import { totalOf } from "../api/result";
-import { useResource } from "../api/use-resource";
 import { Export } from "../components/export";
-import { FilterBar, filterValues } from "../components/filter-bar";
 import { Assumptions, Caveats, Findings } from "../components/findings";
-import { FlagCheckbox, flagParam } from "../components/flag-checkbox";
 import { Loaded } from "../components/loaded";
 import { Notice } from "../components/notice";
 import { PageHead } from "../components/page-head";
-import { More } from "../components/table";
+import { useFirst } from "../components/use-first";
 import { t } from "../i18n";
-import { param } from "../state/url";
-import { Actions } from "./actions";
+import { LinearActions } from "./actions/linear";
+import { ActionSwitches } from "./actions/switches";
 import { Conclusion } from "./conclusion";
-import { growthPercent, GrowthSlider } from "./growth-slider";
+import { Controls } from "./controls/controls";
 import { PoolBars } from "./pool-bars";
-import type { Forecast } from "./types";
+import { forecastParams } from "./route";
+import { type Forecast, isTried } from "./types";
+import { useForecast } from "./use-forecast";
+import { SelectedWorkload } from "./workloads/selected";
+import { Workloads } from "./workloads/table";
 
-export const FORECAST_FILTERS = ["cluster", "gpuModel"] as const;
-const SUPPLIED_FIGURES = ["utilization", "vramUsed", "qps", "qpsPerGpu"] as const;
-const FIRST_LIMIT = 50;
+const FIRST_FINDINGS = 10;
 
 export function ForecastPage() {
-  const filters = filterValues([...FORECAST_FILTERS, ...SUPPLIED_FIGURES]);
-  const params = {
-    ...filters,
-    growth: `${growthPercent()}%`,
-    temporary: flagParam("temporary"),
-    window: param("window"),
-  };
-  const [limit, setLimit] = useState(FIRST_LIMIT);
-  const resource = useResource<Forecast>("forecast", { ...params, limit });
+  const params = forecastParams();
+  // The whole result is fetched, since a switch has to name every action that stays on. Only a part is drawn.
+  const { resource, dropped } = useForecast(params);
   return (
     <>
       <PageHead title={t("forecast.title")} description={t("forecast.description")}>
         <Export command="forecast" params={params} />
       </PageHead>
-      <FilterBar filters={filters}>
-        <GrowthSlider />
-        <FlagCheckbox name="temporary" label={t("forecast.temporary")} />
-      </FilterBar>
-      <Loaded resource={resource}>
-        {(forecast) => <Report forecast={forecast} onMore={() => setLimit(2 * limit)} />}
-      </Loaded>
+      <Controls />
+      {dropped.map((name) => (
+        <Notice key={name} tone="watch" message={t(`dropped.${name}`)} />
+      ))}
+      <Loaded resource={resource}>{(forecast) => <Report forecast={forecast} />}</Loaded>
     </>
   );
 }
 
-function Report({ forecast, onMore }: { forecast: Forecast; onMore: () => void }) {
-  const { pools } = forecast;
+function Report({ forecast }: { forecast: Forecast }) {
+  const { pools, plan } = forecast;
+  const findings = useFirst(forecast.findings, FIRST_FINDINGS);
+  const linearActions = forecast.actions.filter((action) => !isTried(action));
   return (
     <>
       <Caveats result={forecast} />
       {pools.length === 0 && !forecast.unjudged && <Notice tone="empty" message={t("forecast.empty")} />}
       {forecast.risk && <Conclusion forecast={forecast} />}
+      {plan && (
+        <div class="workbench" data-switches={forecast.actions.some(isTried)}>
+          <SelectedWorkload forecast={forecast} />
+          <ActionSwitches actions={forecast.actions.filter(isTried)} plan={plan} />
+        </div>
+      )}
+      {forecast.workloads.length > 0 && <Workloads forecast={forecast} />}
       {pools.length > 0 && <PoolBars forecast={forecast} />}
-      <More shown={pools.length} total={totalOf(forecast, "pools")} onMore={onMore} />
       <div class="columns">
-        {forecast.risk && <Actions actions={forecast.actions} />}
+        {forecast.risk && (!plan || linearActions.length > 0) && (
+          <LinearActions
+            title={t(plan ? "forecast.linearActions" : "forecast.actions")}
+            actions={linearActions}
+          />
+        )}
         {forecast.findings.length > 0 && (
           <section>
             <h2>{t("result.findings")}</h2>
-            <Findings result={forecast} onMore={onMore} />
+            <Findings result={{ ...forecast, findings: findings.shown }} />
+            {findings.more}
           </section>
         )}
       </div>

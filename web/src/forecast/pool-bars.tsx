@@ -2,25 +2,24 @@ import { Link } from "../components/link";
 import { widthOf } from "../components/meter";
 import { SeverityLabel } from "../components/state";
 import { type Column, Table } from "../components/table";
+import { useFirst } from "../components/use-first";
 import { t } from "../i18n";
 import * as format from "../i18n/format";
 import { unitsOf } from "../inventory/names";
 import { hrefTo } from "../state/url";
-import type { Forecast, PoolForecast } from "./types";
+import { type Forecast, isTried, type PoolForecast } from "./types";
+import { Breaks, breaksAt, confidenceText, constraintText, saturatesIn } from "./words";
 
-function breaksAt({ risk, breaksAtGrowth }: PoolForecast): string {
-  if (risk === null) return t("unknown");
-  if (breaksAtGrowth === null) return t("forecast.never");
-  return breaksAtGrowth === 0 ? t("forecast.now") : format.growth(breaksAtGrowth);
-}
+const FIRST_LIMIT = 50;
 
-function PoolName({ pool }: { pool: PoolForecast }) {
+function PoolName({ pool, method }: { pool: PoolForecast; method: Forecast["method"] }) {
   return (
     <>
       <Link href={hrefTo("inventory", { view: "topology", cluster: pool.cluster, gpuModel: pool.model })}>
         {format.name(pool.name)}
       </Link>{" "}
-      <span class="muted">{format.name(pool.cluster)}</span>
+      <span class="muted">{format.name(pool.cluster)}</span>{" "}
+      {pool.method !== method && <span class="badge">{t(`method.${pool.method}`)}</span>}
     </>
   );
 }
@@ -54,19 +53,30 @@ function utilization({ utilization: now, projected }: PoolForecast): string {
 
 export function PoolBars({ forecast }: { forecast: Forecast }) {
   const growth = format.growth(forecast.growth);
-  const columns: Column<PoolForecast>[] = [
-    { title: t("field.pool"), class: "pool-name", cell: (pool) => <PoolName pool={pool} /> },
+  const { horizonSeconds } = forecast;
+  const { shown, more } = useFirst(forecast.pools, FIRST_LIMIT);
+  const columns: (Column<PoolForecast> | false)[] = [
+    {
+      title: t("field.pool"),
+      class: "pool-name",
+      cell: (pool) => <PoolName pool={pool} method={forecast.method} />,
+    },
     {
       title: t("forecast.breaksAt"),
       class: "room-cell",
       cell: (pool) => <Bar pool={pool} growth={forecast.growth} />,
     },
     { title: t("forecast.risk"), cell: (pool) => <SeverityLabel severity={pool.risk} /> },
-    {
-      title: t("forecast.limit"),
-      cell: (pool) =>
-        pool.constraint ? t(`constraint.${pool.constraint}`) : t(pool.risk ? "none" : "unknown"),
+    horizonSeconds !== null && {
+      title: t("forecast.saturatesIn"),
+      cell: ({ secondsToSaturation: seconds, risk }) =>
+        seconds === undefined ? t("unknown") : saturatesIn(seconds, risk, horizonSeconds),
     },
+    forecast.actions.some(isTried) && {
+      title: t("forecast.withActions"),
+      cell: (pool) => <Breaks headroom={pool.withActions} />,
+    },
+    { title: t("forecast.limit"), cell: constraintText },
     { title: t("forecast.allocated"), class: "number", cell: allocation },
     { title: t("field.utilization"), class: "number", cell: utilization },
     {
@@ -74,18 +84,22 @@ export function PoolBars({ forecast }: { forecast: Forecast }) {
       class: "number",
       cell: (pool) => format.percent(pool.projected?.vramRatio ?? null),
     },
-    {
-      title: t("forecast.confidence"),
-      cell: (pool) => t(pool.confidence ? `confidence.${pool.confidence}` : "unknown"),
-    },
+    { title: t("forecast.confidence"), cell: (pool) => confidenceText(pool.confidence) },
   ];
   return (
     <section>
       <div class="section-head">
         <h2>{t("forecast.pools")}</h2>
-        <p class="muted small">{t("forecast.key", { growth })}</p>
+        <p class="muted small">
+          {t(horizonSeconds === null ? "forecast.key" : "forecast.trendKey", { growth })}
+        </p>
       </div>
-      <Table label={t("forecast.pools")} columns={columns} rows={forecast.pools} />
+      <Table
+        label={t("forecast.pools")}
+        columns={columns.filter((column) => column !== false)}
+        rows={shown}
+      />
+      {more}
     </section>
   );
 }

@@ -1,7 +1,7 @@
 import type { Result } from "../api/result";
 import { Findings } from "../components/findings";
+import { useFirst } from "../components/use-first";
 import { countingOthers } from "./tenants";
-import { useFirst } from "./use-first";
 
 const FIRST_LIMIT = 10;
 

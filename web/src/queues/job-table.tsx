@@ -1,10 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { type Column, Table } from "../components/table";
+import { useFirst } from "../components/use-first";
 import { t } from "../i18n";
 import * as format from "../i18n/format";
 import { OthersJobs, useIsAlias } from "./tenants";
 import type { Job } from "./types";
-import { useFirst } from "./use-first";
 import { jobText, sizeText } from "./words";
 
 const FIRST_LIMIT = 10;

@@ -1,11 +1,11 @@
 // Each cluster's cohorts, queues and ResourceQuotas, as one table so that the figures line up.
 import { Notice } from "../components/notice";
+import { useFirst } from "../components/use-first";
 import { t } from "../i18n";
 import * as format from "../i18n/format";
 import { queuesMatching } from "./search";
 import { QueueRows } from "./tree-rows";
 import type { Quota } from "./types";
-import { useFirst } from "./use-first";
 
 const FIRST_LIMIT = 100;
 const FIGURES = [

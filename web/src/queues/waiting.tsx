@@ -1,13 +1,13 @@
 import { Link } from "../components/link";
 import { Sentence } from "../components/sentence";
 import { type Column, Table } from "../components/table";
+import { useFirst } from "../components/use-first";
 import { t } from "../i18n";
 import * as format from "../i18n/format";
 import { jobHref } from "./route";
 import { jobsMatching } from "./search";
 import { OthersJobs } from "./tenants";
 import type { Quota, Standing } from "./types";
-import { useFirst } from "./use-first";
 import { BlockerLabel, jobText, sizeText, waitText } from "./words";
 
 const FIRST_LIMIT = 25;

@@ -24,8 +24,13 @@ export function param(name: string): string {
   return address.get().searchParams.get(name) ?? "";
 }
 
+/** For values that may have commas in them. */
+export function repeatedParam(name: string): string[] {
+  return address.get().searchParams.getAll(name).filter(Boolean);
+}
+
 export function listParam(name: string): string[] {
-  const values = address.get().searchParams.getAll(name);
+  const values = repeatedParam(name);
   return [...new Set(values.flatMap((value) => value.split(",")).filter(Boolean))];
 }
 

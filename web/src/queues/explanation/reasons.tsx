@@ -1,9 +1,9 @@
 // The two sources of an explanation: the cluster's own words, and the simulation.
 import { Sentences } from "../../components/findings";
 import { Notice } from "../../components/notice";
+import { useFirst } from "../../components/use-first";
 import { t } from "../../i18n";
 import * as format from "../../i18n/format";
-import { useFirst } from "../use-first";
 import type { Explanation } from "./types";
 
 const FIRST_LIMIT = 6;

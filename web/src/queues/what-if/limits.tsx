@@ -1,7 +1,7 @@
 import { type Column, Table } from "../../components/table";
+import { useFirst } from "../../components/use-first";
 import { t } from "../../i18n";
 import * as format from "../../i18n/format";
-import { useFirst } from "../use-first";
 import { USUAL_RESOURCE } from "../words";
 import type { Bounds, Limit } from "./types";
 

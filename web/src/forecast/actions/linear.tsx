@@ -1,21 +1,19 @@
 import { Fragment } from "preact";
-import { useState } from "preact/hooks";
-import { More } from "../components/table";
-import { t } from "../i18n";
-import * as format from "../i18n/format";
-import { type Action, URGENCIES } from "./types";
+import { useFirst } from "../../components/use-first";
+import { t } from "../../i18n";
+import * as format from "../../i18n/format";
+import { type Action, URGENCIES } from "../types";
+import { confidenceText, labelled } from "../words";
 
 const FIRST_LIMIT = 12;
 
-export function Actions({ actions }: { actions: Action[] }) {
-  const [limit, setLimit] = useState(FIRST_LIMIT);
-  const shown = URGENCIES.flatMap((urgency) => actions.filter((action) => action.urgency === urgency)).slice(
-    0,
-    limit,
-  );
+/** The linear method's actions are alternatives, and cannot be taken together. */
+export function LinearActions({ title, actions }: { title: string; actions: Action[] }) {
+  const sorted = URGENCIES.flatMap((urgency) => actions.filter((action) => action.urgency === urgency));
+  const { shown, more } = useFirst(sorted, FIRST_LIMIT);
   return (
-    <section aria-label={t("forecast.actions")}>
-      <h2>{t("forecast.actions")}</h2>
+    <section aria-label={title}>
+      <h2>{title}</h2>
       <p class="muted small">{t(actions.length > 0 ? "forecast.actionsKey" : "forecast.noActions")}</p>
       {[...new Set(shown.map((action) => action.urgency))].map((urgency) => (
         <Fragment key={urgency}>
@@ -25,16 +23,12 @@ export function Actions({ actions }: { actions: Action[] }) {
           </ul>
         </Fragment>
       ))}
-      <More shown={shown.length} total={actions.length} onMore={() => setLimit(2 * limit)} />
+      {more}
     </section>
   );
 }
 
 function ActionItem({ action }: { action: Action }) {
-  const confidence = t("filter.tag", {
-    field: t("forecast.confidence"),
-    value: t(`confidence.${action.confidence}`),
-  });
   return (
     <li>
       <span>
@@ -45,7 +39,7 @@ function ActionItem({ action }: { action: Action }) {
         <p class="muted small">
           {action.absorbsGrowth !== null &&
             `${t("forecast.absorbs", { growth: format.growth(action.absorbsGrowth) })} · `}
-          {confidence}
+          {labelled(t("forecast.confidence"), confidenceText(action.confidence))}
         </p>
       </div>
     </li>

@@ -1,18 +1,12 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { t } from "../i18n";
-import { hrefWith, navigate, param } from "../state/url";
-import { useDraft } from "../state/use-draft";
+import { t } from "../../i18n";
+import { useDraft } from "../../state/use-draft";
+import { changeScenario, growthPercent } from "../route";
 
-const DEFAULT_PERCENT = "30";
 const SLIDER_PERCENT = 200;
 
-/** The number in `growth=30%`. The server judges whether it is one. */
-export const growthPercent = () => param("growth").replace(/%$/, "").trim() || DEFAULT_PERCENT;
-
 export function GrowthSlider() {
-  const [percent, setPercent] = useDraft(growthPercent(), (value) =>
-    navigate(hrefWith({ growth: `${value}%` })),
-  );
+  const [percent, setPercent] = useDraft(growthPercent(), (value) => changeScenario({ growth: `${value}%` }));
   // Not a controlled field: that would undo the moment when it is empty between two numbers.
   const field = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => {
@@ -20,10 +14,9 @@ export function GrowthSlider() {
   }, [percent]);
   return (
     <div class="growth">
-      <label for="growth">{t("forecast.growth")}</label>
       <input
-        id="growth"
         type="range"
+        aria-label={t("forecast.growth")}
         min={0}
         max={Math.max(SLIDER_PERCENT, Number(growthPercent()) || 0)}
         step={1}

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { More } from "../components/table";
+import { More } from "./table";
 
 /** The start of a long list, and the line that offers more of it. */
 export function useFirst<Item>(items: Item[], firstLimit: number) {
