@@ -30,6 +30,9 @@ target_link_libraries(gpuplan_bench_twin PRIVATE gpuplan_sched)
 add_executable(gpuplan_bench_capacity EXCLUDE_FROM_ALL bench/capacity.cc)
 target_link_libraries(gpuplan_bench_capacity PRIVATE gpuplan_analysis)
 
+add_executable(gpuplan_bench_forecast EXCLUDE_FROM_ALL bench/forecast.cc)
+target_link_libraries(gpuplan_bench_forecast PRIVATE gpuplan_commands)
+
 if(GPUPLAN_TESTS)
   find_package(GTest REQUIRED)
   find_package(rapidcheck REQUIRED)

@@ -24,7 +24,9 @@ std::vector<PastNeed> EverySignalOver(Duration window) {
   std::vector<PastNeed> needs = {{Signal::kEnergyJoules, kStaleWindow, kStaleSteps}};
 
   for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive}) {
-    needs.push_back({.signal = signal, .window = day, .steps = kCoarseSteps, .samples = true});
+    for (const int steps : {kCoarseSteps, kFineSteps}) {
+      needs.push_back({.signal = signal, .window = day, .steps = steps, .samples = true});
+    }
   }
   for (const Signal signal : AllOf<Signal>()) {
     needs.push_back({signal, day, kFineSteps});

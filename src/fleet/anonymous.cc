@@ -64,6 +64,7 @@ void Anonymizer::Hide(LoadSubject& subject) const {
   for (std::string* name : {&subject.pod, &subject.workload, &subject.model}) {
     *name = Alias(subject.ns, *name);
   }
+  if (!IsWellKnownStage(subject.stage)) subject.stage = Alias(subject.ns, subject.stage);
   subject.ns = NamespaceAlias(subject.ns);
 }
 

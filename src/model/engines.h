@@ -17,6 +17,8 @@ constexpr auto NamesOf(Engine) {
   return std::array{"vllm", "sglang", "triton", "trtllm", "tgi", "nim", "kserve", "ray", "knative", "istio"};
 }
 
+constexpr bool IsProxy(Engine engine) { return engine >= Engine::kKnative; }
+
 enum class Measure {
   // Counters, given per second. Sums of latencies are in seconds.
   kRequests,
@@ -50,7 +52,12 @@ struct LoadSubject {
   std::string workload;  // As a proxy names it, or as the pod's name implies.
   std::string address;   // The IP that was scraped.
   std::string model;
+  std::string stage;      // Of what may be a pipeline: a Triton model, a Ray deployment, prefill or decode.
+  bool is_relay = false;  // Its name says that it hands requests on.
 };
+
+// These stages say what a server does, and nothing about its owner.
+inline bool IsWellKnownStage(std::string_view stage) { return stage == "prefill" || stage == "decode"; }
 
 struct LoadSeries {
   LoadSubject subject;

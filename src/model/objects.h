@@ -94,6 +94,7 @@ struct Pod {
   std::optional<Time> ready_since;
   std::optional<Time> unready_since;
   bool has_restarted = false;
+  bool is_leaving = false;
   std::string served_model;  // As its arguments name it.
 
   Statements statements;
@@ -111,6 +112,7 @@ struct Workload {
   Resources requests;
   bool is_at_rest = false;  // It is known to want no pods: it has ended, or is scaled to zero.
   std::optional<RolloutStrategy> rollout;
+  std::optional<int64_t> wanted_replicas;
 };
 
 struct ResourceQuota {

@@ -1150,7 +1150,7 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"differs.placement", "it does not place whole replicas for the peak on the nodes that suit them."},
     {"differs.score", "its score adds three figures up, and only the first limit that is reached matters."},
     {"move.max-replicas", "Raise maxReplicas of {names} in {cluster}."},
-    {"move.min-replicas", "Raise minReplicas of {names} in {cluster}, since the autoscaler would add replicas too late."},
+    {"move.min-replicas", "Raise minReplicas of {names} in {cluster} before the traffic rises{count|.|, in this order.}"},
     {"move.replicas", "Raise the replicas of {names} in {cluster}."},
     {"move.quota", "Raise {names} in {cluster}."},
     {"move.free-idle", "Free the GPUs of the idle {count|workload|workloads} {names} in {cluster}."},
@@ -1161,7 +1161,7 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"move.pool-limit", "Raise the limit of the node pool {nodePool} in {cluster} by {count} {count|node|nodes} like {like} ({gpus} {gpus|GPU|GPUs}), {cost} while they run."},
     {"move.cost", "at {cost} a month"},
     {"move.cost-unknown", "at an unknown price"},
-    {"move.throttle", "Limit {names} in {cluster}, in requests or as a share of today's peak. That sheds {shed} at the grown peak."},
+    {"move.throttle", "In {cluster}, limit {caps}. That sheds {shed} at the grown peak."},
     {"action.tried", "Tried: {pool} then serves up to +{absorbs}. Confidence: {confidence}."},
     {"action.tried-with", "Tried with {count} other {count|action|actions}: {pool} then serves up to +{absorbs}. Confidence: {confidence}."},
     {"action.tried-throttle", "{pool} still serves up to +{absorbs}, and the excess is kept out. Confidence: {confidence}."},
@@ -1260,8 +1260,8 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"note.peak-is-now", "There is no history of {names}, so the latest reading stands for the peak."},
     {"note.no-autoscalers", "No HPAs or ScaledObjects were read, so each workload keeps its replicas."},
     {"note.load-unattributed", "Some metrics of {names} name no pod that holds GPUs, and were left out. They need namespace and pod labels, or the pod's IP as instance."},
-    {"note.capacity-without-rate", "The stated capacity of {workload} is not used, since its request rate is unknown."},
-    {"note.latency-target-unused", "The latency target is left out for workloads whose latency against load is not known."},
+    {"note.capacity-without-rate", "The stated capacity of {names} is not used, since the request rate is unknown."},
+    {"note.latency-target-unused", "The latency target is not applied in full to {names}: that takes a load test or a history with that latency."},
     {"note.latency-target-unreachable", "{workload} misses its latency target even at its lightest load, so no number of replicas meets it. It is judged without the target."},
     {"note.kept-to-model", "New replicas of {names} are placed only on the GPU model of their pool, though their selectors allow others."},
     {"note.no-trend", "{names} {count|has|have} too little recent history for a trend, and {count|is|are} not judged."},
@@ -1273,6 +1273,14 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"note.node-price-assumed", "The cost of new nodes rests on an assumed price from {date}. Set yours under prices in the configuration."},
 
     {"action.tried-enables", "Tried: {pool} still breaks at +{absorbs}, until the actions after this one are taken too. Confidence: {confidence}."},
+
+    {"why.nodes-none-free", "A pod needs {wanted} of {resource}, and no node that suits it has any free."},
+    {"move.cap-rate", "{name} to {rate} requests a second{and} {more}"},
+    {"move.cap-share", "{name} to {share} of today's peak{and} {more}"},
+    {"move.and", ","},
+    {"move.more-caps", "and {count} more"},
+    {"note.capacity-belied", "Requests queue at {names} now, so the stated capacity may be too high."},
+    {"note.partly-scraped", "Some replicas of {names} have no metrics, and are taken to be as busy as the others."},
 });
 // clang-format on
 

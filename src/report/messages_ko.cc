@@ -1150,7 +1150,7 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"differs.placement", "피크에 필요한 레플리카를 맞는 노드에 실제로 배치해 보지 않습니다."},
     {"differs.score", "점수는 세 수치의 합일 뿐이고, 중요한 것은 가장 먼저 닿는 한계입니다."},
     {"move.max-replicas", "{cluster}에서 {names}의 maxReplicas를 올리세요."},
-    {"move.min-replicas", "오토스케일러가 너무 늦게 늘리므로 {cluster}에서 {names}의 minReplicas를 올리세요."},
+    {"move.min-replicas", "트래픽이 늘기 전에 {cluster}에서 {names}의 minReplicas를 이 순서로 올리세요."},
     {"move.replicas", "{cluster}에서 {names}의 레플리카를 늘리세요."},
     {"move.quota", "{cluster}에서 {names}을(를) 올리세요."},
     {"move.free-idle", "{cluster}에서 유휴 워크로드 {names}의 GPU를 회수하세요."},
@@ -1161,7 +1161,7 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"move.pool-limit", "{cluster}의 노드 풀 {nodePool} 한도를 {like}과(와) 같은 노드 {count}개(GPU {gpus}개)만큼 올리세요. 실행 중 {cost}."},
     {"move.cost", "비용은 월 {cost}입니다"},
     {"move.cost-unknown", "비용은 알 수 없습니다"},
-    {"move.throttle", "{cluster}에서 {names}(으)로 제한하세요(요청 수 또는 현재 피크 대비 비율). 늘어난 피크에서 {shed}가 거부됩니다."},
+    {"move.throttle", "{cluster}에서 다음과 같이 제한하세요: {caps}. 늘어난 피크에서 {shed}가 거부됩니다."},
     {"action.tried", "시험 결과: {pool}이(가) +{absorbs}까지 감당합니다. 신뢰도: {confidence}."},
     {"action.tried-with", "다른 조치 {count}개와 함께 시험한 결과: {pool}이(가) +{absorbs}까지 감당합니다. 신뢰도: {confidence}."},
     {"action.tried-throttle", "{pool}은(는) 여전히 +{absorbs}까지 감당하고 초과분은 거부됩니다. 신뢰도: {confidence}."},
@@ -1260,8 +1260,8 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"note.peak-is-now", "{names}의 이력이 없어 최신 측정값을 피크로 씁니다."},
     {"note.no-autoscalers", "HPA나 ScaledObject를 읽지 못해 각 워크로드의 레플리카 수를 그대로 둡니다."},
     {"note.load-unattributed", "{names}의 일부 메트릭이 GPU를 가진 파드를 가리키지 않아 제외했습니다. namespace와 pod 레이블, 또는 instance에 파드 IP가 필요합니다."},
-    {"note.capacity-without-rate", "{workload}의 요청률을 알 수 없어 지정한 용량을 쓰지 않았습니다."},
-    {"note.latency-target-unused", "부하에 따른 지연을 알 수 없는 워크로드에는 지연 목표를 적용하지 않았습니다."},
+    {"note.capacity-without-rate", "{names}의 요청률을 알 수 없어 지정한 용량을 쓰지 않았습니다."},
+    {"note.latency-target-unused", "{names}에는 지연 목표가 모두 적용되지 않았습니다. 해당 지연이 포함된 부하 테스트나 이력이 필요합니다."},
     {"note.latency-target-unreachable", "{workload}은(는) 가장 가벼운 부하에서도 지연 목표를 넘으므로 레플리카를 늘려도 달성할 수 없습니다. 목표 없이 판단했습니다."},
     {"note.kept-to-model", "{names}의 셀렉터는 다른 모델도 허용하지만 새 레플리카는 해당 풀의 GPU 모델에만 배치했습니다."},
     {"note.no-trend", "{names}은(는) 추세를 낼 최근 이력이 부족해 판단하지 않았습니다."},
@@ -1273,6 +1273,14 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"note.node-price-assumed", "새 노드 비용은 {date} 기준 가정 가격입니다. 설정의 prices에 실제 가격을 지정하세요."},
 
     {"action.tried-enables", "시험 결과: 뒤따르는 조치까지 실행하기 전에는 {pool}이(가) 여전히 +{absorbs}에서 한계에 닿습니다. 신뢰도: {confidence}."},
+
+    {"why.nodes-none-free", "파드 하나에 {resource} {wanted}이(가) 필요하지만 맞는 노드에 여유가 없습니다."},
+    {"move.cap-rate", "{name} 초당 {rate}건{and} {more}"},
+    {"move.cap-share", "{name} 현재 피크의 {share}{and} {more}"},
+    {"move.and", ","},
+    {"move.more-caps", "외 {count}개"},
+    {"note.capacity-belied", "현재 {names}에 요청이 쌓이고 있어 지정한 용량이 너무 높을 수 있습니다."},
+    {"note.partly-scraped", "{names}의 일부 레플리카에 메트릭이 없어 다른 레플리카와 같은 부하로 가정합니다."},
 });
 // clang-format on
 

@@ -1150,7 +1150,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"differs.placement", "它没有按峰值把完整副本放到合适的节点上。"},
     {"differs.score", "其得分是三项指标之和，而起决定作用的只是最先达到的上限。"},
     {"move.max-replicas", "在 {cluster} 中提高 {names} 的 maxReplicas。"},
-    {"move.min-replicas", "在 {cluster} 中提高 {names} 的 minReplicas，因为自动扩缩器扩容太晚。"},
+    {"move.min-replicas", "在流量上涨之前，在 {cluster} 中按此顺序提高 {names} 的 minReplicas。"},
     {"move.replicas", "在 {cluster} 中增加 {names} 的副本数。"},
     {"move.quota", "在 {cluster} 中提高 {names}。"},
     {"move.free-idle", "在 {cluster} 中释放空闲工作负载 {names} 的 GPU。"},
@@ -1161,7 +1161,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"move.pool-limit", "将 {cluster} 中节点池 {nodePool} 的上限提高 {count} 个与 {like} 相同的节点（{gpus} 块 GPU），运行期间{cost}。"},
     {"move.cost", "每月 {cost}"},
     {"move.cost-unknown", "价格未知"},
-    {"move.throttle", "在 {cluster} 中对 {names} 限流（以请求数或当前峰值的百分比表示）。增长后的峰值将被削去 {shed}。"},
+    {"move.throttle", "在 {cluster} 中限流：{caps}。增长后的峰值将被削去 {shed}。"},
     {"action.tried", "已试算：{pool} 随后最多可承受 +{absorbs}。置信度：{confidence}。"},
     {"action.tried-with", "已与另外 {count} 项措施一起试算：{pool} 随后最多可承受 +{absorbs}。置信度：{confidence}。"},
     {"action.tried-throttle", "{pool} 仍最多承受 +{absorbs}，超出部分被拒绝。置信度：{confidence}。"},
@@ -1260,8 +1260,8 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"note.peak-is-now", "没有 {names} 的历史数据，因此以最新读数作为峰值。"},
     {"note.no-autoscalers", "未读取到 HPA 或 ScaledObject，因此各工作负载保持现有副本数。"},
     {"note.load-unattributed", "{names} 的部分指标未指向任何持有 GPU 的 Pod，已被忽略。它们需要 namespace 和 pod 标签，或以 Pod IP 作为 instance。"},
-    {"note.capacity-without-rate", "{workload} 的请求速率未知，因此未使用为其指定的容量。"},
-    {"note.latency-target-unused", "对于延迟随负载变化情况未知的工作负载，未考虑延迟目标。"},
+    {"note.capacity-without-rate", "{names} 的请求速率未知，因此未使用为其指定的容量。"},
+    {"note.latency-target-unused", "延迟目标未完全应用于 {names}：这需要包含该延迟的压测或历史数据。"},
     {"note.latency-target-unreachable", "{workload} 即使在最轻负载下也达不到延迟目标，增加副本无济于事。已在不考虑该目标的情况下判断。"},
     {"note.kept-to-model", "{names} 的新副本只放在其资源池的 GPU 型号上，尽管其选择器允许其他型号。"},
     {"note.no-trend", "{names} 的近期历史不足以预测趋势，因此未作判断。"},
@@ -1273,6 +1273,14 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"note.node-price-assumed", "新节点的成本基于 {date} 的假定价格。请在配置的 prices 中设置你的价格。"},
 
     {"action.tried-enables", "已试算：在采取其后的措施之前，{pool} 仍在 +{absorbs} 时达到上限。置信度：{confidence}。"},
+
+    {"why.nodes-none-free", "一个 Pod 需要 {wanted} 的 {resource}，而合适的节点均无空闲。"},
+    {"move.cap-rate", "{name} 每秒 {rate} 个请求{and}{more}"},
+    {"move.cap-share", "{name} 当前峰值的 {share}{and}{more}"},
+    {"move.and", "，"},
+    {"move.more-caps", "以及另外 {count} 个"},
+    {"note.capacity-belied", "{names} 目前有请求在排队，因此指定的容量可能偏高。"},
+    {"note.partly-scraped", "{names} 的部分副本没有指标，假定其负载与其他副本相同。"},
 });
 // clang-format on
 

@@ -51,14 +51,14 @@ Objects SetupOf(const Objects& objects) {
   return setup;
 }
 
-Twin::Twin(Objects setup, const Objects& live, Start start, std::optional<Time> now)
+Twin::Twin(Objects setup, const Objects& live, const std::vector<LiveJob>& jobs, Start start, std::optional<Time> now)
     : setup_(SetupAt(start, std::move(setup))), now_(now), start_(start), admitter_(setup_, {}) {
   for (const Node& node : setup_.nodes) placer_.hosts.Put(node);
   placer_.hosts.Equip(setup_);
   NameMap<PodId> claimants;
   std::set<std::array<std::string, 3>> queued;
-  for (const LiveJob& job : LiveJobsOf(live)) {
-    if (job.workload != nullptr || !job.pods.empty()) queued.insert({job.ns, job.kind, job.name});
+  for (const LiveJob& job : jobs) {
+    if (!live.jobs.empty() && (job.workload != nullptr || !job.pods.empty())) queued.insert({job.ns, job.kind, job.name});
     const bool is_over = job.workload != nullptr && job.workload->finished;
     if (!is_over && (start == Start::kAsItIs || StaysOnItsNode(job.kind))) Adopt(job, claimants);
   }

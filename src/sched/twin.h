@@ -27,7 +27,10 @@ class Twin {
   };
 
   // `live` must outlive it.
-  Twin(Objects setup, const Objects& live, Start start, std::optional<Time> now);
+  Twin(Objects setup, const Objects& live, Start start, std::optional<Time> now)
+      : Twin(std::move(setup), live, LiveJobsOf(live), start, now) {}
+  // For many twins of one cluster, whose jobs are found once.
+  Twin(Objects setup, const Objects& live, const std::vector<LiveJob>& jobs, Start start, std::optional<Time> now);
 
   void Reconfigure(Objects setup);
   // The node must have been cordoned.
@@ -48,7 +51,7 @@ class Twin {
   void Grow();
 
   // For a long run of AddReplica: see Shortlist.
-  void SampleHosts() { placer_.shortlists.emplace(); }
+  void SampleHosts(bool explains) { placer_.shortlists.emplace(explains); }
   // Submits the pods of one replica, as a gang, and settles and grows as far as they need. It is the last
   // job. Returns what was evicted.
   std::vector<Eviction> AddReplica(const Job& replica, bool may_be_queued);

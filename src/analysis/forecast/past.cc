@@ -6,49 +6,61 @@ namespace gpuplan {
 namespace {
 
 using DeviceKey = std::pair<std::string_view, std::optional<int>>;  // UUID and slice.
-using StepMeans = std::map<Time, Mean>;
+using DeviceSeries = std::map<DeviceKey, std::vector<const Series*>>;
+using StepMeans = std::vector<Mean>;  // One for each step of the range.
 
 // A change of holder starts a new series, so one device can have several in a step; each counts alike. A
 // series of one replica is less than the device's own, and counts only where there is none.
-std::map<DeviceKey, StepMeans> MergeByDevice(const std::vector<Series>& all) {
-  std::map<DeviceKey, StepMeans> devices;
+StepMeans MergeSeries(const std::vector<const Series*>& all, const Range& range) {
+  StepMeans means(range.Count());
   for (const bool of_replica : {false, true}) {
-    for (const Series& series : all) {
-      if (series.subject.shared != of_replica) continue;
-      StepMeans& means = devices[{series.subject.uuid, series.subject.slice_id}];
-      for (const Step& step : series.steps) {
-        if (!of_replica || !means.contains(step.end)) means[step.end].Add(std::min(step.mean, 1.0));
+    for (const Series* series : all) {
+      if (series->subject.shared != of_replica) continue;
+      for (const Step& step : series->steps) {
+        Mean* mean = range.Holds(step.end) ? &means[range.IndexOf(step.end)] : nullptr;
+        if (mean != nullptr && (!of_replica || !mean->Value())) mean->Add(std::min(step.mean, 1.0));
       }
     }
   }
-  return devices;
+  return means;
 }
 
-NameMap<std::vector<UtilizationStep>> AsSteps(const NameMap<StepMeans>& pools) {
-  NameMap<std::vector<UtilizationStep>> steps;
+NameMap<std::vector<UtilizationStep>> AsSteps(const NameMap<StepMeans>& pools, const Range& range) {
+  NameMap<std::vector<UtilizationStep>> all;
   for (const auto& [pool, means] : pools) {
-    if (means.size() < 2) continue;  // One step is the present over again.
-    for (const auto& [end, mean] : means) steps[pool].push_back({end, mean.Value().value_or(0)});
+    std::vector<UtilizationStep> steps;
+    for (size_t at = 0; at < means.size(); ++at) {
+      if (const std::optional<double> mean = means[at].Value()) steps.push_back({range.EndOf(at), *mean});
+    }
+    if (steps.size() > 1) all[pool] = std::move(steps);  // One step is the present over again.
   }
-  return steps;
+  return all;
 }
 
 }  // namespace
 
 NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
                                                       const std::vector<Stretch>& past) {
-  std::map<Signal, std::map<DeviceKey, StepMeans>> signals;
+  if (past.empty()) return {};
+  const Range& range = past.front().range;
+  std::map<Signal, DeviceSeries> signals;
   for (const Stretch& stretch : past) {
-    if (stretch.signal <= Signal::kEngineActive) signals[stretch.signal] = MergeByDevice(stretch.series);
+    for (const Series& series : stretch.series) {
+      signals[stretch.signal][{series.subject.uuid, series.subject.slice_id}].push_back(&series);
+    }
   }
 
   NameMap<StepMeans> pools;
   const auto add = [&](const Device& device, const DeviceKey& key) {
-    const StepMeans* means = key.second ? nullptr : FindOrNull(signals[Signal::kUtilization], key);
-    if (means == nullptr) means = FindOrNull(signals[Signal::kEngineActive], key);
-    if (means == nullptr) return;
-    for (const auto& [end, mean] : *means) {
-      pools[device.pool][end].Add(mean.Value().value_or(0), static_cast<double>(device.replicas.value_or(1)));
+    const auto* series = key.second ? nullptr : FindOrNull(signals[Signal::kUtilization], key);
+    if (series == nullptr) series = FindOrNull(signals[Signal::kEngineActive], key);
+    if (series == nullptr) return;
+    const StepMeans means = MergeSeries(*series, range);
+    StepMeans& pool = pools.try_emplace(device.pool, means.size()).first->second;
+    for (size_t at = 0; at < means.size(); ++at) {
+      if (const std::optional<double> mean = means[at].Value()) {
+        pool[at].Add(*mean, static_cast<double>(device.replicas.value_or(1)));
+      }
     }
   };
   for (const Gpu& gpu : cluster.gpus) {
@@ -58,8 +70,7 @@ NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
       if (slice.id) add(slice, {gpu.uuid, slice.id});
     }
   }
-
-  return AsSteps(pools);
+  return AsSteps(pools, range);
 }
 
 }  // namespace gpuplan

@@ -35,7 +35,7 @@ std::vector<const HeldDevice*> DevicesInUse(const Holding& holding) {
 double DevicesPerReplica(const Service& service) {
   size_t devices = 0;
   for (const Holding* holding : service.holdings) devices += DevicesInUse(*holding).size();
-  return std::max(1.0, ShareOf(devices, service.running).value_or(1));
+  return std::max(1.0, ShareOf(devices, service.holding).value_or(1));
 }
 
 Activity ActivityNow(const Service& service, const NameMap<std::set<const Service*>>& tenants) {
@@ -49,7 +49,7 @@ Activity ActivityNow(const Service& service, const NameMap<std::set<const Servic
     }
   }
   if (const std::optional<double> each = mean.Value()) {
-    activity.busy_now = *each * static_cast<double>(service.running);
+    activity.busy_now = *each * static_cast<double>(service.holding);
   }
   return activity;
 }
@@ -163,6 +163,15 @@ class PastActivity {
 };
 
 }  // namespace
+
+Result<std::vector<Stretch>> ReadActivity(History& history, const Range& range) {
+  std::vector<Stretch> past;
+  for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive}) {
+    ASSIGN_OR_RETURN(std::vector<Series> series, history.Read(signal, range, {.samples = true}));
+    past.push_back({signal, range, std::move(series)});
+  }
+  return past;
+}
 
 std::vector<Activity> MeasureActivity(const Directory& directory, std::span<const Service> services,
                                       const std::vector<Stretch>& past) {

@@ -121,6 +121,24 @@ class Adviser {
   NameMap<int> stems_;
 };
 
+std::optional<double> MonthlyCostOfAll(const Moves& moves, const World& world) {
+  double sum = 0;
+  for (const Move& move : moves) {
+    const std::optional<double> cost = MonthlyCostOf(move, world);
+    if (!cost) return std::nullopt;
+    sum += *cost;
+  }
+  return sum;
+}
+
+// Spare room changes how replicas are packed, so now and then nodes alone come out cheaper.
+bool IsBetter(const Moves& other, const Moves& plan, const World& world, Trials& trials) {
+  const std::optional<double> cost = MonthlyCostOfAll(other, world);
+  const std::vector<size_t> unserved = trials.Unserved(other);
+  return std::ranges::includes(trials.Unserved(plan), unserved) &&
+         (unserved.size() < trials.Unserved(plan).size() || (cost && cost < MonthlyCostOfAll(plan, world)));
+}
+
 Status MarkTaken(const std::vector<std::string>& taken, Advice& advice) {
   std::vector<std::string> ids = {"none"};
   for (TriedAction& action : advice.actions) {
@@ -142,14 +160,16 @@ Status MarkTaken(const std::vector<std::string>& taken, Advice& advice) {
 Result<Advice> Advise(const World& world, const Request& request, Trials& trials, std::vector<Note>& notes) {
   RoomFinder room(world);
   // Nodes are not bought for growth that will pass.
-  Moves plan = PlanMoves(world, {.nodes = !request.linear.temporary}, trials, room);
-  Advice advice{.absorbs = std::ranges::none_of(trials.Unserved(plan),
-                                                [&](size_t id) { return world.services[id].is_chosen; })};
-  const auto affords = [&](int64_t ramps) {
-    return std::ranges::all_of(std::views::iota(size_t{0}, world.sites.size()),
-                               [&](size_t site) { return trials.Affords(site, ramps); });
-  };
-  advice.is_trimmed = plan.empty() || affords(1);
+  const bool buys = !request.linear.temporary;
+  Moves plan = PlanMoves(world, {.nodes = buys}, trials, room);
+  Advice advice{.is_trimmed = plan.empty() || trials.AffordsEverywhere(1)};
+  Moves bought;
+  if (trials.AffordsEverywhere(kRampsOfAPlan)) {
+    bought = PlanMoves(world, {.spare_room = false}, trials, room);
+    if (buys && IsBetter(bought, plan, world, trials)) plan = bought;
+  }
+  advice.absorbs = std::ranges::none_of(trials.Unserved(plan), [&](size_t id) { return world.services[id].is_chosen; });
+  advice.cost_per_month = MonthlyCostOfAll(plan, world);
   Append(plan, ThrottlesAfter(plan, world, trials));
   // The report needs this one in any case, and it saves the last action a ramp of its own.
   for (size_t site = 0; request.taken.empty() && site < world.sites.size(); ++site) {
@@ -157,19 +177,14 @@ Result<Advice> Advise(const World& world, const Request& request, Trials& trials
   }
   Adviser adviser(world, trials);
   adviser.AddPlan(plan, true);
-  if (world.sites.size() > 1 && affords(kRampsOfAPlan)) {
+  if (world.sites.size() > 1 && trials.AffordsEverywhere(kRampsOfAPlan)) {
     Moves routes = PlanMoves(world, {.nodes = false, .routes_first = true}, trials, room);
     std::erase_if(routes, [](const Move& move) { return move.kind != AdvisedKind::kRoute; });
     adviser.AddPlan(routes, false);
   }
-  if (affords(kRampsOfAPlan)) adviser.AddPlan(PlanMoves(world, {.spare_room = false}, trials, room), false);
+  adviser.AddPlan(bought, false);
   adviser.AddPlan(ThrottlesAfter({}, world, trials), false);
   advice.actions = std::move(adviser).Take();
-  for (const TriedAction& action : advice.actions) {
-    if (!action.is_recommended || !advice.cost_per_month) continue;
-    advice.cost_per_month =
-        action.cost_per_month ? std::optional(*advice.cost_per_month + *action.cost_per_month) : std::nullopt;
-  }
   Append(notes, std::move(room.notes));
   RETURN_IF_ERROR(MarkTaken(request.taken, advice));
   return advice;

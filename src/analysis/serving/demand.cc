@@ -14,7 +14,7 @@ int64_t WholeReplicas(double count) {
 }  // namespace
 
 Demand Demand::Of(const Service& service) {
-  const int64_t replicas = std::max(service.replicas, service.launch_replicas);
+  const int64_t replicas = std::max(service.replicas, service.CanBeResized() ? service.declared_replicas : 0);
   Demand demand{.replicas = service.replicas, .broken = service.broken, .least = replicas, .most = replicas};
   if (!service.Serves() || !service.sizing) return demand;
   demand.base = service.sizing->load;

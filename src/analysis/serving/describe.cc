@@ -58,12 +58,24 @@ Message DescribeRecuts(const Move& move) {
            {"profile", move.pool.substr(move.pool.rfind('/') + 1)}}};
 }
 
-std::string CapText(const Move::Cap& cap, const World& world) {
-  const Service& service = world.services[cap.service];
+// "A to this, B to that", and how many more.
+Message DescribeCaps(std::span<const Move::Cap> caps, size_t most, const World& world) {
+  if (caps.empty()) return {"word.nothing"};
+  if (most == 0) return {"move.more-caps", {{"count", caps.size()}}};
+  const Service& service = world.services[caps.front().service];
   const Sizing& sizing = service.Sized();
-  if (sizing.capacity) return fmt::format("{} ({:.4g}/s)", service.ShortText(), cap.load * *sizing.capacity);
-  return fmt::format("{} ({:.0f}%)", service.ShortText(),
-                     std::floor(100 * ShareOf(cap.load, sizing.load).value_or(0) + kTolerance));
+  return {sizing.capacity ? "move.cap-rate" : "move.cap-share",
+          {{"name", service.ShortText()},
+           {"rate", caps.front().load * sizing.capacity.value_or(0)},
+           {"share", Ratio{ShareOf(caps.front().load, sizing.load).value_or(0)}},
+           {"and", Term{caps.size() > 1 ? "move.and" : "word.nothing"}},
+           {"more", DescribeCaps(caps.subspan(1), most - 1, world)}}};
+}
+
+std::vector<Move::Resize> LargestFirst(std::vector<Move::Resize> resizes, const World& world) {
+  std::ranges::stable_sort(resizes, std::greater(),
+                           [&](const Move::Resize& each) { return world.services[each.service].UnitsPerPod(); });
+  return resizes;
 }
 
 Message DescribeKind(const Move& move, const World& world) {
@@ -74,7 +86,7 @@ Message DescribeKind(const Move& move, const World& world) {
     case Move::Kind::kMaxReplicas:
       return {"move.max-replicas", Listing(move.resizes, resize)};
     case Move::Kind::kMinReplicas:
-      return {"move.min-replicas", Listing(move.resizes, resize)};
+      return {"move.min-replicas", Listing(LargestFirst(move.resizes, world), resize)};
     case Move::Kind::kReplicas:
       return {"move.replicas", Listing(move.resizes, resize)};
     case Move::Kind::kQuota:
@@ -99,7 +111,7 @@ Message DescribeKind(const Move& move, const World& world) {
     case Move::Kind::kThrottle:
       break;
   }
-  return {"move.throttle", Listing(move.caps, [&](const Move::Cap& each) { return CapText(each, world); })};
+  return {"move.throttle", {{"caps", DescribeCaps(move.caps, kMostNamed, world)}}};
 }
 
 }  // namespace

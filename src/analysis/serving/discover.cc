@@ -113,26 +113,39 @@ std::optional<Job> ReplicaLike(const std::vector<const Pod*>& pods, const Servic
   return asks_for_gpus ? std::optional(std::move(job)) : std::nullopt;
 }
 
-void CountReplicas(Gathering& gathering, std::optional<Time> clock) {
+// When it began to serve. Empty if it does not.
+std::optional<Time> ServingSince(const std::vector<const Pod*>& pods, const Objects& objects) {
+  Time since = Time::min();
+  for (const Pod* pod : pods) {
+    const Node* node = FindObject(objects.nodes, "", pod->node);
+    if (!pod->IsBound() || pod->unready_since || (node != nullptr && node->ready == false)) return std::nullopt;
+    since = std::max(since, FirstOf(pod->ready_since, pod->started).value_or(since));
+  }
+  return since;
+}
+
+void CountReplicas(Gathering& gathering, const Objects& objects, std::optional<Time> clock) {
   Service& service = gathering.service;
-  const auto is_broken = [&](const Pod* pod) {
-    return pod->unready_since && clock && *clock - *pod->unready_since > kLongestStart;
+  const auto is_starting = [&](const Pod* pod) {
+    return pod->unready_since && (!clock || *clock - *pod->unready_since <= kLongestStart);
   };
-  const std::vector<const Pod*>* newest = nullptr;
-  const auto merit = [](const std::vector<const Pod*>& pods) {
-    return std::pair(pods.size(), pods.front()->created);
-  };
+  const auto merit = [](const std::vector<const Pod*>& pods) { return std::pair(pods.size(), pods.front()->created); };
+  const std::vector<const Pod*>* newest = &gathering.replicas.begin()->second;
   for (const auto& [name, pods] : gathering.replicas) {
     const bool runs = std::ranges::all_of(pods, &Pod::IsBound);
+    service.holding += runs ? 1 : 0;
+    if (std::ranges::any_of(pods, &Pod::is_leaving)) continue;
+    const std::optional<Time> since = ServingSince(pods, objects);
     ++service.replicas;
     service.running += runs ? 1 : 0;
-    service.broken += runs && std::ranges::any_of(pods, is_broken) ? 1 : 0;
-    if (newest == nullptr || merit(pods) > merit(*newest)) newest = &pods;
-    for (const Pod* pod : pods) {
-      if (service.model.empty()) service.model = pod->served_model;
-    }
+    service.broken += runs && !since && std::ranges::none_of(pods, is_starting) ? 1 : 0;
+    if (since) service.serving_since.push_back(*since);
+    if (merit(pods) > merit(*newest)) newest = &pods;
   }
-  if (newest == nullptr) return;
+  std::ranges::sort(service.serving_since);
+  for (const Pod* pod : *newest) {
+    if (service.model.empty()) service.model = pod->served_model;
+  }
   service.pods_per_replica = std::ssize(*newest);
   service.replica = ReplicaLike(*newest, service);
 }
@@ -156,7 +169,7 @@ void FindPool(Service& service, const std::map<PodName, const PendingPod*>& pend
   service.pool = std::ranges::max_element(units, {}, [](const auto& each) { return each.second; })->first;
   for (const auto& [pool, count] : units) service.units_per_replica += count;
   service.units_per_replica /=
-      static_cast<double>(std::max<int64_t>(1, holds_some ? service.running : service.replicas));
+      static_cast<double>(std::max<int64_t>(1, holds_some ? service.holding : service.replicas));
 }
 
 // Knative's own autoscaler has no limit unless an annotation sets one.
@@ -172,16 +185,31 @@ void FindScaler(Service& service, const Scalers& scalers) {
   }
 }
 
+const Workload* ControllerOf(const Service& service, const Objects& objects) {
+  using Key = std::tuple<std::string_view, std::string_view, std::string_view>;
+  const auto key_of = [](const Workload& each) { return Key(each.meta.ns, each.meta.name, each.kind); };
+  const Key wanted(service.ns, std::string_view(service.name).substr(service.Kind().size() + 1), service.Kind());
+  const auto found = std::ranges::lower_bound(objects.workloads, wanted, {}, key_of);
+  return found != objects.workloads.end() && key_of(*found) == wanted ? &*found : nullptr;
+}
+
 // Kubernetes's defaults stand in for a strategy that was not read.
-RolloutStrategy RolloutOf(const Service& service, const Objects& objects) {
-  const auto namespace_of = [](const Workload& each) -> std::string_view { return each.meta.ns; };
-  const auto in_namespace = std::ranges::equal_range(objects.workloads, service.ns, {}, namespace_of);
-  const auto name_of = [](const Workload& each) -> std::string_view { return each.meta.name; };
-  const std::string_view name = std::string_view(service.name).substr(service.Kind().size() + 1);
-  for (const Workload& each : std::ranges::equal_range(in_namespace, name, {}, name_of)) {
-    if (each.kind == service.Kind() && each.rollout) return *each.rollout;
+void ReadController(Service& service, const Objects& objects) {
+  service.rollout = service.Kind() == "Deployment" ? RolloutStrategy{"25%", "25%"} : RolloutStrategy{"0", "1"};
+  const Workload* controller = ControllerOf(service, objects);
+  if (controller == nullptr) return;
+  service.rollout = controller->rollout.value_or(service.rollout);
+  service.declared_replicas = std::min(controller->wanted_replicas.value_or(0), limits::kPodsPerSet);
+  const auto is_of_other_set = [&](const Pod* pod) {
+    return pod->meta.owner && pod->meta.owner->KindAndName() != service.owners.front();
+  };
+  // In a rollout it has more pods than it will keep.
+  if (service.Kind() == "Deployment" && service.declared_replicas > 0 && std::ranges::any_of(service.pods, is_of_other_set)) {
+    service.surplus = std::max<int64_t>(0, service.replicas - service.declared_replicas);
+    service.replicas -= service.surplus;
+    service.running = std::min(service.running, service.replicas);
+    service.broken = std::max<int64_t>(0, service.broken - service.surplus);
   }
-  return service.Kind() == "Deployment" ? RolloutStrategy{"25%", "25%"} : RolloutStrategy{"0", "1"};
 }
 
 std::map<ServiceKey, Gathering> GatherPods(const Site& site, const Scalers& scalers) {
@@ -228,10 +256,10 @@ std::vector<Service> DiscoverServices(const Site& site, std::optional<Time> cloc
   std::vector<Service> services;
   for (auto& [key, gathering] : GatherPods(site, scalers)) {
     Service& service = gathering.service;
-    CountReplicas(gathering, clock);
+    CountReplicas(gathering, site.Live(), clock);
     FindPool(service, pending);
     FindScaler(service, scalers);
-    service.rollout = RolloutOf(service, site.Live());
+    ReadController(service, site.Live());
     if (!service.pool.empty()) services.push_back(std::move(service));
   }
   return services;

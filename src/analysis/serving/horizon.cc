@@ -22,12 +22,7 @@ Result<std::vector<Horizon>> ReadLongPast(const Site& site, const Directory& dir
   }
   if (!lacks_some) return horizons;
   const Range whole_steps = Range::Covering(range.end - range.start, range.end, kLongSteps);
-  std::vector<Stretch> past;
-  for (const Signal signal : {Signal::kUtilization, Signal::kEngineActive}) {
-    ASSIGN_OR_RETURN(std::vector<Series> series,
-                     site.view->history->Read(signal, whole_steps, {.samples = true}));
-    past.push_back({signal, whole_steps, std::move(series)});
-  }
+  ASSIGN_OR_RETURN(const std::vector<Stretch> past, ReadActivity(*site.view->history, whole_steps));
   std::vector<Activity> activities = MeasureActivity(directory, services, past);
   for (size_t at = 0; at < services.size(); ++at) {
     if (!horizons[at].is_rate) horizons[at].past = std::move(activities[at].busy);
@@ -61,6 +56,9 @@ void ForecastGrowth(const Site& site, const Directory& directory, const Request&
       continue;
     }
     horizon.outlook = *std::move(outlook);
+    // The peak may come at any time that is nearly as busy, so each gets the peak's margin.
+    const double margin = ShareOf(horizon.outlook.peak.upper, horizon.outlook.peak.value).value_or(1);
+    for (TrendPoint& point : horizon.outlook.points) point.upper = std::max(point.upper, point.value * margin);
     service.growth = std::max(0.0, ShareOf(horizon.outlook.peak.upper, horizon.recent_peak).value_or(1) - 1);
     service.horizon = std::move(horizon);
   }

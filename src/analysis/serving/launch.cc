@@ -67,10 +67,15 @@ Result<size_t> SiteOfLaunch(const Launch& launch, const std::vector<const Site*>
       suiting.push_back(at);
     }
   }
+  if (!launch.cluster.empty()) {
+    if (Has(names, launch.cluster)) return std::ranges::find(names, launch.cluster) - names.begin();
+    return BadInput(fmt::format("there is no cluster \"{}\" whose workloads are known", Excerpt(launch.cluster)),
+                    Suggest(launch.cluster, names));
+  }
   if (sites.size() == 1) return 0;
   if (suiting.size() == 1) return suiting.front();
   return BadInput("a launch is in one cluster",
-                  fmt::format("Add --cluster with one of: {}.", Join(names, ", ")));
+                  fmt::format("Add --add-to or --cluster with one of: {}.", Join(names, ", ")));
 }
 
 Service ServiceOfLaunch(const Launch& launch, const Request& request, const Site& site,
@@ -106,7 +111,7 @@ Service ServiceOfLaunch(const Launch& launch, const Request& request, const Site
     service.sizing = {Evidence::kManifest, replicas, replicas, replicas};
     notes.Gap("note.launch-capacity-unknown", {{"workload", service.Text()}, {"count", RoundUp(replicas)}});
   }
-  service.launch_replicas = std::max(manifest.replicas, service.Scales() ? 0 : RoundUp(service.sizing->load));
+  service.declared_replicas = std::max(manifest.replicas, service.Scales() ? 0 : RoundUp(service.sizing->load));
   return service;
 }
 

@@ -8,7 +8,7 @@
 // A service that does not exist yet.
 namespace gpuplan::serving {
 
-// The only site, or the only one with a node that suits it.
+// The one that is named, the only site, or the only one with a node that suits it.
 Result<size_t> SiteOfLaunch(const Launch& launch, const std::vector<const Site*>& sites);
 
 // Its capacity is stated, or is its autoscaler's target, or is that of one of `others` which is like it.

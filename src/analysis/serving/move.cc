@@ -10,8 +10,8 @@ namespace {
 void ApplyToDemands(const Move& move, const World& world, std::vector<Demand>& demands) {
   for (const Move::Resize& resize : move.resizes) {
     Demand& demand = demands[resize.service];
-    demand.most = std::max(demand.most, resize.to);
-    if (move.kind != Move::Kind::kMaxReplicas) demand.least = std::max(demand.least, resize.to);
+    if (move.kind != Move::Kind::kMinReplicas) demand.most = std::max(demand.most, resize.to);
+    if (move.kind != Move::Kind::kMaxReplicas) demand.least = std::clamp(resize.to, demand.least, demand.most);
   }
   for (const Move::Idler& idler : move.idlers) demands[idler.service] = {};
   for (const Move::Cap& cap : move.caps) demands[cap.service].cap = cap.load;
@@ -44,6 +44,21 @@ void Recut(const Move::Recut& recut, Objects& setup) {
   for (Resources* resources : {&node->capacity, &node->allocatable}) {
     for (const Device* device : recut.gpu->Devices()) --(*resources)[device->resource];
     (*resources)[recut.resource] += recut.devices;
+  }
+}
+
+// A new node gets the DaemonSets' pods that its model has.
+void LeaveRoomForDaemons(const std::string& like, const Objects& live, Objects& setup) {
+  Resources taken;
+  for (const Pod& pod : live.pods) {
+    if (pod.node != like || pod.finished || !pod.meta.owner || pod.meta.owner->kind != "DaemonSet") continue;
+    AddResources(taken, pod.requests);
+    ++taken["pods"];
+  }
+  const std::string prefix = like + "+";
+  for (Node& node : setup.nodes) {
+    if (!node.meta.name.starts_with(prefix)) continue;
+    for (auto& [name, amount] : node.allocatable) amount -= std::min(amount, Amount(taken, name));
   }
 }
 
@@ -98,6 +113,8 @@ Objects SetupAfter(const Moves& moves, size_t site, const World& world) {
   if (!change.additions.empty()) {
     // It cannot fail: each model node is there, and the count is within the limit.
     setup = Edit(std::move(setup), change).value_or(Edited()).setup;
+    for (const NodeAddition& addition : change.additions) LeaveRoomForDaemons(addition.like, world.sites[site].Live(), setup);
+
   }
   // After the additions, which are like their model as it is today.
   for (const Move& move : moves) {

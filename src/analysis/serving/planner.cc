@@ -15,11 +15,12 @@ constexpr int kMostRounds = 12;
 constexpr size_t kMostRoutesOfPool = 3;
 
 // The ways of making room, in the order in which they are used up.
-enum class Way { kSomeIdle, kAllIdle, kRoutes, kSomeRecuts, kAllRecuts, kNodes };
+enum class Way { kLargestFirst, kSomeIdle, kAllIdle, kRoutes, kSomeRecuts, kAllRecuts, kNodes };
 
 struct PoolProgress {
-  Way way = Way::kSomeIdle;
+  Way way = Way::kLargestFirst;
   double lacked = kNever;  // Units, when nodes were last added.
+  int64_t added = 0;
   int fruitless = 0;       // Additions in a row that did not help.
 };
 
@@ -38,7 +39,7 @@ class Planner {
       std::erase_if(moves_, [](const Move& move) { return move.kind == MoveKind::kQuota; });
       Grow(false);
     }
-    return Trimmed(std::move(moves_), trials_);
+    return Trimmed(std::move(moves_), world_, trials_);
   }
 
  private:
@@ -81,7 +82,7 @@ class Planner {
         MoveFor(service.Scales() ? MoveKind::kMaxReplicas : MoveKind::kReplicas, pool)
             .resizes.push_back({id, demand.most, needed});
       }
-      if (demand.is_late && needed > demand.replicas) {
+      if ((demand.is_late || ahead_.contains(id)) && service.Scales() && needed > demand.least) {
         MoveFor(MoveKind::kMinReplicas, pool)
             .resizes.push_back({id, service.autoscaler.min_replicas, needed});
       }
@@ -142,6 +143,10 @@ class Planner {
     double units = 0;
     for (const Lack& lack : lacks) units += UnitsOf(lack);
     PoolProgress& progress = progress_[pool];
+    if (progress.way == Way::kLargestFirst) {
+      progress.way = Way::kSomeIdle;
+      if (ScaleLargestAhead(pool)) return true;
+    }
     double gained = 0;
     for (Way& way = progress.way; menu_.spare_room && way != Way::kNodes && gained < units;
          way = static_cast<Way>(static_cast<int>(way) + 1)) {
@@ -159,12 +164,38 @@ class Planner {
     return AddNodes(pool, all, units, progress);
   }
 
+  // The scheduler spreads small replicas over empty nodes, until none holds a large one. Starting the large ones
+  // beforehand costs nothing, and may save nodes.
+  bool ScaleLargestAhead(const PoolKey& pool) {
+    std::vector<size_t> growing;
+    double smallest = kNever;
+    for (const size_t id : world_.IdsIn(pool.first)) {
+      const Service& service = world_.services[id];
+      const Demand& demand = world_.demands[id];
+      if (service.pool != pool.second || !service.CanBeResized() ||
+          std::max(demand.WantedAt(world_.goal), demand.NeededAt(world_.goal)) <= demand.replicas) {
+        continue;
+      }
+      smallest = std::min(smallest, service.UnitsPerPod());
+      if (service.Scales() && demand.NeededAt(world_.goal) > demand.least) growing.push_back(id);
+    }
+    std::erase_if(growing, [&](size_t id) { return world_.services[id].UnitsPerPod() <= smallest; });
+    ahead_.insert(growing.begin(), growing.end());
+    return !growing.empty();
+  }
+
   double FreeIdle(const PoolKey& pool, const Lack& lack, double wanted) {
     double gained = 0;
-    for (const Move::Idler& idler : room_.Idlers(lack)) {
-      if (gained >= wanted || !freed_.insert(idler.service).second) continue;
-      MoveFor(MoveKind::kFreeIdle, pool).idlers.push_back(idler);
-      gained += idler.units;
+    std::vector<Move::Idler> idlers = room_.Idlers(lack);
+    std::erase_if(idlers, [&](const Move::Idler& each) { return freed_.contains(each.service); });
+    while (gained < wanted && !idlers.empty()) {
+      // The smallest that is enough, else the largest.
+      auto next = std::ranges::partition_point(idlers, [&](const Move::Idler& each) { return gained + each.units >= wanted; });
+      if (next != idlers.begin()) --next;
+      MoveFor(MoveKind::kFreeIdle, pool).idlers.push_back(*next);
+      freed_.insert(next->service);
+      gained += next->units;
+      idlers.erase(next);
     }
     return gained;
   }
@@ -259,17 +290,21 @@ class Planner {
     return fits;
   }
 
-  // Jobs that already wait may take the new nodes first. So when an addition does not help, the next is
-  // larger.
+  // A node may help less than its size says: replicas may keep apart, and jobs that wait may take it first. So an
+  // addition also goes by what the last one gained.
   bool AddNodes(const PoolKey& pool, const std::vector<Lack>& lacks, double units, PoolProgress& progress) {
     constexpr int kMostFruitless = 6;
-    progress.fruitless = units < std::exchange(progress.lacked, units) ? 0 : progress.fruitless + 1;
+    constexpr double kMostTimesAgain = 8;
+    const double gained = std::exchange(progress.lacked, units) - units;
+    progress.fruitless = gained > 0 ? 0 : progress.fruitless + 1;
     const std::optional<Move> more = room_.Nodes(lacks.front(), lacks);
     if (!more || progress.fruitless > kMostFruitless) return false;
     Move& move = MoveFor(more->kind, pool, more->like);
     move.node_pool = more->node_pool;
-    move.count = std::min<int64_t>(
-        move.count + std::max(more->count, progress.fruitless > 0 ? move.count : 0), limits::kTwinNodes);
+    const int64_t going_by_last =
+        gained > 0 ? RoundUp(static_cast<double>(progress.added) * std::min(kMostTimesAgain, units / gained)) : move.count;
+    progress.added = std::max(more->count, going_by_last);
+    move.count = std::min<int64_t>(move.count + progress.added, limits::kTwinNodes);
     return true;
   }
 
@@ -279,6 +314,7 @@ class Planner {
   RoomFinder& room_;
   Moves moves_;
   std::map<PoolKey, PoolProgress> progress_;
+  std::set<size_t> ahead_;
   std::set<size_t> freed_;
   std::set<const Gpu*> recut_;
 };

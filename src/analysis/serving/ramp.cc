@@ -19,14 +19,14 @@ Stop StopOf(const Reasons& reasons) {
 
 class Ramper {
  public:
-  Ramper(const World& world, size_t site, const Moves& moves)
+  Ramper(const World& world, size_t site, const Moves& moves, bool explains)
       : world_(world),
         site_(world.sites[site]),
         demands_(DemandsAfter(moves, world)),
-        twin_(SetupAfter(moves, site, world), site_.Live(), Twin::Start::kAsItIs, world.clock),
+        twin_(SetupAfter(moves, site, world), site_.Live(), site_.jobs, Twin::Start::kAsItIs, world.clock),
         ramp_{site_.first, std::vector<Fate>(site_.count)},
         runs_(site_.count) {
-    twin_.SampleHosts();
+    twin_.SampleHosts(explains);
     FindJobs();
     for (const Move& move : moves) {
       for (const Move::Idler& idler : move.idlers) {
@@ -57,11 +57,18 @@ class Ramper {
     bool is_queued = false;  // By Kueue.
     bool is_asking = false;
   };
-  using Ask = std::pair<double, size_t>;  // A growth and a service.
+  // Of those that ask at once, as for a minimum that was set beforehand, the largest pods go first.
+  struct Ask {
+    double growth = 0;
+    double smallness = 0;
+    size_t service = 0;
+
+    auto operator<=>(const Ask&) const = default;
+  };
 
   Progress& RunOf(size_t id) { return runs_[id - site_.first]; }
   Fate& FateOf(size_t id) { return ramp_.fates[id - site_.first]; }
-  [[nodiscard]] double NextGrowth() const { return asks_.empty() ? kNever : asks_.top().first; }
+  [[nodiscard]] double NextGrowth() const { return asks_.empty() ? kNever : asks_.top().growth; }
 
   [[nodiscard]] bool GoesOn(const Reach& reach) const {
     return reach.kind == Reach::Kind::kServices ||
@@ -129,8 +136,8 @@ class Ramper {
       lacking += pods;
       if (pods > 0 && reasons.empty()) reasons = twin_.WhyWaiting(twin_.Jobs()[at]);
     }
-    run.replicas = std::max<int64_t>(
-        0, demands_[id].replicas + run.added - DivideRoundingUp(lacking, service.pods_per_replica));
+    lacking = std::max<int64_t>(0, DivideRoundingUp(lacking, service.pods_per_replica) - service.surplus);
+    run.replicas = std::max<int64_t>(0, demands_[id].replicas + run.added - lacking);
     if (lacking > 0) return Refuse(id, growth, std::move(reasons));
     if (!run.is_asking) Schedule(id);
   }
@@ -165,9 +172,9 @@ class Ramper {
     }
     // What it asks for at today's peak, it has by then.
     NoteBreak(id, {asks > std::max(0.0, fills) + kTolerance ? fills : kNever, stop, run.replicas});
-    run.is_asking = asks < kNever && asks * service.pace <= std::max(kFarthestGrowth, 2 * service.growth);
+    run.is_asking = asks < kNever && std::max(0.0, asks) * service.pace <= std::max(kFarthestGrowth, 2 * service.growth);
     // A launch comes after what is there has scaled for its peak.
-    if (run.is_asking) asks_.emplace(service.is_launch ? 0 : asks, id);
+    if (run.is_asking) asks_.push({service.is_launch ? 0 : asks, -service.UnitsPerPod(), id});
   }
 
   // Returns its job, which has been ended if it did not start.
@@ -183,7 +190,7 @@ class Ramper {
   }
 
   void PlaceNext() {
-    const auto [growth, id] = asks_.top();
+    const auto [growth, smallness, id] = asks_.top();
     asks_.pop();
     Progress& run = RunOf(id);
     run.is_asking = false;
@@ -223,7 +230,9 @@ class Ramper {
       Fate& fate = FateOf(id);
       fate.placed = run.replicas;
       fate.refused = run.refused;
-      if (run.refused != Stop::kQuota || fate.Holds(world_.goal)) continue;
+      fate.is_throttled = demands_[id].cap < kNever;
+      // One that found no room would meet its quota next.
+      if (!run.refused || fate.Holds(world_.goal) || !world_.services[id].is_chosen) continue;
       shortages.push_back({&world_.services[id], run.jobs,
                            std::max<int64_t>(1, demands_[id].NeededAt(world_.goal) - run.replicas)});
     }
@@ -266,7 +275,10 @@ Ramp RampOfLostSite(const World& world, size_t site) {
 }  // namespace
 
 Ramp RunRamp(const World& world, size_t site, const Moves& moves, const Reach& reach) {
-  return world.sites[site].is_lost ? RampOfLostSite(world, site) : Ramper(world, site, moves).Run(reach);
+  if (world.sites[site].is_lost) return RampOfLostSite(world, site);
+  // The report quotes the reasons of this one only.
+  const bool is_base = moves.empty() && reach.kind == Reach::Kind::kServices;
+  return Ramper(world, site, moves, is_base).Run(reach);
 }
 
 }  // namespace gpuplan::serving

@@ -37,6 +37,8 @@ struct Fate {
   // At the goal.
   int64_t placed = 0;
   std::optional<Stop> refused;
+  bool is_throttled = false;
+
   std::optional<bool> has_room_for_one_more;
 
   [[nodiscard]] bool Holds(double goal) const { return !breaks || breaks->growth > goal + kTolerance; }

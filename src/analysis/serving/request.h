@@ -22,6 +22,8 @@ constexpr auto NamesOf(Loss::Kind) { return std::array{"cluster", "zone", "node"
 struct Launch {
   NewService service;
   double rate = 0;
+  std::string cluster;  // May be empty.
+
 };
 
 struct Request {

@@ -86,6 +86,8 @@ void ApplyRules(const std::vector<WorkloadRule>& rules, const std::string& clust
   service.autoscaler.max_replicas = *service.stated.max_replicas;
 }
 
+bool MayServe(const Service& service) { return !RoleOfFiniteKind(service); }
+
 void AssignRole(Service& service) { std::tie(service.role, service.basis) = RoleOf(service); }
 
 }  // namespace gpuplan::serving

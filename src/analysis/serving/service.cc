@@ -1,5 +1,6 @@
 #include "analysis/serving/service.h"
 
+#include "analysis/capacity/steps.h"
 #include "base/text.h"
 
 namespace gpuplan::serving {
@@ -19,8 +20,12 @@ const Sizing& Service::Sized() const {
   return sizing ? *sizing : kNoLoad;
 }
 
+bool Service::HasStandingQueue() const {
+  return traffic && traffic->now && traffic->now->waiting >= capacity::kStandingQueue;
+}
+
 bool Service::IsStage(std::string_view stage) const {
-  return Contains(Lower(name), stage) ||
+  return Contains(Lower(name), stage) || (traffic && traffic->stage == stage) ||
          (!pods.empty() && pods.front()->meta.labels["llm-d.ai/role"] == stage);
 }
 

@@ -11,6 +11,7 @@
 #include "model/change.h"
 #include "model/confidence.h"
 #include "model/workload_rule.h"
+#include "sched/live_jobs.h"
 
 // The forecast that knows the workloads. docs/forecast.md describes it.
 namespace gpuplan::serving {
@@ -30,6 +31,9 @@ struct Traffic {
   std::vector<OperatingPoint> points;  // Of the mean replica in each step.
   std::optional<OperatingPoint> now;   // Its rate is 0 if there is only one scrape.
   std::optional<double> most_running;
+  std::string stage;
+  bool is_partial = false;  // Some of its replicas have no series.
+
   // The highest sums over its replicas.
   std::optional<double> peak_kv_use;
   std::optional<double> peak_running;
@@ -100,14 +104,18 @@ struct Service {
   double units_per_replica = 0;
   int64_t replicas = 0;  // Those that wait for nodes too.
   int64_t running = 0;
-  int64_t broken = 0;  // They hold their GPUs, and have long been not ready.
+  int64_t surplus = 0;   // Beyond those, for a rollout.
+  int64_t holding = 0;   // Those that have GPUs, whether they stay or not.
+  int64_t declared_replicas = 0;  // That it is to have whatever its load, if that is more.
+  std::vector<Time> serving_since;  // Of each that serves, in order.
+  int64_t broken = 0;  // They hold their GPUs, and have long been not ready or are on a node that is down.
 
   Scaler scaler = Scaler::kNone;
   Autoscaler autoscaler;
   RolloutStrategy rollout;
   std::optional<Job> replica;  // What one more would be. Empty if the twin cannot place one.
   bool is_launch = false;
-  int64_t launch_replicas = 0;
+  
 
   bool is_chosen = true;  // By the filters. The others still compete for GPUs.
 
@@ -117,7 +125,9 @@ struct Service {
   std::optional<Sizing> sizing;  // Empty if nothing measures it.
   double asked_replicas = 0;     // By its autoscaler's metrics, at the peak. 0 if they do not tell.
   bool scales_late = false;      // Its replicas are full before its metrics reach their targets.
+  bool lacks_latency = false;  // For a bound of its latency target.
   double growth = 0;
+
   double pace = 0;  // Its growth, over that of the service which grows most.
   std::optional<Horizon> horizon;
   bool lacks_trend = false;  // It has too little history for the horizon, and so is not judged.
@@ -127,10 +137,12 @@ struct Service {
   [[nodiscard]] bool Serves() const { return role == Role::kServing; }
   [[nodiscard]] bool Scales() const { return scaler != Scaler::kNone && !autoscaler.is_paused; }
   [[nodiscard]] bool CanBeResized() const { return Serves() && sizing && replica && Kind() != "Pod"; }
+  [[nodiscard]] double UnitsPerPod() const { return units_per_replica / static_cast<double>(pods_per_replica); }
   [[nodiscard]] std::string Text() const { return ns + "/" + name; }
   [[nodiscard]] std::string ShortText() const { return ns + name.substr(Kind().size()); }
   [[nodiscard]] std::string GpuModel() const { return pool.substr(0, pool.find('/')); }
   [[nodiscard]] std::string_view Kind() const { return std::string_view(name).substr(0, name.find('/')); }
+  [[nodiscard]] bool HasStandingQueue() const;
   // Prefill and decode servers both see each request, and neither answers it alone.
   [[nodiscard]] bool IsStage(std::string_view stage) const;
 };
@@ -147,6 +159,8 @@ struct Site {
   const ClusterView* view = nullptr;
   std::vector<Holding> holdings;
   Objects setup;
+  std::vector<LiveJob> jobs;
+
   size_t first = 0;  // Of its services.
   size_t count = 0;
   NameMap<SharedPool> shared_pools;

@@ -10,13 +10,20 @@ namespace {
 using MetricKind = ScalingMetric::Kind;
 using Limit = CapacityEstimate::Limit;
 
-// A replica is saturated at either of these.
-constexpr double kStandingQueue = 5;
+
 constexpr double kFullKvUse = 0.8;
 // A server that batches keeps its GPU busy long before it is full. With no queue it is trusted this far.
 constexpr double kBatchingAllowance = 2;
 // A reading and a rate that are this close are in the same unit.
 constexpr double kSameUnit = 1.25;
+
+// How far a reading of this moment is scaled up to the peak. CPU has a floor, and a queue a threshold.
+constexpr double kFarthestOfLoad = 10;
+constexpr double kFarthestOfOther = 2;
+
+bool FollowsLoad(const ScalingMetric& metric) {
+  return Has(std::array{MetricKind::kOther, MetricKind::kRequestRate, MetricKind::kGpuUtilization}, metric.kind);
+}
 
 class Sizer {
  public:
@@ -48,18 +55,23 @@ class Sizer {
   [[nodiscard]] double AskedBy(bool is_of_load) const {
     double most = 0;
     for (const ScalingMetric& metric : service_.autoscaler.metrics) {
-      const bool follows_load = metric.kind == MetricKind::kOther ||
-                                metric.kind == MetricKind::kRequestRate ||
-                                metric.kind == MetricKind::kGpuUtilization;
-      if (follows_load == is_of_load && metric.kind != MetricKind::kMemory && metric.target > 0) {
-        most = std::max(most, Asked(metric));
-      }
+      if (FollowsLoad(metric) == is_of_load && metric.kind != MetricKind::kMemory) most = std::max(most, Asked(metric));
     }
     return most;
   }
 
+  // Nothing that it watches would move in time. A queue, a latency or a metric that does not tell might.
+  [[nodiscard]] bool IsEachMetricForeseen() const {
+    const std::vector<ScalingMetric>& metrics = service_.autoscaler.metrics;
+    return !metrics.empty() && std::ranges::all_of(metrics, [&](const ScalingMetric& metric) {
+      const bool follows_saturation = metric.kind == MetricKind::kQueue || metric.kind == MetricKind::kLatency;
+      return metric.kind == MetricKind::kMemory || (!follows_saturation && Asked(metric) > 0);
+    });
+  }
+
  private:
   [[nodiscard]] double Asked(const ScalingMetric& metric) const {
+    if (metric.target <= 0) return 0;
     const double total_now = metric.current.value_or(0) * serving_;
     if (metric.kind == MetricKind::kRequestRate && service_.peak_rate) {
       const double rate_now = traffic_ != nullptr ? traffic_->demand_now.value_or(0) : 0;
@@ -67,19 +79,20 @@ class Sizer {
                                  std::max(total_now, rate_now) > kSameUnit * std::min(total_now, rate_now);
       if (!is_other_unit) return std::max(*service_.peak_rate, total_now) / metric.target;
     }
-    if (metric.kind == MetricKind::kGpuUtilization && !metric.current) {
+    const double factor = PeakOverNow();
+    const bool is_too_far = factor > (FollowsLoad(metric) ? kFarthestOfLoad : kFarthestOfOther);
+    if (metric.kind == MetricKind::kGpuUtilization && (!metric.current || is_too_far)) {
       // Exporters give it from 0 to 100, or from 0 to 1.
       return service_.activity.Peak().value_or(0) / (metric.target > 1 ? metric.target / 100 : metric.target);
     }
-    return total_now / metric.target * PeakOverNow();
+    return is_too_far ? 0 : total_now / metric.target * factor;
   }
 
   [[nodiscard]] double PeakOverNow() const {
-    if (traffic_ != nullptr && traffic_->demand_now > 0.0) {
-      return service_.peak_rate.value_or(0) / traffic_->demand_now.value_or(1);
-    }
-    const Activity& activity = service_.activity;
-    return ShareOf(activity.Peak().value_or(0), activity.busy_now.value_or(0)).value_or(1);
+    const bool has_rate = traffic_ != nullptr && traffic_->demand_now;
+    const double peak = (has_rate ? service_.peak_rate : service_.activity.Peak()).value_or(0);
+    const double now = (has_rate ? traffic_->demand_now : service_.activity.busy_now).value_or(peak);
+    return peak > 0 ? ShareOf(peak, now).value_or(HUGE_VAL) : 1;
   }
 
   [[nodiscard]] Sizing Finished(Sizing sizing) const {
@@ -132,7 +145,7 @@ class Sizer {
   [[nodiscard]] std::optional<Sizing> FromQueue() const {
     const OperatingPoint now = traffic_->now.value_or(OperatingPoint());
     const double waiting = now.waiting.value_or(0);
-    if (waiting < kStandingQueue) return std::nullopt;
+    if (!service_.HasStandingQueue()) return std::nullopt;
     double load = serving_ * (1 + std::min(1.0, waiting / std::max(1.0, now.running.value_or(0))));
     if (now.rate > 0) {
       load = std::max(service_.peak_rate.value_or(0) / now.rate,
@@ -183,36 +196,43 @@ class Sizer {
   double serving_;
 };
 
-// Nothing that it watches would move in time: a queue, a latency or a metric with no reading might.
-bool ScalesLate(const Service& service) {
-  const std::vector<ScalingMetric>& metrics = service.autoscaler.metrics;
-  const auto is_foreseen = [&](const ScalingMetric& metric) {
-    if (metric.kind == MetricKind::kQueue || metric.kind == MetricKind::kLatency) return false;
-    return metric.kind == MetricKind::kMemory || metric.current > 0.0 ||
-           (metric.kind == MetricKind::kRequestRate && service.peak_rate);
-  };
-  return service.Scales() && service.sizing && !metrics.empty() &&
-         std::ranges::all_of(metrics, is_foreseen) &&
-         service.asked_replicas * (1 + service.autoscaler.tolerance) < service.sizing->load - kTolerance;
+// Memory does not follow the traffic, so it asks for as many at the peak as now.
+int64_t AskedForMemory(const Service& service) {
+  int64_t most = 0;
+  for (const ScalingMetric& metric : service.autoscaler.metrics) {
+    const double ratio = ShareOf(metric.current.value_or(0), metric.target).value_or(0);
+    if (metric.kind != MetricKind::kMemory || ratio <= 1 + service.autoscaler.tolerance + kTolerance) continue;
+    most = std::max(most, RoundUp(std::min(ratio, 1e6) * static_cast<double>(service.running)));
+  }
+  return service.Scales() ? std::min(most, service.autoscaler.max_replicas) : 0;
 }
 
-// False if its latency target cannot be met at all.
-bool CheckStatements(const Service& service, Notes& notes) {
-  const WorkloadRule& stated = service.stated;
-  const Arguments about = {{"workload", service.Text()}};
-  const bool states_capacity = stated.capacity || !stated.load_test.empty();
-  if (states_capacity && !service.peak_rate) notes.Warn("note.capacity-without-rate", about);
-  if (!stated.latency.IsSet() || stated.capacity) return true;
+bool MeasuresEachBound(const std::vector<OperatingPoint>& points, const LatencyTarget& target) {
+  const auto measures = [&](std::optional<double> bound, std::optional<double> OperatingPoint::* reading) {
+    return !bound || std::ranges::any_of(points, [&](const OperatingPoint& point) { return (point.*reading).has_value(); });
+  };
+  return measures(target.latency_seconds, &OperatingPoint::latency_seconds) &&
+         measures(target.first_token_seconds, &OperatingPoint::first_token_seconds) &&
+         measures(target.inter_token_seconds, &OperatingPoint::inter_token_seconds);
+}
+
+// Drops a target that cannot be met at all.
+void CheckLatencyTarget(Service& service, Notes& notes) {
+  WorkloadRule& stated = service.stated;
+  if (!stated.latency.IsSet()) return;
   std::optional<CapacityEstimate> estimate;
+  bool is_measured = false;
   if (!stated.load_test.empty()) {
     estimate = EstimateFromLoadTest(stated.load_test, stated.latency);
-  } else if (service.traffic) {
+    is_measured = MeasuresEachBound(stated.load_test, stated.latency);
+  } else if (service.traffic && !stated.capacity) {
     estimate = EstimateFromHistory(service.traffic->points, stated.latency, service.traffic->most_running);
+    is_measured = MeasuresEachBound(service.traffic->points, stated.latency);
   }
-  if (!estimate) notes.Warn("note.latency-target-unused");
-  if (!estimate || estimate->low > 0) return true;
-  notes.Gap("note.latency-target-unreachable", about);
-  return false;
+  service.lacks_latency = !estimate || !is_measured;
+  if (!estimate || estimate->low > 0) return;
+  notes.Gap("note.latency-target-unreachable", {{"workload", service.Text()}});
+  stated.latency = {};
 }
 
 }  // namespace
@@ -221,11 +241,16 @@ void SizeService(double full, Service& service, Notes& notes) {
   if (const auto peak = service.traffic ? PeakOf(service.traffic->demand) : std::nullopt) {
     service.peak_rate = peak->value;
   }
-  if (!CheckStatements(service, notes)) service.stated.latency = {};
+  CheckLatencyTarget(service, notes);
   const Sizer sizer(full, service);
   service.sizing = sizer.Best();
   service.asked_replicas = std::max(sizer.AskedBy(true), sizer.AskedBy(false));
-  service.scales_late = ScalesLate(service);
+  service.declared_replicas = std::max(service.declared_replicas, AskedForMemory(service));
+  service.scales_late = service.Scales() && sizer.IsEachMetricForeseen() &&
+                        service.asked_replicas * (1 + service.autoscaler.tolerance) < service.Sized().load - kTolerance;
+  if (service.sizing && service.Sized().evidence <= Evidence::kLoadTest && service.HasStandingQueue()) {
+    service.sizing->confidence = Confidence::kLow;
+  }
 }
 
 }  // namespace gpuplan::serving

@@ -18,8 +18,8 @@
 namespace gpuplan::serving {
 namespace {
 
-// Fine steps of more pods than this would be tens of millions of points.
-constexpr size_t kMostPodsInFineSteps = 2'000;
+// Fine steps of more pods or GPUs than this would be tens of millions of points.
+constexpr size_t kMostInFineSteps = 2'000;
 
 bool ShowsPodsAndNodes(const ClusterView& view) {
   const Objects& objects = view.inputs.objects;
@@ -50,6 +50,18 @@ std::optional<double> SuppliedUtilization(const ForecastRequest& request, const 
   return FirstOf(under(cluster), under(""));
 }
 
+// In steps as short as those of the rates, if some service has none and the cluster is small enough.
+Result<std::vector<Stretch>> FineActivity(const ClusterView& view, const std::vector<Service>& services,
+                                          Duration window, Time clock) {
+  const auto lacks_rate = [](const Service& each) { return MayServe(each) && (!each.traffic || each.traffic->demand.empty()); };
+  const auto has_series = [](const Stretch& each) { return !each.series.empty(); };
+  if (view.cluster.gpus.size() > kMostInFineSteps || std::ranges::none_of(services, lacks_rate) ||
+      std::ranges::none_of(view.past, has_series)) {
+    return std::vector<Stretch>();
+  }
+  return ReadActivity(*view.history, Range::Covering(window, clock, kFineSteps));
+}
+
 struct Surveyed {
   Site site;
   std::vector<Service> services;
@@ -67,17 +79,19 @@ Surveyed SurveySite(const ClusterView& view, const World& world, const Request& 
   found.services = DiscoverServices(site, world.clock);
   const Directory directory(site, found.services);
   const Range range = LoadRange(request.window, world.clock.value_or(Time()),
-                                site.holdings.size() > kMostPodsInFineSteps ? kCoarseSteps : kFineSteps);
+                                site.holdings.size() > kMostInFineSteps ? kCoarseSteps : kFineSteps);
   if (!found.services.empty()) {
     const Status read = ReadTraffic(site, directory, range, found.services, found.notes);
     if (!read) found.notes.Gap(read.error().In("reading request metrics"));
   }
-  std::vector<Activity> activities = MeasureActivity(directory, found.services, view.past);
+  const Result<std::vector<Stretch>> fine = FineActivity(view, found.services, request.window, range.end);
+  if (!fine) found.notes.Gap(fine.error().In("reading history"));
+  std::vector<Activity> activities = MeasureActivity(directory, found.services, fine && !fine->empty() ? *fine : view.past);
   const std::optional<double> supplied = SuppliedUtilization(request.linear, site.Name());
   if (supplied) found.notes.Assume("note.supplied-utilization", {{"value", Ratio{*supplied}}});
   for (size_t at = 0; at < found.services.size(); ++at) {
     Service& service = found.services[at];
-    service.activity = supplied ? Activity{.busy_now = *supplied * static_cast<double>(service.running)}
+    service.activity = supplied ? Activity{.busy_now = *supplied * static_cast<double>(service.holding)}
                                 : std::move(activities[at]);
     ApplyRules(request.rules, site.Name(), service);
     AssignRole(service);
@@ -114,6 +128,14 @@ void NoteBasis(Surveyed& surveyed) {
   });
   note_those(&Notes::Warn, "note.replicas-untried",
              [](const Service& each) { return each.Serves() && each.Scales() && !each.replica; });
+  note_those(&Notes::Warn, "note.partly-scraped", [](const Service& each) { return each.sizing && each.traffic && each.traffic->is_partial; });
+  note_those(&Notes::Warn, "note.capacity-without-rate", [](const Service& each) {
+    return each.Serves() && (each.stated.capacity || !each.stated.load_test.empty()) && !each.peak_rate;
+  });
+  note_those(&Notes::Warn, "note.capacity-belied", [](const Service& each) {
+    return each.sizing && each.Sized().evidence <= Evidence::kLoadTest && each.HasStandingQueue();
+  });
+  note_those(&Notes::Warn, "note.latency-target-unused", [](const Service& each) { return each.lacks_latency; });
   note_those(&Notes::Assume, "note.peak-is-now", [](const Service& each) {
     return each.sizing && !each.peak_rate && each.activity.busy.size() < 2;
   });
@@ -189,6 +211,7 @@ Result<World> SurveyWorkloads(const std::vector<ClusterView>& clusters, const Se
   std::vector<const Service*> services;
   for (Surveyed& each : all) {
     each.site.setup = SetupOf(each.site.Live());
+    each.site.jobs = LiveJobsOf(each.site.Live());
     ApplyManifests({.node_pools = settings.PoolsOf(each.site.Name())}, each.site.setup);
     sites.push_back(&each.site);
     for (const Service& service : each.services) services.push_back(&service);
@@ -196,6 +219,10 @@ Result<World> SurveyWorkloads(const std::vector<ClusterView>& clusters, const Se
   if (const std::optional<Launch>& launch = request.launch) {
     ASSIGN_OR_RETURN(const size_t at, InContext("--add", SiteOfLaunch(*launch, sites)));
     Service service = ServiceOfLaunch(*launch, request, all[at].site, services, all[at].notes);
+    const auto is_namesake = [&](const Service& each) { return each.Text() == service.Text(); };
+    if (std::ranges::any_of(all[at].services, is_namesake)) {
+      return BadInput(fmt::format("--add: {} runs already", service.Text()), "Give it another name, or use --growth-for.");
+    }
     all[at].services.push_back(std::move(service));
   }
   for (Surveyed& each : all) AddSite(std::move(each), request, world, notes);

@@ -8,7 +8,7 @@ Trials::Trials(const World& world) : world_(world), runs_(world.sites.size()) {
   constexpr int64_t kMostRamps = 400;
   int64_t objects = 1;
   for (const Site& site : world.sites) objects += std::ssize(site.setup.nodes) + std::ssize(site.Live().pods);
-  allowances_.assign(world.sites.size(), std::min(kMostRamps, kObjectsInAll / objects));
+  allowance_ = std::min(kMostRamps, kObjectsInAll / objects);
 }
 
 const Ramp& Trials::Try(size_t site, const Moves& moves, const Reach& reach) {

@@ -23,12 +23,14 @@ class Trials {
 
   // Whether so many more ramps of this site would be quick. A large cluster allows none.
   [[nodiscard]] bool Affords(size_t site, int64_t ramps) const {
-    return runs_[site] + ramps <= allowances_[site];
+    return runs_[site] + ramps <= allowance_;
   }
+
+ [[nodiscard]] bool AffordsEverywhere(int64_t ramps) const { return std::ranges::max(runs_) + ramps <= allowance_; }
 
  private:
   const World& world_;
-  std::vector<int64_t> allowances_;
+  int64_t allowance_ = 0;  // For each site.
   std::vector<int64_t> runs_;
   std::map<std::pair<size_t, std::string>, std::map<Reach, Ramp>> ramps_;
 };

@@ -3,12 +3,31 @@
 namespace gpuplan::serving {
 namespace {
 
+// How far each service gets, up to just past the goal.
+std::vector<double> Reaches(const Moves& moves, const World& world, Trials& trials) {
+  std::vector<double> reaches;
+  reaches.reserve(world.services.size());
+  for (size_t site = 0; site < world.sites.size(); ++site) {
+    for (const Fate& fate : trials.Try(site, moves).fates) {
+      reaches.push_back(fate.breaks && !fate.Holds(world.goal) ? fate.breaks->growth : kNever);
+    }
+  }
+  return reaches;
+}
+
 class Trimmer {
  public:
-  Trimmer(Moves moves, Trials& trials)
-      : moves_(std::move(moves)), trials_(trials), unserved_(trials.Unserved(moves_)) {}
+  Trimmer(Moves moves, const World& world, Trials& trials)
+      : moves_(std::move(moves)), world_(world), trials_(trials), reaches_(Reaches(moves_, world, trials)) {}
 
+  // What goes may change how the rest is packed, so it goes round until nothing does.
   Moves Trim() && {
+    while (std::exchange(has_changed_, false)) TrimEach();
+    return std::move(moves_);
+  }
+
+ private:
+  void TrimEach() {
     for (size_t at = moves_.size(); at-- > 0;) {
       Moves without = moves_;
       without.erase(without.begin() + static_cast<ptrdiff_t>(at));
@@ -19,17 +38,16 @@ class Trimmer {
       DropEach(at, &Move::quotas);
       DropEach(at, &Move::resizes);
     }
-    return std::move(moves_);
-  }
+    }
 
- private:
   // `changed` is the move in which it differs.
   bool Adopt(size_t changed, Moves lesser) {
-    if (!trials_.Affords(moves_[changed].site, 1) ||
-        !std::ranges::includes(unserved_, trials_.Unserved(lesser))) {
+    const auto is_as_far = [](double now, double before) { return now >= before - kTolerance; };
+    if (!trials_.Affords(moves_[changed].site, 1) || !std::ranges::equal(Reaches(lesser, world_, trials_), reaches_, is_as_far)) {
       return false;
     }
     moves_ = std::move(lesser);
+    has_changed_ = true;
     return true;
   }
 
@@ -52,12 +70,14 @@ class Trimmer {
   }
 
   Moves moves_;
+  const World& world_;
   Trials& trials_;
-  const std::vector<size_t> unserved_;
+  const std::vector<double> reaches_;
+  bool has_changed_ = true;
 };
 
 }  // namespace
 
-Moves Trimmed(Moves moves, Trials& trials) { return Trimmer(std::move(moves), trials).Trim(); }
+Moves Trimmed(Moves moves, const World& world, Trials& trials) { return Trimmer(std::move(moves), world, trials).Trim(); }
 
 }  // namespace gpuplan::serving

@@ -4,7 +4,7 @@
 
 namespace gpuplan::serving {
 
-// Takes out of a plan whatever it serves the same services without, nodes first, while ramps can be afforded.
-Moves Trimmed(Moves moves, Trials& trials);
+// Takes out of a plan whatever each service does as well without, nodes first, while ramps can be afforded.
+Moves Trimmed(Moves moves, const World& world, Trials& trials);
 
 }  // namespace gpuplan::serving

@@ -37,7 +37,7 @@ Message WhyOf(const Break& breaks, const Service& service) {
   arguments.emplace_back("metrics", JoinSome(metrics));
   const Reasons& reasons = breaks.reasons;
   const auto of_pool = std::ranges::find_if(
-      reasons, [](const Reason& reason) { return reason.message.id.starts_with("why.pool-"); });
+      reasons, [](const Reason& reason) { return Has(std::array{"why.pool-limit", "why.pool-unknown", "why.pool-devices"}, reason.message.id); });
   const Message nothing{"word.nothing"};
   arguments.emplace_back("reason", reasons.empty() ? nothing : reasons.front().message);
   arguments.emplace_back("more",
@@ -91,10 +91,11 @@ std::optional<Readiness> ReadinessOf(const Service& service) {
 }  // namespace
 
 Headroom HeadroomOf(const Service& service, const Fate& fate, double goal) {
-  if (!fate.breaks) return {};
+  const Severity least = fate.is_throttled ? Severity::kWatch : Severity::kNormal;
+  if (!fate.breaks) return {.risk = least};
   const double growth = fate.breaks->growth;
   const double own = growth < kTolerance ? 0 : growth * service.pace;
-  Severity risk = own <= service.growth + kWatchMargin + kTolerance ? Severity::kWatch : Severity::kNormal;
+  Severity risk = own <= service.growth + kWatchMargin + kTolerance ? Severity::kWatch : least;
   if (growth <= goal + kTolerance) risk = Severity::kRisk;
   if (growth < -kTolerance && !service.is_launch) risk = Severity::kCritical;
   return {service.is_launch ? 0 : growth, own, ConstraintOf(fate.breaks->stop, service), risk};
@@ -122,7 +123,7 @@ Prospect ProspectOf(size_t id, const World& world, const Ramp& base, const Ramp&
                     .breaks = fate.breaks,
                     .why = fate.breaks ? WhyOf(*fate.breaks, service) : Message{"stop.none"},
                     .load = demand.base,
-                    .wanted = wanted,
+                    .needed = RoundUp(std::min(demand.LoadAt(world.goal), 1e15)) + service.broken, .wanted = wanted,
                     .placed = std::min(wanted, fate.placed),
                     .readiness = ReadinessOf(service),
                     .confidence = service.Sized().confidence};

@@ -17,6 +17,7 @@ struct Headroom {
   Severity risk = Severity::kNormal;
 };
 
+// A service that is throttled within its growth is not in order, even if it holds.
 Headroom HeadroomOf(const Service& service, const Fate& fate, double goal);
 
 // That of the pool's service which breaks first, with the worst risk of any.
@@ -53,6 +54,7 @@ struct Prospect {
   std::optional<Break> breaks;
   Message why;
   double load = 0;  // At the peak, with what it takes over from a lost cluster.
+  int64_t needed = 0;  // These three are replicas at the grown peak.
   int64_t wanted = 0;
   int64_t placed = 0;
   std::optional<int64_t> min_replicas;  // To set before the growth arrives.

@@ -28,7 +28,7 @@ std::vector<FollowUp> FollowUps(const serving::Report& report, const Request& re
   std::vector<Parameter> repeated = ScenarioParameters();
   // Elsewhere than on the command line, a manifest is its whole text.
   std::erase_if(repeated, [&](const Parameter& each) {
-    return !request.reads_files && (each.name == "add" || each.name == "rate");
+    return !request.reads_files && (each.name.starts_with("add") || each.name == "rate");
   });
   const std::string again = "gpuplan forecast" + sources + request.values.Repeat(repeated);
   const double growth = forecast.scenario.growth;

@@ -142,7 +142,7 @@ std::string ForecastOutline() {
     workloads: [{id cluster namespace workload pool role roleBasis roleReason: string,
                  model engine constraint blocker why risk confidence: string?,
                  replicas runningReplicas podsPerReplica: integer, unitsPerReplica: number,
-                 wantedReplicas placedReplicas replicaLimit minReplicasBeforehand: integer?,
+                 neededReplicas wantedReplicas placedReplicas replicaLimit minReplicasBeforehand: integer?,
                  requestsPerSecond peakRequestsPerSecond utilization growth breaksAtGrowth
                  secondsToSaturation: number?,
                  autoscaler: {kind: string, minReplicas: integer, maxReplicas: integer?, paused late: boolean}?,

@@ -70,7 +70,8 @@ std::vector<Parameter> WorkloadParameters() {
                    .help = "A service that does not exist yet",
                    .remote = true,
                    .is_content = true},
-                  {.name = "rate",
+                  {.name = "add-to", .value_name = "CLUSTER", .help = "Where it would run", .remote = true},
+       {.name = "rate",
                    .value_name = "NUMBER",
                    .help = "Its requests per second at the peak",
                    .remote = true},
@@ -158,7 +159,7 @@ Status ReadRules(const Request& request, serving::Request& asked, Notes& notes) 
 
 Status ReadLaunch(const Request& request, serving::Request& asked) {
   const Values& values = request.values;
-  if (values.Given("add") != values.Given("rate")) {
+  if (values.Given("add") != values.Given("rate") || (values.Given("add-to") && !values.Given("add"))) {
     return BadInput("--add and --rate go together",
                     "Give the manifest, and its requests per second at the peak.");
   }
@@ -169,6 +170,7 @@ Status ReadLaunch(const Request& request, serving::Request& asked) {
   serving::Launch& launch = asked.launch.emplace();
   ASSIGN_OR_RETURN(launch.service,
                    InContext(contents.size() == 1 ? contents.front().name : "--add", ReadNewService(text)));
+  launch.cluster = values.Text("add-to");
   ASSIGN_OR_RETURN(launch.rate, values.Parse("rate", ParsePositiveRate));
   return Ok();
 }

@@ -66,7 +66,7 @@ Json::Object ProspectFields(const Entry& entry) {
   Json::Object json = {
       {"growth", entry.service.growth},
       {"capacity", CapacityJson(entry.service, entry.service.Sized())},
-      {"wantedReplicas", prospect.wanted},
+      {"neededReplicas", prospect.needed}, {"wantedReplicas", prospect.wanted},
       {"placedReplicas", prospect.placed},
       {"replicaLimit", breaks ? Json(breaks->replicas) : Json()},
       {"breaksAtGrowth", prospect.headroom.breaks_at},
@@ -105,7 +105,7 @@ Json EntryJson(const Entry& entry) {
           {"requestsPerSecond", traffic ? Json(traffic->demand_now) : Json()},
           {"peakRequestsPerSecond", service.peak_rate},
           {"utilization",
-           service.activity.busy_now ? Json(ShareOf(*service.activity.busy_now, service.running)) : Json()}});
+           service.activity.busy_now ? Json(ShareOf(*service.activity.busy_now, service.holding)) : Json()}});
   Append(json, ProspectFields(entry));
   return json;
 }

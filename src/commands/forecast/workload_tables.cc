@@ -27,7 +27,7 @@ std::vector<Span> LimitCells(const serving::Entry& entry) {
           CapacityCell(*service.sizing),
           Say(TermOf("sizing", service.sizing->evidence)),
           GrowthCell(service.growth),
-          fmt::format("{} → {}", service.running, prospect.wanted),
+          fmt::format("{} → {}", service.running, std::max(prospect.needed, prospect.wanted)),
           {BreaksCell(headroom.breaks_at, headroom.risk).text, SeverityCell(headroom.risk).tone},
           headroom.constraint ? Say(TermOf("constraint", *headroom.constraint)) : ""};
 }

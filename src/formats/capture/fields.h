@@ -121,6 +121,7 @@ void Fields(auto& v, Pod& x) {
   v("readySince", x.ready_since);
   v("unreadySince", x.unready_since);
   v("hasRestarted", x.has_restarted);
+  v("isLeaving", x.is_leaving);
   v.Name("servedModel", x.served_model);
 
   v("statements", x.statements);
@@ -138,6 +139,7 @@ void Fields(auto& v, Workload& x) {
   v("requests", x.requests);
   v("isAtRest", x.is_at_rest);
   v("rollout", x.rollout);
+  v("wantedReplicas", x.wanted_replicas);
 }
 
 void Fields(auto& v, ScalingMetric& x) {
@@ -258,6 +260,9 @@ void Fields(auto& v, LoadSubject& x) {
   v.Name("workload", x.workload);
   v.Name("address", x.address);
   v.Name("model", x.model);
+  v.Name("stage", x.stage);
+  v("isRelay", x.is_relay);
+
 }
 
 void Fields(auto& v, LoadSeries& x) {

@@ -124,7 +124,7 @@ class NameWalker {
 };
 
 // Small numbers stay, for the selectors that compare them.
-bool Stays(std::string_view name) { return IsSystemName(name) || (name.size() <= 3 && ParseInteger(name)); }
+bool Stays(std::string_view name) { return IsSystemName(name) || IsWellKnownStage(name) || (name.size() <= 3 && ParseInteger(name)); }
 
 // Aliases between two names that stay get a prefix that sorts between those two.
 NameMap<std::string> AliasesInOrder(const std::set<std::string>& names) {

@@ -149,13 +149,19 @@ class EngineTable {
 constexpr auto kServerLabels = std::to_array<std::string_view>(
     {"namespace", "pod", "kubernetes_namespace", "kubernetes_pod_name", "namespace_name", "pod_name",
      "k8s_namespace_name", "k8s_pod_name", "exported_namespace", "exported_pod", "instance", "model_name",
-     "model", "application", "destination_workload", "destination_workload_namespace"});
+     "model", "application", "deployment", "engine_type", "destination_workload", "destination_workload_namespace"});
 
-// A Triton pipeline passes each request through these as well as through the model itself.
-bool IsPipelineStage(const LoadSubject& subject) {
-  return subject.engine == Engine::kTriton &&
-         (Contains(subject.model, "ensemble") || subject.model.ends_with("_bls") ||
-          subject.model.starts_with("preprocess") || subject.model.starts_with("postprocess"));
+void NameStage(const Labels& labels, LoadSubject& subject) {
+  if (subject.engine == Engine::kRay) subject.stage = labels["deployment"];
+  if (subject.engine == Engine::kSglang) subject.stage = labels["engine_type"];
+  if (subject.engine == Engine::kTriton) subject.stage = subject.model;
+  const std::string& stage = subject.stage;
+  subject.is_relay = stage == "prefill" || Contains(stage, "ensemble") || stage.ends_with("_bls") ||
+                     stage.starts_with("preprocess") || stage.starts_with("postprocess");
+  // The name of a backend or of a relay says nothing about which model it runs.
+  if (subject.engine == Engine::kTriton && (subject.is_relay || stage == "tensorrt_llm" || stage == "vllm_model")) {
+    subject.model.clear();
+  }
 }
 
 LoadSubject DecodeServer(Engine engine, const Labels& labels) {
@@ -171,10 +177,7 @@ LoadSubject DecodeServer(Engine engine, const Labels& labels) {
       .address = ReplaceAll(ReplaceAll(instance.substr(0, instance.rfind(':')), "[", ""), "]", ""),
       .model = std::string(labels.FirstOf({"model_name", "model"}))};
   if (subject.workload.empty()) subject.workload = WorkloadOfPodName(subject.pod);
-  // The name of a backend says nothing about which model it runs.
-  if (engine == Engine::kTriton && Has(std::array{"tensorrt_llm", "vllm_model"}, subject.model)) {
-    subject.model.clear();
-  }
+  NameStage(labels, subject);
   return subject;
 }
 
@@ -186,8 +189,6 @@ std::vector<std::string_view> EngineMetric::CopyLabels() const {
     // Ray's replicas are actors, with requests of their own.
     if (engine != Engine::kRay || copy != "replica") labels.push_back(copy);
   }
-  // The deployments of one application hand each request on.
-  if (engine == Engine::kRay) labels.emplace_back("deployment");
   return labels;
 }
 
@@ -208,28 +209,23 @@ bool IsEngineMetric(std::string_view name) {
 std::span<const std::string_view> ServerLabels() { return kServerLabels; }
 
 void LoadCollector::Add(const EngineMetric& metric, const Labels& labels, std::vector<Step> steps) {
-  constexpr double kBeyondBelief = 1e12;
-  std::erase_if(steps, [](const Step& step) { return !(step.mean >= 0 && step.mean < kBeyondBelief); });
+  const double most = metric.measure == Measure::kKvUse ? 1 + 1e-6 : 1e12;
+  std::erase_if(steps, [&](const Step& step) { return !(step.mean >= 0 && step.mean <= most); });
   for (Step& step : steps) step = {step.end, step.mean * metric.scale, step.mean * metric.scale};
   if (steps.empty()) return;
-  std::vector<Step>& kept = steps_[{metric.engine, labels}];
-  kept = kept.empty() ? std::move(steps) : HighestOf(kept, steps);
+  LoadSubject subject = DecodeServer(metric.engine, labels);
+  // Two scrapers may reach one pod on different ports.
+  const std::string server(subject.pod.empty() ? labels["instance"] : subject.pod);
+  LoadSeries& kept = series_[{subject.engine,
+                              {subject.ns, subject.workload, server, subject.model, subject.stage,
+                               std::string(labels["application"])}}];
+  kept = {std::move(subject), kept.steps.empty() ? std::move(steps) : HighestOf(kept.steps, steps)};
 }
 
 std::vector<LoadSeries> LoadCollector::Take() && {
   std::vector<LoadSeries> all;
-  all.reserve(steps_.size());
-  for (auto& [key, steps] : steps_) all.push_back({DecodeServer(key.first, key.second), std::move(steps)});
-  const auto server_of = [](const LoadSubject& subject) {
-    return std::tuple(subject.engine, subject.ns, subject.pod, subject.address);
-  };
-  std::set<decltype(server_of({}))> with_model;
-  for (const LoadSeries& series : all) {
-    if (!IsPipelineStage(series.subject)) with_model.insert(server_of(series.subject));
-  }
-  std::erase_if(all, [&](const LoadSeries& series) {
-    return IsPipelineStage(series.subject) && with_model.contains(server_of(series.subject));
-  });
+  all.reserve(series_.size());
+  for (auto& [key, series] : series_) all.push_back(std::move(series));
   return all;
 }
 

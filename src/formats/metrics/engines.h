@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <span>
 #include <string>
@@ -33,7 +34,7 @@ bool IsEngineMetric(std::string_view name);
 // The labels that say which server and model a series is of.
 std::span<const std::string_view> ServerLabels();
 
-// Joins the answers for one measure. An engine may export it under an old and a new name at once.
+// Joins the answers for one measure. It may come under an old and a new name, and from several scrapers.
 class LoadCollector {
  public:
   // `labels` has only ServerLabels.
@@ -41,7 +42,7 @@ class LoadCollector {
   [[nodiscard]] std::vector<LoadSeries> Take() &&;
 
  private:
-  std::map<std::pair<Engine, Labels>, std::vector<Step>> steps_;
+  std::map<std::pair<Engine, std::array<std::string, 6>>, LoadSeries> series_;
 };
 
 }  // namespace gpuplan

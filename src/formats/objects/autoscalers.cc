@@ -37,7 +37,9 @@ MetricKind KindOfMetric(std::string_view text) {
   }
   if (mentions({"gpu_util", "duty_cycle", "engine_active"})) return MetricKind::kGpuUtilization;
   const bool is_rate = mentions({"rate(", "per_second", "persecond", "request_rate", "rps", "qps"});
-  return is_rate && !mentions({"token", "*", "bytes"}) ? MetricKind::kRequestRate : MetricKind::kOther;
+  const bool is_of_requests = mentions({"request", "rps", "qps", "invocation", "predict", "quer"}) &&
+                              !mentions({"token", "*", "bytes", "code=", "status=", "fail", "error"});
+  return is_rate && is_of_requests ? MetricKind::kRequestRate : MetricKind::kOther;
 }
 
 // Its figures are under its type's name: "Pods" has them in "pods".

@@ -82,6 +82,7 @@ Status DecodePod(JsonView json, Detail detail, Objects& objects) {
     pod.created = ParseTime(json["metadata"]["creationTimestamp"].String());
     pod.scheduled = ParseTime(TrueCondition(json, "PodScheduled")["lastTransitionTime"].String());
     pod.statements = PodStatements(json);
+    pod.is_leaving = json["metadata"]["deletionTimestamp"].IsScalar();
     DecodeReadiness(json["status"], pod);
 
     if (!pod.finished) DecodeKueueController(json, pod.meta, objects);
@@ -126,7 +127,7 @@ Status DecodeWorkload(std::string_view kind, JsonView json, Objects& objects) {
   objects.workloads.push_back({.meta = std::move(meta),
                                .kind = std::string(kind),
                                .is_at_rest = IsAtRest(kind, json),
-                               .rollout = DecodeRollout(kind, json["spec"])});
+                               .rollout = DecodeRollout(kind, json["spec"]), .wanted_replicas = Int32In(json["spec"]["replicas"])});
   return Ok();
 }
 

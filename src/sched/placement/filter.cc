@@ -147,6 +147,7 @@ Reason Filter::ExplainShortage(std::span<const HostId> short_hosts) const {
   if (is_gpu(worst) && free >= worst.amount && most_free < worst.amount) {
     return {Blocker::kFragmentation, {"why.nodes-fragmented", arguments}};
   }
+  if (most_free <= 0) return {Blocker::kCapacity, {"why.nodes-none-free", arguments}};
   return {Blocker::kCapacity, {most_free < worst.amount ? "why.nodes-full" : "why.nodes-short", arguments}};
 }
 

@@ -9,7 +9,7 @@
 namespace gpuplan {
 
 // Why a node will not take a pod, in the order in which that is checked.
-enum class NodeRefusal {
+enum class NodeRefusal : uint8_t {
   kUnschedulable,
   kSelector,
   kTaint,
@@ -31,8 +31,11 @@ class Filter {
   [[nodiscard]] std::optional<NodeRefusal> Check(HostId id) const;
   // Those that no eviction overcomes. The scheduler does not preempt for devices, and knows nothing of NUMA.
   [[nodiscard]] bool RefusesForGood(HostId host) const { return CheckNode(host) || CheckHardware(host); }
-  // It stays so, for every pod of this size and selector, until a pod leaves the host or its node changes.
-  [[nodiscard]] bool IsClosed(HostId host) const { return LacksRoom(hosts_[host]) || CheckNode(host); }
+  // By its selector and tolerations.
+  [[nodiscard]] bool IsAllowedOn(HostId host) const { return !CheckNode(host); }
+  // Spares it that check, where the answer is known from a pod with the same selector and tolerations.
+  void TakeAsAllowed(HostId host) const { node_checks_[host].emplace(); }
+  [[nodiscard]] bool LacksRoom(const Host& host) const;
   // Why none of these hosts takes it.
   [[nodiscard]] Reasons Explain(std::span<const HostId> candidates) const;
 
@@ -45,7 +48,6 @@ class Filter {
   [[nodiscard]] Arguments ArgumentsOf(NodeRefusal refusal, std::span<const HostId> hosts) const;
   // Null if it reaches them all.
   [[nodiscard]] const PodShape::BoundVolume* VolumeOutOfReach(const Node& node) const;
-  [[nodiscard]] bool LacksRoom(const Host& host) const;
   [[nodiscard]] bool ClashesOnPort(const Host& host) const;
   [[nodiscard]] Reason ExplainShortage(std::span<const HostId> short_hosts) const;
 

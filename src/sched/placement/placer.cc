@@ -60,6 +60,7 @@ std::optional<HostId> Placer::ChooseFromShortlist(Filter& filter, Shortlist& lis
 }
 
 Reasons Placer::ExplainRefusal(const Filter& filter, const Batch& batch, Shortlist* list) const {
+  if (shortlists && !shortlists->explains) return {{Blocker::kUnknown, {"word.nothing"}}};
   if (list == nullptr || !list->IsEmpty()) return filter.Explain(HostsIn(batch.domain));
   if (list->refusal.empty()) list->refusal = filter.Explain(HostsIn(batch.domain));
   return list->refusal;
@@ -74,7 +75,7 @@ int64_t Placer::PlaceBatch(const Batch& batch, const PlacementRequest& request, 
   std::optional<Filter> filter(std::in_place, shape, hosts, objects_);
   const bool may_grow = request.may_grow && batch.domain == Labels();
   for (int64_t placed = 0; placed < batch.count; ++placed) {
-    Shortlist* list = samples ? &shortlists->Of(batch.shape, hosts) : nullptr;
+    Shortlist* list = samples ? &shortlists->Of(*filter, hosts) : nullptr;
     std::optional<HostId> host =
         samples ? ChooseFromShortlist(*filter, *list, placement) : ChooseHost(*filter, candidates, placement);
 

@@ -9,11 +9,11 @@ constexpr size_t kSampleSize = 16;
 
 }  // namespace
 
-void Shortlist::CatchUp(const Hosts& hosts) {
-  const std::vector<HostId>& openings = hosts.Openings();
+void Shortlist::CatchUp(const std::vector<HostId>& openings, size_t hosts) {
+  if (hosts > is_listed_.size()) is_listed_.resize(hosts);
   for (; openings_seen_ < openings.size(); ++openings_seen_) {
     const HostId host = openings[openings_seen_];
-    if (host >= is_listed_.size()) is_listed_.resize(host + 1);
+    if (host >= hosts) continue;
     if (!is_listed_[host]) listed_.push_back(host);
     is_listed_[host] = true;
   }
@@ -26,11 +26,12 @@ std::vector<HostId> Shortlist::Sample(const Filter& filter, const Hosts& hosts) 
   for (size_t left = listed_.size(); left > 0 && sample.size() < wanted; --left, ++next_) {
     if (next_ >= listed_.size()) next_ = 0;
     const HostId host = listed_[next_];
-    if (host >= hosts.Size() || filter.IsClosed(host)) {
+    if (host >= hosts.Size() || !is_allowed_[host] || filter.LacksRoom(hosts[host])) {
       closed.push_back(next_);
-    } else if (!filter.Check(host)) {
-      sample.push_back(host);
+      continue;
     }
+    filter.TakeAsAllowed(host);
+    if (!filter.Check(host)) sample.push_back(host);
   }
   std::ranges::sort(closed, std::greater());
   for (const size_t at : closed) {
@@ -43,15 +44,22 @@ std::vector<HostId> Shortlist::Sample(const Filter& filter, const Hosts& hosts) 
   return sample;
 }
 
-Shortlist& Shortlists::Of(const SharedShape& shape, const Hosts& hosts) {
-  auto& lists = by_size_[shape->requests];
-  auto found = std::ranges::find_if(lists, [&](const auto& each) {
-    return each.first->nodes == shape->spec->nodes && each.first->node_name == shape->spec->node_name &&
-           each.first->is_anonymous == shape->spec->is_anonymous;
+Shortlist& Shortlists::Of(const Filter& filter, const Hosts& hosts) {
+  const PodSpec& spec = *filter.shape.spec;
+  const auto found = std::ranges::find_if(families_, [&](const Family& each) {
+    return each.spec->nodes == spec.nodes && each.spec->node_name == spec.node_name &&
+           each.spec->is_anonymous == spec.is_anonymous;
   });
-  Shortlist& list =
-      found != lists.end() ? found->second : lists.emplace_back(shape->spec, Shortlist()).second;
-  list.CatchUp(hosts);
+  Family& family = found != families_.end() ? *found : families_.emplace_back(Family{filter.shape.spec});
+  family.is_allowed.resize(hosts.Size());
+  for (; family.openings_seen < hosts.Openings().size(); ++family.openings_seen) {
+    const HostId host = hosts.Openings()[family.openings_seen];
+    if (host >= hosts.Size()) continue;
+    family.is_allowed[host] = filter.IsAllowedOn(host);
+    if (family.is_allowed[host]) family.openings.push_back(host);
+  }
+  Shortlist& list = family.by_size.try_emplace(filter.shape.requests, family.is_allowed).first->second;
+  list.CatchUp(family.openings, hosts.Size());
   return list;
 }
 

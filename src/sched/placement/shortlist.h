@@ -12,8 +12,11 @@ namespace gpuplan {
 // every node for every pod.
 class Shortlist {
  public:
-  // Lists again the hosts that were added, or that a pod has left, since the last call.
-  void CatchUp(const Hosts& hosts);
+  // `is_allowed` says, by host, whether their selector and tolerations allow it. It must outlive this.
+  explicit Shortlist(const std::vector<bool>& is_allowed) : is_allowed_(is_allowed) {}
+
+  // Lists again the hosts that this log has gained since the last call.
+  void CatchUp(const std::vector<HostId>& openings, size_t hosts);
 
   // Hosts that the scheduler would accept, in order. Of many it takes only a few, going on from where it last
   // stopped, as kube-scheduler does in a large cluster.
@@ -24,6 +27,7 @@ class Shortlist {
   Reasons refusal;  // Why no host is left, once that has been asked.
 
  private:
+  const std::vector<bool>& is_allowed_;
   std::vector<HostId> listed_;
   std::vector<bool> is_listed_;
   size_t next_ = 0;
@@ -32,10 +36,25 @@ class Shortlist {
 
 class Shortlists {
  public:
-  Shortlist& Of(const SharedShape& shape, const Hosts& hosts);
+  // Saying why a pod has no room takes a look at every node, so it is done only if someone will read it.
+  explicit Shortlists(bool explain) : explains(explain) {}
+
+  Shortlist& Of(const Filter& filter, const Hosts& hosts);
+
+  const bool explains;
 
  private:
-  std::map<Resources, std::deque<std::pair<SharedSpec, Shortlist>>> by_size_;
+  // Pods with one selector and the same tolerations.
+  struct Family {
+    SharedSpec spec;
+    std::vector<HostId> openings;  // Those of the hosts' that are open to it.
+    size_t openings_seen = 0;
+    std::vector<bool> is_allowed;
+
+    std::map<Resources, Shortlist> by_size;
+  };
+
+  std::deque<Family> families_;
 };
 
 }  // namespace gpuplan

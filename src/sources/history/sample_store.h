@@ -15,8 +15,7 @@ class SampleStore : public MetricStore {
   Result<std::vector<Sample>> Latest(Signal signal, Time at) final;
   Result<std::vector<Series>> Read(Signal signal, const Range& range, const Wanted& wanted) final;
   Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) final;
-  Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) final;
-
+  Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) override;
   Result<std::vector<Labels>> GpuLabels(Time at) final;
 
  protected:
