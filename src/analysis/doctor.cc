@@ -95,7 +95,7 @@ class Doctor {
           std::to_array<std::string_view>({"nodes", "pods", "namespaces", "resourcequotas",
                                            "horizontalpodautoscalers", "scaledobjects", "events"});
       constexpr auto kOfTheTwin = std::to_array<std::string_view>(
-          {"kueue.x-k8s.io", "karpenter.sh", "scheduling.k8s.io", "node.k8s.io", "topology.node.k8s.io",
+          {"kueue.x-k8s.io", "scheduling.volcano.sh", "topology.volcano.sh", "karpenter.sh", "scheduling.k8s.io", "node.k8s.io", "topology.node.k8s.io",
            "limitranges", "configmaps", "persistentvolumes", "persistentvolumeclaims", "deviceclasses",
            "resourceclaimtemplates"});
       std::string purpose = Has(kNamed, right.resource) ? right.resource : "owners";
@@ -125,6 +125,12 @@ class Doctor {
       check("pods", cluster.pods_listed, objects.pods.size());
     }
     Record("gpus", CheckStatus::kOk, {"doctor.count", {{"count", cluster.gpus.size()}}});
+    if (!objects.volcano_queues.empty()) {
+      const bool is_configured = !objects.volcano_configs.empty();
+      Record("volcano", is_configured && objects.Listed("PodGroup") ? CheckStatus::kOk : CheckStatus::kPartial,
+             {is_configured ? "doctor.volcano" : "doctor.volcano-defaults",
+              {{"queues", objects.volcano_queues.size()}, {"groups", objects.pod_groups.size()}}});
+    }
     if (objects.cluster_queues.empty()) return;
     const bool has_settings = !objects.kueue_configs.empty();
     Record("kueue", has_settings && objects.Listed("Workload") ? CheckStatus::kOk : CheckStatus::kPartial,

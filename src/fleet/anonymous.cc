@@ -42,6 +42,9 @@ Metadata Anonymizer::Hidden(const Metadata& meta) const {
   for (const char* key : kScaleToZeroLabels) {
     if (meta.labels.Find(key)) hidden.labels.Add(key, "");
   }
+  for (const std::string_view key : {volcano::kTaskLabel, volcano::kPartitionLabel}) {
+    if (const auto value = meta.labels.Find(key)) hidden.labels.Add(key, Alias(meta.ns, std::string(*value)));
+  }
   for (const char* key : kMaxScaleAnnotations) {
     if (ParseIndex(meta.annotations[key])) hidden.annotations.Add(key, meta.annotations[key]);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,8 @@ class Anonymizer {
   [[nodiscard]] SharedSpec Hidden(const SharedSpec& spec, const std::string& ns) const;
   [[nodiscard]] Objects HiddenObjects() const;
   [[nodiscard]] std::function<std::string(const std::string&)> QueueAliases() const;
+  [[nodiscard]] std::function<std::string(const std::string&)> QueueAliasesBut(std::set<std::string> visible) const;
+  void AddHiddenVolcano(Objects& objects) const;
   void AddHiddenQueues(Objects& objects) const;
   void AddHiddenStatements(Objects& objects) const;
   // `objects` has the pods already, in their first order.

@@ -14,6 +14,7 @@ SharedSpec Anonymizer::Hidden(const SharedSpec& spec, const std::string& ns) con
   hidden.is_anonymous = true;
   hidden.affinities.clear();
   hidden.spread.clear();
+  hidden.volcano_queue.clear();
   for (std::string& claim : hidden.volume_claims) claim = Alias(ns, claim);
   if (hidden.priority) hidden.priority_class.clear();
   for (std::string* name : {&hidden.pod_group, &hidden.kueue_workload, &hidden.priority_class}) {
@@ -35,9 +36,13 @@ std::function<std::string(const std::string&)> Anonymizer::QueueAliases() const 
       holder = FindObject(all.cohorts, "", holder->parent);
     }
   }
-  return [this, visible](const std::string& name) {
+  return QueueAliasesBut(std::move(visible));
+}
+
+std::function<std::string(const std::string&)> Anonymizer::QueueAliasesBut(std::set<std::string> visible) const {
+  return [this, seen = std::move(visible)](const std::string& name) {
     constexpr size_t kDigits = 8;
-    return visible.contains(name) ? name : "other-" + digest_("queue " + name).substr(0, kDigits);
+    return seen.contains(name) ? name : "other-" + digest_("queue " + name).substr(0, kDigits);
   };
 }
 
@@ -148,6 +153,7 @@ void Anonymizer::AddHiddenScheduling(Objects& objects) const {
     objects.pods[i].spec = is_like_last ? objects.pods[i - 1].spec : Hidden(pod.spec, pod.meta.ns);
   }
   AddHiddenQueues(objects);
+  AddHiddenVolcano(objects);
   AddHiddenStatements(objects);
 }
 

@@ -44,11 +44,11 @@ struct NodeAddition {
   int64_t count = 0;
 };
 
-// One figure of a ClusterQueue, a Cohort or a ResourceQuota.
+// One figure of a ClusterQueue, a Cohort, a ResourceQuota or Volcano's Queue.
 struct QuotaFigure {
   std::string kind;
   std::string name;    // NAMESPACE/NAME for a ResourceQuota.
-  std::string flavor;  // Empty for one too.
+  std::string flavor;  // Empty for one too. For a Queue, the field: deserved, capability or guarantee.
   std::string resource;
   int64_t amount = 0;
 

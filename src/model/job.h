@@ -11,6 +11,7 @@
 #include "model/metadata.h"
 #include "model/pod_spec.h"
 #include "model/statement.h"
+#include "model/volcano.h"
 
 namespace gpuplan {
 
@@ -64,7 +65,17 @@ struct Job {
   std::optional<Time> created;
   bool finished = false;
   std::vector<Feature> features;
+  std::optional<volcano::GroupSpec> group;  // The PodGroup that is made for it, if it is Volcano's.
+
+  // Volcano's own kind is named Job too.
+  [[nodiscard]] bool IsVcjob() const { return kind == "Job" && group && group->delays_pods; }
 };
+
+inline int64_t PodsIn(const Job& job) {
+  int64_t count = 0;
+  for (const PodSet& pods : job.pod_sets) count += pods.count;
+  return count;
+}
 
 // A controller whose status shows fewer pods than it wants now.
 struct ShortJob : Job {

@@ -168,7 +168,7 @@ struct Objects {
   std::vector<ResourceClaim> claims;
 
   // These are read only with Detail::kScheduling.
-  std::vector<Job> jobs;  // Only those that name one of Kueue's queues.
+  std::vector<Job> jobs;  // Only vcjobs, and those that name one of Kueue's queues.
   std::vector<PriorityClass> priority_classes;
   std::vector<LimitRange> limit_ranges;
   std::vector<RuntimeClass> runtime_classes;
@@ -188,6 +188,10 @@ struct Objects {
   std::vector<kueue::Workload> kueue_workloads;
   std::vector<kueue::Config> kueue_configs;  // At most one.
   std::vector<kueue::Controller> kueue_controllers;
+  std::vector<volcano::Queue> volcano_queues;
+  std::vector<volcano::PodGroup> pod_groups;
+  std::vector<volcano::HyperNode> hypernodes;
+  std::vector<volcano::Config> volcano_configs;  // At most one.
   std::vector<VolumeClaim> volume_claims;
   std::vector<Volume> volumes;
   std::vector<ShortJob> short_jobs;
@@ -201,6 +205,7 @@ struct Objects {
   std::optional<Time> newest;  // The latest timestamp in any object.
 
   [[nodiscard]] bool Listed(std::string_view kind) const { return Has(listed, kind); }
+  [[nodiscard]] bool HasVolcano() const { return !volcano_queues.empty() || !volcano_configs.empty(); }
   void MarkListed(std::string_view kind);
   void Merge(Objects other);
   // Sorts by namespace and name, and keeps the newest copy of each object.
@@ -241,6 +246,10 @@ void ForEachListMember(auto visit) {
   visit("kueueWorkloads", &Objects::kueue_workloads);
   visit("kueueConfigs", &Objects::kueue_configs);
   visit("kueueControllers", &Objects::kueue_controllers);
+  visit("volcanoQueues", &Objects::volcano_queues);
+  visit("podGroups", &Objects::pod_groups);
+  visit("hyperNodes", &Objects::hypernodes);
+  visit("volcanoConfigs", &Objects::volcano_configs);
   visit("volumeClaims", &Objects::volume_claims);
   visit("volumes", &Objects::volumes);
   visit("shortJobs", &Objects::short_jobs);

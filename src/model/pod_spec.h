@@ -134,6 +134,8 @@ struct PodSpec {
   std::string node_name;  // Only in a manifest that skips the scheduler.
   std::string pod_group;  // Of a gang scheduler.
   std::string kueue_workload;
+  std::string volcano_queue;
+  bool is_unevictable = false;  // By Volcano.
   bool never_preempts = false;
   bool gated = false;         // By something other than Kueue.
   bool is_anonymous = false;  // It is another tenant's, so its selectors are never quoted.

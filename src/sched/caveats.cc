@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "sched/live_jobs.h"
 
 namespace gpuplan {
 namespace {
@@ -65,6 +66,14 @@ void AddReleaseCaveats(const Objects& setup, std::vector<Caveat>& caveats) {
   if (setup.kueue_configs.empty()) caveats.push_back({Confidence::kMedium, {"caveat.kueue-defaults"}});
 }
 
+std::vector<std::string> UnmodelledIn(const volcano::Config& config) {
+  using enum volcano::PluginName;
+  std::vector<std::string> names = config.unmodelled;
+  if (!config.Uses(kPredicates)) names.emplace_back("-predicates");
+  if (config.Uses(kProportion) && config.Uses(kCapacity)) names.emplace_back("proportion + capacity");
+  return names;
+}
+
 // The others change who is admitted. These change only what happens to a workload afterwards.
 bool ActsAfterAdmission(Feature feature) {
   return feature == Feature::kAdmissionChecks || feature == Feature::kExecutionTime ||
@@ -75,8 +84,10 @@ bool ActsAfterAdmission(Feature feature) {
 
 void NoteCaveats(const std::vector<Caveat>& caveats, Notes& notes) {
   for (const auto& [confidence, message] : caveats) {
-    if (message.id == "caveat.kueue-defaults") {
+    if (message.id == "caveat.kueue-defaults" || message.id == "caveat.volcano-defaults") {
       notes.Chose(message.id, {});
+    } else if (message.id == "caveat.volcano") {
+      notes.Assume(message.id);
     } else {
       notes.Warn(message.id, message.arguments);
     }
@@ -112,7 +123,42 @@ std::vector<Caveat> KueueCaveats(const Objects& setup, const std::vector<const J
   return caveats;
 }
 
-std::vector<Caveat> PlacementCaveats(const Objects& setup, const std::vector<SharedShape>& pods) {
+std::vector<Caveat> VolcanoCaveats(const Objects& setup, const Objects& live, const std::vector<const Job*>& work) {
+  if (!setup.HasVolcano()) return {};
+  std::vector<Caveat> caveats = {{Confidence::kMedium, {"caveat.volcano"}}};
+  const auto add_named = [&](Confidence confidence, const char* id, const std::vector<std::string>& names) {
+    if (!names.empty()) caveats.push_back({confidence, {id, {{"names", JoinSome(names)}}}});
+  };
+  if (setup.volcano_configs.empty()) caveats.push_back({Confidence::kMedium, {"caveat.volcano-defaults"}});
+  for (const volcano::Config& config : setup.volcano_configs) {
+    add_named(Confidence::kLow, "caveat.volcano-settings", UnmodelledIn(config));
+  }
+  std::vector<std::string> unread;
+  for (const volcano::HyperNode& hyper : setup.hypernodes) {
+    const auto is_unread = [](const std::string& pattern) { return !volcano::NamesMatching(pattern, {}); };
+    if (std::ranges::any_of(hyper.node_patterns, is_unread)) unread.push_back(hyper.meta.name);
+  }
+  add_named(Confidence::kLow, "caveat.volcano-patterns", unread);
+  std::vector<std::string> under_both;
+  for (const Job* job : work) {
+    const auto names_volcano = [](const PodSet& pods) { return pods.spec->scheduler == volcano::kSchedulerName; };
+    const bool is_kueues = job->kind == "Workload" || job->meta.labels.Find(kQueueLabel);
+    if (is_kueues && std::ranges::any_of(job->pod_sets, names_volcano)) under_both.push_back(job->meta.ns + "/" + job->meta.name);
+  }
+  add_named(Confidence::kLow, "caveat.volcano-and-kueue", under_both);
+  std::vector<std::string> podless;
+  bool lacks_groups = false;
+  for (const LiveJob& job : LiveJobsOf(live)) {
+    const bool waits = job.group != nullptr && job.group->phase == volcano::Phase::kPending;
+    if (waits && job.pods.empty() && job.maker == nullptr) podless.push_back(fmt::format("{}/{}/{}", job.ns, job.kind, job.name));
+    lacks_groups |= job.kind == "PodGroup" && job.group == nullptr && SpecOf(*job.pods.front())->scheduler == volcano::kSchedulerName;
+  }
+  add_named(Confidence::kMedium, "caveat.volcano-podless", podless);
+  if (lacks_groups && !live.Listed("PodGroup")) caveats.push_back({Confidence::kLow, {"caveat.volcano-no-groups"}});
+  return caveats;
+}
+
+std::vector<Caveat> PlacementCaveats(const Objects& setup, const std::vector<SharedShape>& pods, bool runs_volcano) {
   std::set<std::string> schedulers;
   std::set<std::string> classes;
   bool has_volumes = false;
@@ -138,6 +184,7 @@ std::vector<Caveat> PlacementCaveats(const Objects& setup, const std::vector<Sha
       caveats.push_back({Confidence::kLow, {id, {{"names", JoinSome({names.begin(), names.end()})}}}});
     }
   };
+  if (runs_volcano) schedulers.erase(std::string(volcano::kSchedulerName));
   add_named("caveat.scheduler", schedulers);
   add_named("caveat.priority-classes", classes);
   if (has_volumes) caveats.push_back({Confidence::kMedium, {"caveat.volumes"}});

@@ -19,7 +19,10 @@ void NoteCaveats(const std::vector<Caveat>& caveats, Notes& notes);
 // `work` has the Workloads, jobs and pods; `setup` all else.
 std::vector<Caveat> KueueCaveats(const Objects& setup, const std::vector<const Job*>& work);
 
+// `live` has the PodGroups and the pods.
+std::vector<Caveat> VolcanoCaveats(const Objects& setup, const Objects& live, const std::vector<const Job*>& work);
+
 // Of placing these pods, which are the ones that wait or move.
-std::vector<Caveat> PlacementCaveats(const Objects& setup, const std::vector<SharedShape>& pods);
+std::vector<Caveat> PlacementCaveats(const Objects& setup, const std::vector<SharedShape>& pods, bool runs_volcano = false);
 
 }  // namespace gpuplan

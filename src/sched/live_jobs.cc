@@ -30,11 +30,33 @@ class JobFinder {
       const size_t job = JobOf(pod);
       jobs_[job].pods.push_back(&pod);
     }
+    for (const volcano::PodGroup& group : objects_.pod_groups) {
+      if (group.phase <= volcano::Phase::kInqueue) JobOf(group);
+    }
     return std::move(jobs_);
   }
 
  private:
   using Key = std::array<std::string, 3>;
+
+  [[nodiscard]] const Job* MakerOf(const Metadata& group) const {
+    if (!group.owner) return nullptr;
+    const Job* job = FindObject(objects_.jobs, group.ns, group.owner->name);
+    if (job != nullptr && job->kind == group.owner->kind) return job;
+    const ShortJob* other = FindObject(objects_.short_jobs, group.ns, group.owner->name);
+    return other != nullptr && other->kind == group.owner->kind && !other->suspended && other->made == 0 ? other : nullptr;
+  }
+
+  // It goes by the name of its top owner, which is the one that people know.
+  size_t JobOf(const volcano::PodGroup& group, const Pod* pod = nullptr) {
+    const auto [entry, is_new] = plain_.try_emplace({group.meta.ns, "PodGroup", group.meta.name}, jobs_.size());
+    if (!is_new) return entry->second;
+    std::vector<OwnerRef> owners = OwnerChain(objects_, Pod{.meta = group.meta});
+    if (pod != nullptr && pod->meta.owner && !owners.empty()) owners = OwnerChain(objects_, *pod);
+    const OwnerRef top = owners.empty() ? OwnerRef{.kind = "PodGroup", .name = group.meta.name} : owners.back();
+    jobs_.push_back({.ns = group.meta.ns, .kind = top.kind, .name = top.name, .group = &group, .maker = MakerOf(group.meta)});
+    return entry->second;
+  }
 
   size_t JobOf(const Pod& pod) {
     const std::string& ns = pod.meta.ns;
@@ -51,6 +73,9 @@ class JobFinder {
           (pod.finished || !jobs_[*job].workload->finished)) {
         return *job;
       }
+    }
+    if (const auto* group = pod.spec ? FindObject(objects_.pod_groups, ns, pod.spec->pod_group) : nullptr) {
+      return JobOf(*group, &pod);
     }
     Key top = keys.back();
     if (pod.spec && !pod.spec->pod_group.empty()) top = {ns, "PodGroup", pod.spec->pod_group};

@@ -7,13 +7,15 @@
 
 namespace gpuplan {
 
-// One of Kueue's Workloads with its pods, or the pods of one top owner outside Kueue.
+// One of Kueue's Workloads or Volcano's PodGroups with its pods, or else the pods of one top owner.
 struct LiveJob {
   std::string ns;
   std::string kind;
   std::string name;
   const kueue::Workload* workload = nullptr;
   std::vector<const Pod*> pods;  // Finished ones too.
+  const volcano::PodGroup* group = nullptr;
+  const Job* maker = nullptr;  // What owns the PodGroup, if its pod templates were read.
 };
 
 // The Workloads first, from the oldest. It points into `objects`.

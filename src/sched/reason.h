@@ -24,12 +24,14 @@ enum class EvictionCause {
   kDeactivated,
   kPodPriority,
   kNodeDrained,
+  kPreempt,
+  kReclaim,
 };
-// The first four are spelled as in Kueue's condition.
+// The first four are spelled as in Kueue's condition. The last two are Volcano's actions.
 constexpr auto NamesOf(EvictionCause) {
   return std::array{
       "InClusterQueue", "InCohortReclamation", "InCohortFairSharing", "InCohortReclaimWhileBorrowing",
-      "QueueStopped",   "Deactivated",         "PodPriority",         "NodeDrained"};
+      "QueueStopped",   "Deactivated",         "PodPriority",         "NodeDrained", "Preempt", "Reclaim"};
 }
 
 }  // namespace gpuplan

@@ -58,7 +58,7 @@ Twin::Twin(Objects setup, const Objects& live, const std::vector<LiveJob>& jobs,
   NameMap<PodId> claimants;
   std::set<std::array<std::string, 3>> queued;
   for (const LiveJob& job : jobs) {
-    if (!live.jobs.empty() && (job.workload != nullptr || !job.pods.empty())) queued.insert({job.ns, job.kind, job.name});
+    if (!live.jobs.empty() && (job.workload != nullptr || job.group != nullptr || !job.pods.empty())) queued.insert({job.ns, job.kind, job.name});
     const bool is_over = job.workload != nullptr && job.workload->finished;
     if (!is_over && (start == Start::kAsItIs || StaysOnItsNode(job.kind))) Adopt(job, claimants);
   }
@@ -93,7 +93,26 @@ void Twin::AddWorkload(TwinJob job, const kueue::Workload& workload) {
   job.since = workload.reserved;
   job.entry = admitter_.Add(kueue::WithDefaultRequests(workload, setup_));
   job_of_entry_.push_back(jobs_.size());
-  jobs_.push_back(std::move(job));
+  Add(std::move(job));
+}
+
+TwinJob& Twin::Add(TwinJob job) {
+  const size_t id = jobs_.size();
+  TwinJob& added = jobs_.emplace_back(std::move(job));
+  if (added.group) {
+    added.is_gang = added.group->MinMember() > 1;
+    volcano_.Put(id, added, placer_.hosts);
+  } else {
+    unended_.insert(unended_.end(), id);
+  }
+  return added;
+}
+
+void Twin::AddLacks(const std::vector<PodSet>& sets, TwinJob& job) const {
+  for (const PodSet& pods : sets) {
+    const SharedSpec spec = WithDefaults(pods.spec, job.ns, setup_, Defaulting::kApiServer);
+    job.lacks.push_back({{ShapeOfPod(job.ns, pods.labels, spec, setup_)}, pods.count});
+  }
 }
 
 void Twin::Adopt(const LiveJob& live, NameMap<PodId>& claimants) {
@@ -122,7 +141,9 @@ void Twin::Adopt(const LiveJob& live, NameMap<PodId>& claimants) {
     }
   }
   if (live.workload == nullptr) {
-    if (!job.pods.empty() || !job.lacks.empty()) jobs_.push_back(std::move(job));
+    job.group = volcano::MembershipOf(live, setup_);
+    if (job.group) AddLacks(volcano::PodsToCome(live), job);
+    if (!job.pods.empty() || !job.lacks.empty() || job.group) Add(std::move(job));
     return;
   }
   AddWorkload(std::move(job), *live.workload);
@@ -166,6 +187,7 @@ void Twin::ReadSetup() {
   admitter_.Reconfigure(setup_, foreign, {});
   ledger_.SetQuotas(setup_.quotas);
   placer_.growth = Growth(setup_, daemons, start_ == Start::kEmpty);
+  ConfigureVolcano();
 }
 
 void Twin::Reconfigure(Objects setup) {
@@ -195,21 +217,31 @@ void Twin::Submit(const Job& job) {
     for (const kueue::Workload& workload : *workloads) Submit(workload);
     return;
   }
-  TwinJob& added = SubmitPods(job);
+  TwinJob& added = AddPods(job, workloads ? volcano::MembershipOf(job, setup_) : std::nullopt);
   added.is_submitted = true;
   added.is_held = !workloads;
   if (!workloads) added.reasons = {{Blocker::kConfiguration, workloads.error()}};
 }
 
-TwinJob& Twin::SubmitPods(const Job& job) {
-  TwinJob& added = jobs_.emplace_back(TwinJob{job.meta.ns, job.kind, job.meta.name});
-  for (const PodSet& pods : job.pod_sets) {
-    const SharedSpec spec = WithDefaults(pods.spec, job.meta.ns, setup_, Defaulting::kApiServer);
-    added.lacks.push_back({{ShapeOfPod(job.meta.ns, pods.labels, spec, setup_)}, pods.count});
-    added.is_gang |= IsGang(job.kind, *spec);
-  }
+TwinJob& Twin::AddPods(const Job& job, std::optional<volcano::Membership> group) {
+  TwinJob added{.ns = job.meta.ns, .kind = job.kind, .name = job.meta.name, .group = std::move(group)};
+  AddLacks(job.pod_sets, added);
+  for (const PodSet& pods : job.pod_sets) added.is_gang |= IsGang(job.kind, *pods.spec) || job.IsVcjob();
   added.is_bare = job.kind == "Pod";
-  return added;
+  if (added.group) std::erase_if(added.lacks, [](const TwinJob::Lack& lack) { return lack.uncreated == 0; });
+  return Add(std::move(added));
+}
+
+// They join the PodGroup that their controller's other pods are in.
+TwinJob& Twin::SubmitPods(const Job& job) {
+  for (const auto& [id, gang] : volcano_.gangs) {
+    TwinJob& known = jobs_[id];
+    if (!gang.member->is_live || std::tie(known.ns, known.kind, known.name) != std::tie(job.meta.ns, job.kind, job.meta.name)) continue;
+    const auto is_to_come = [](const TwinJob::Lack& lack) { return lack.uncreated > 0; };
+    if (std::ranges::none_of(known.lacks, is_to_come)) AddLacks(job.pod_sets, known);
+    return known;
+  }
+  return AddPods(job, volcano::MembershipOf(job, setup_));
 }
 
 void Twin::End(size_t id) {
@@ -217,10 +249,16 @@ void Twin::End(size_t id) {
   StopPods(id, job.pods);
   DropLacks(job);
   if (job.workload) admitter_.Finish(job.entry);
+  unended_.erase(id);
+  volcano_.gangs.erase(id);
 }
 
 void Twin::Restart(const std::vector<PodId>& pods) {
-  for (const PodId pod : pods) StopPods(placer_.hosts.PodAt(pod).job, {pod});
+  for (const PodId pod : pods) {
+    const size_t id = placer_.hosts.PodAt(pod).job;
+    StopPods(id, {pod});
+    volcano_.Put(id, jobs_[id], placer_.hosts);
+  }
 }
 
 void Twin::Withdraw(size_t first) {
@@ -231,6 +269,7 @@ void Twin::Withdraw(size_t first) {
   }
   std::ranges::sort(launches, std::greater(), &Growth::Launch::host);
   for (const Growth::Launch& launch : launches) placer_.growth.Cancel(launch, placer_.hosts);
+  if (!launches.empty()) ConfigureVolcano();
 }
 
 TwinJob::State Twin::StateOf(const TwinJob& job) const {

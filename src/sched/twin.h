@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,13 +10,18 @@
 #include "sched/live_jobs.h"
 #include "sched/quota_ledger.h"
 #include "sched/twin_job.h"
+#include "sched/volcano/board.h"
 
 namespace gpuplan {
+
+namespace volcano {
+struct Cycle;
+}
 
 // The objects less the work that runs or waits: what an administrator edits.
 Objects SetupOf(const Objects& objects);
 
-// A cluster's whole way from a job to its nodes: Kueue, the API server's quotas, kube-scheduler, the
+// A cluster's whole way from a job to its nodes: Kueue, the API server's quotas, kube-scheduler or Volcano, the
 // kubelet's NUMA check and the autoscaler.
 class Twin {
  public:
@@ -35,6 +41,7 @@ class Twin {
   void Reconfigure(Objects setup);
   // The node must have been cordoned.
   void Drain(const std::string& node);
+  // It is Volcano's if it has a `group` or its pods name that scheduler, and the setup has Volcano's objects.
   void Submit(const Job& job);
   void Submit(const kueue::Workload& workload);
   // Pods that a controller is already trying to make, past Kueue.
@@ -58,12 +65,13 @@ class Twin {
 
   [[nodiscard]] const std::deque<TwinJob>& Jobs() const { return jobs_; }
   [[nodiscard]] TwinJob::State StateOf(const TwinJob& job) const;
-  // Of the jobs that lack pods.
+  // Of the jobs that lack pods, and are not Volcano's.
   [[nodiscard]] std::vector<size_t> PlacementOrder() const;
   [[nodiscard]] bool IsPlacedByTopology(const TwinJob& job) const;
   Reasons WhyWaiting(const TwinJob& job);
   [[nodiscard]] const Objects& Setup() const { return setup_; }
   [[nodiscard]] const kueue::Admitter& Kueue() const { return admitter_; }
+  [[nodiscard]] const volcano::Board& Volcano() const { return volcano_; }
   [[nodiscard]] const Placer& Nodes() const { return placer_; }
   [[nodiscard]] const QuotaLedger& Quotas() const { return ledger_; }
   [[nodiscard]] bool KnowsNodes() const { return setup_.Listed("Node") || !setup_.node_pools.empty(); }
@@ -73,6 +81,9 @@ class Twin {
   void SubmitUnseen(const Objects& live, std::set<std::array<std::string, 3>> seen);
   void AdoptUnseenPods(TwinJob& job, bool has_pods_elsewhere);
   void AddWorkload(TwinJob job, const kueue::Workload& workload);
+  TwinJob& Add(TwinJob job);
+  void AddLacks(const std::vector<PodSet>& sets, TwinJob& job) const;
+  TwinJob& AddPods(const Job& job, std::optional<volcano::Membership> group);
   void ReadSetup();
 
   void StartPods(TwinJob& job);
@@ -84,13 +95,22 @@ class Twin {
   bool PlacePods(size_t id, bool may_grow);
   bool PlaceAll(bool may_grow);
 
+  void ConfigureVolcano();
+  void CreateVolcanoPods(size_t id);
+  std::set<size_t> Follow(const volcano::Cycle& cycle);
+  // Until nothing more happens. Returns whether it evicted any.
+  bool RunVolcano(std::vector<size_t>& circling);
+  void GrowForVolcano();
+
   Objects setup_;
   std::optional<Time> now_;
   Start start_;
   kueue::Admitter admitter_;
   Placer placer_{setup_};
   QuotaLedger ledger_;
+  volcano::Board volcano_;
   std::deque<TwinJob> jobs_;
+  std::set<size_t> unended_;  // Less Volcano's, which its board has.
   std::vector<size_t> job_of_entry_;
   std::vector<Eviction> evictions_;
   bool has_grown_ = false;

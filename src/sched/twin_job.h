@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sched/placement/placer.h"
+#include "sched/volcano/membership.h"
 
 namespace gpuplan {
 
@@ -30,6 +31,7 @@ struct TwinJob {
   std::string name;
   std::optional<kueue::Workload> workload;
   size_t entry = 0;  // Its workload's, in the admitter.
+  std::optional<volcano::Membership> group;  // If Volcano schedules it. It is then never kQueued.
   bool is_gang = false;
   bool is_bare = false;      // A pod that no controller makes again.
   bool runs_unseen = false;  // The cluster has admitted it, and its pods were not read.

@@ -2,6 +2,7 @@
 
 #include "sched/kueue/admitted_pods.h"
 #include "sched/twin.h"
+#include "sched/kueue/from_job.h"
 
 namespace gpuplan {
 namespace {
@@ -25,6 +26,13 @@ void AddLoss(GpuCount count, int64_t pods, std::optional<Duration> ran, Eviction
 
 std::optional<Duration> TimeSince(std::optional<Time> start, std::optional<Time> now) {
   return start && now ? std::optional(Interval{*start, *now}.Length()) : std::nullopt;
+}
+
+// Volcano's gangs can spare the pods beyond their minimum.
+bool BreaksGang(const TwinJob& job, size_t lost) {
+  if (!job.group) return job.is_gang;
+  const int64_t spare = std::ssize(job.pods) + std::ssize(job.group->succeeded) - job.group->MinMember();
+  return spare >= 0 && spare < static_cast<int64_t>(lost);
 }
 
 int64_t TopPriority(const TwinJob& job) {
@@ -77,7 +85,8 @@ void Twin::Interrupt(const std::vector<PodId>& victims, EvictionCause cause, std
   for (const PodId pod : victims) by_job[placer_.hosts.PodAt(pod).job].push_back(pod);
   for (const auto& [id, pods] : by_job) {
     TwinJob& job = jobs_[id];
-    Eviction& eviction = evictions_.emplace_back(StopPods(id, job.is_gang ? job.pods : pods));
+    const bool breaks = BreaksGang(job, pods.size());
+    Eviction& eviction = evictions_.emplace_back(StopPods(id, breaks ? job.pods : pods));
     eviction.cause = cause;
     eviction.by = by;
     job.since = now_;
@@ -90,6 +99,10 @@ void Twin::Interrupt(const std::vector<PodId>& victims, EvictionCause cause, std
       if (cause == EvictionCause::kNodeDrained && IsPlacedByTopology(job)) admitter_.Requeue(job.entry);
       if (admitter_[job.entry].HoldsQuota()) StartPods(job);
     }
+    if (!job.group) continue;
+    if (breaks) volcano_.gangs.at(id).is_enqueued = false;
+    volcano_.Put(id, job, placer_.hosts);
+    if (job.pods.empty() && job.lacks.empty()) volcano_.gangs.erase(id);
   }
 }
 
@@ -126,7 +139,7 @@ void Twin::CreatePods(TwinJob& job) {
   }
   for (size_t i = 0; i < created.size(); ++i) {
     TwinJob::Lack& lack = job.lacks[i];
-    if (job.is_gang && !job.reasons.empty()) {
+    if (job.is_gang && !job.group && !job.reasons.empty()) {
       ledger_.Create(lack.waiting.shape, -std::exchange(created[i], 0));
     }
     lack.uncreated -= created[i];
@@ -137,6 +150,7 @@ void Twin::CreatePods(TwinJob& job) {
 // Returns whether it evicted any.
 bool Twin::PlacePods(size_t id, bool may_grow) {
   TwinJob& job = jobs_[id];
+  if (job.group) return false;
   CreatePods(job);
   if (!KnowsNodes() || (job.is_gang && !job.reasons.empty())) return false;
   std::vector<Batch> batches;
@@ -160,7 +174,7 @@ bool Twin::PlacePods(size_t id, bool may_grow) {
 
 std::vector<size_t> Twin::PlacementOrder() const {
   std::vector<size_t> order;
-  for (size_t id = 0; id < jobs_.size(); ++id) {
+  for (const size_t id : unended_) {
     if (jobs_[id].Lacking() > 0 && !jobs_[id].is_held) order.push_back(id);
   }
   std::ranges::stable_sort(order, {}, [&](size_t id) {
@@ -188,14 +202,17 @@ Twin::Outcome Twin::Settle() {
       decided.insert(decision.workload);
     }
     for (const size_t entry : settled.circling) outcome.circling.push_back(job_of_entry_[entry]);
-    for (TwinJob& job : jobs_) {
+    for (const size_t id : unended_) {
+      TwinJob& job = jobs_[id];
       if (!job.workload || (admitter_[job.entry].HoldsQuota() && !decided.contains(job.entry))) continue;
       // This also clears out those that the cluster was already evicting.
-      StopPods(job_of_entry_[job.entry], job.pods);
+      StopPods(id, job.pods);
       DropLacks(job);
       if (admitter_[job.entry].HoldsQuota()) StartPods(job);
     }
     goes_on = PlaceAll(false);
+    // What Volcano evicts may leave room for the others.
+    goes_on |= RunVolcano(outcome.circling);
   }
   outcome.evictions = std::exchange(evictions_, {});
   return outcome;
@@ -206,14 +223,17 @@ void Twin::Grow() {
     for (const Node& node : placer_.growth.Arriving()) placer_.hosts.Put(node);
   }
   for (int round = 0; PlaceAll(true) && round < kMostRounds;) ++round;
+  if (!volcano_.gangs.empty()) GrowForVolcano();
   evictions_.clear();
 }
 
 std::vector<Eviction> Twin::AddReplica(const Job& replica, bool may_be_queued) {
-  if (may_be_queued) {
+  // A replica's pods do not tell which of Volcano's queues is theirs, so they go to kube-scheduler.
+  const auto workloads = may_be_queued ? kueue::WorkloadsFor(replica, setup_) : std::vector<kueue::Workload>();
+  if (!workloads || !workloads->empty()) {
     Submit(replica);
   } else {
-    SubmitPods(replica);
+    AddPods(replica, std::nullopt).is_submitted = may_be_queued;
   }
   const size_t id = jobs_.size() - 1;
   TwinJob& job = jobs_[id];

@@ -38,7 +38,7 @@ bool IsWellKnownKey(std::string_view key) {
                    "batch.kubernetes.io/", "nvidia.com/", "cloud.google.com/gke-", "eks.amazonaws.com/",
                    "karpenter.sh/", "kubernetes.azure.com/", "kueue.x-k8s.io/", "gpuplan/",
                    "jobset.sigs.k8s.io/", "serving.knative.dev/", "serving.kserve.io/",
-                   "autoscaling.knative.dev/", "leaderworkerset.sigs.k8s.io/"});
+                   "autoscaling.knative.dev/", "leaderworkerset.sigs.k8s.io/", "volcano.sh/"});
 }
 
 // A pod of one of these has only a generated suffix, unlike those that are named after their node.
@@ -46,7 +46,7 @@ bool IsSystemName(std::string_view name) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"default", "kube-system", "gpu-operator", "nvidia-gpu-operator", "monitoring", "runai-reservation",
        "kai-resource-reservation", "dcgm-exporter", "nvidia-dcgm-exporter", "nvidia-device-plugin-daemonset",
-       "gpu-feature-discovery", "gpu.nvidia.com", "mig.nvidia.com", "true", "false"});
+       "gpu-feature-discovery", "gpu.nvidia.com", "mig.nvidia.com", "volcano", "root", "system-cluster-critical", "system-node-critical", "true", "false"});
   constexpr size_t kSuffix = 6;
   const bool is_pod = name.size() > kSuffix && name[name.size() - kSuffix] == '-' &&
                       StartsWithAny(name, {"nvidia-d", "dcgm-", "gpu-feature-"});
@@ -168,6 +168,18 @@ NameMap<std::string> NodeAliases(const Capture& capture) {
   return aliases;
 }
 
+// A pattern would match no alias.
+void SpellOutPatterns(Objects& objects) {
+  std::vector<std::string> nodes;
+  nodes.reserve(objects.nodes.size());
+  for (const Node& node : objects.nodes) nodes.push_back(node.meta.name);
+  for (volcano::HyperNode& hyper : objects.hypernodes) {
+    for (const std::string& pattern : std::exchange(hyper.node_patterns, {})) {
+      Append(hyper.nodes, volcano::NamesMatching(pattern, nodes).value_or(std::vector<std::string>()));
+    }
+  }
+}
+
 // A note quotes names and addresses, and a custom query may.
 void DropFreeText(Capture& capture) {
   for (CapturedNote& note : capture.notes) note.text.clear();
@@ -187,6 +199,7 @@ void DropFreeText(Capture& capture) {
 
 void Redact(Capture& capture, std::string_view team_label) {
   DropFreeText(capture);
+  for (ClusterInputs& cluster : capture.clusters) SpellOutPatterns(cluster.objects);
   std::set<std::string> names;
   NameWalker(team_label, [&](const std::string& name) { names.insert(name); }).Walk(capture);
   NameMap<std::string> aliases = NodeAliases(capture);

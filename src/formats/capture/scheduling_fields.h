@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/capture/fields.h"
+#include "formats/capture/volcano_fields.h"
 
 // The fields of what only the scheduler's twin reads. See fields.h.
 namespace gpuplan {
@@ -78,6 +79,8 @@ void Fields(auto& v, PodSpec& x) {
   v.Name("nodeName", x.node_name);
   v.Name("podGroup", x.pod_group);
   v.Name("kueueWorkload", x.kueue_workload);
+  v.Name("volcanoQueue", x.volcano_queue);
+  v("isUnevictable", x.is_unevictable);
   v("neverPreempts", x.never_preempts);
   v("gated", x.gated);
   v("hasDeadline", x.has_deadline);
@@ -101,6 +104,7 @@ void Fields(auto& v, Job& x) {
   v("created", x.created);
   v("finished", x.finished);
   v("features", x.features);
+  v("podGroup", x.group);
 }
 
 void Fields(auto& v, PriorityClass& x) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/objects/fields.h"
 #include "formats/objects/pod_spec.h"
+#include "formats/objects/volcano.h"
 
 namespace gpuplan {
 namespace {
@@ -46,20 +47,12 @@ Status CheckContainers(JsonView spec) {
   return Ok();
 }
 
-Status AddSet(std::string name, Result<int64_t> count, JsonView pod_template, Job& job) {
-  RETURN_IF_ERROR(count);
-  RETURN_IF_ERROR(InContext("its pod template", CheckContainers(pod_template["spec"])));
-  ASSIGN_OR_RETURN(PodSet pods, DecodePodSet(std::move(name), *count, pod_template, job));
-  job.pod_sets.push_back(std::move(pods));
-  return Ok();
-}
-
 Status AddReplicatedJobs(JsonView spec, Job& job) {
   for (const JsonView each : spec["replicatedJobs"].Elements()) {
     const JsonView job_spec = each["template"]["spec"];
     ASSIGN_OR_RETURN(const int64_t replicas, DecodeCount(each, "replicas", 1));
     ASSIGN_OR_RETURN(const int64_t pods, PodsAtOnce(job_spec));
-    RETURN_IF_ERROR(AddSet(each["name"].Text(), replicas * pods, job_spec["template"], job));
+    RETURN_IF_ERROR(AddPodSet(each["name"].Text(), replicas * pods, job_spec["template"], job));
     job.pod_sets.back().labels.Add("jobset.sigs.k8s.io/jobset-name", job.meta.name);
     job.pod_sets.back().labels.Add("jobset.sigs.k8s.io/replicatedjob-name", each["name"].Text());
   }
@@ -67,7 +60,7 @@ Status AddReplicatedJobs(JsonView spec, Job& job) {
 }
 
 Status AddBatchJob(JsonView object, Job& job) {
-  RETURN_IF_ERROR(AddSet("main", PodsAtOnce(object["spec"]), object["spec"]["template"], job));
+  RETURN_IF_ERROR(AddPodSet("main", PodsAtOnce(object["spec"]), object["spec"]["template"], job));
   PodSet& pods = job.pod_sets.back();
   for (const char* key : {"job-name", "batch.kubernetes.io/job-name"}) pods.labels.Add(key, job.meta.name);
   const std::optional<int64_t> least =
@@ -77,12 +70,12 @@ Status AddBatchJob(JsonView object, Job& job) {
 }
 
 Status AddRayCluster(JsonView spec, Job& job) {
-  RETURN_IF_ERROR(AddSet("head", 1, spec["headGroupSpec"]["template"], job));
+  RETURN_IF_ERROR(AddPodSet("head", 1, spec["headGroupSpec"]["template"], job));
   for (const JsonView group : spec["workerGroupSpecs"].Elements()) {
     ASSIGN_OR_RETURN(const int64_t replicas, DecodeCount(group, "replicas", 1));
     ASSIGN_OR_RETURN(const int64_t hosts, DecodeCount(group, "numOfHosts", 1));
     RETURN_IF_ERROR(
-        AddSet(group["groupName"].Text(), replicas * std::max<int64_t>(1, hosts), group["template"], job));
+        AddPodSet(group["groupName"].Text(), replicas * std::max<int64_t>(1, hosts), group["template"], job));
   }
   return Ok();
 }
@@ -91,7 +84,7 @@ Status AddRayCluster(JsonView spec, Job& job) {
 Status AddRayJob(JsonView spec, Job& job) {
   RETURN_IF_ERROR(AddRayCluster(spec["rayClusterSpec"], job));
   if (spec["submissionMode"] && spec["submissionMode"].String() != "K8sJobMode") return Ok();
-  if (spec["submitterPodTemplate"]) return AddSet("submitter", 1, spec["submitterPodTemplate"], job);
+  if (spec["submitterPodTemplate"]) return AddPodSet("submitter", 1, spec["submitterPodTemplate"], job);
   const Container usual{.requests = {{"cpu", 500}, {"memory", 200 << 20}},
                         .limits = {{"cpu", 1000}, {"memory", 1 << 30}}};
   job.pod_sets.push_back(
@@ -101,16 +94,17 @@ Status AddRayJob(JsonView spec, Job& job) {
 
 Status AddPodSets(JsonView object, Job& job) {
   const JsonView spec = object["spec"];
-  if (job.kind == "Pod") return AddSet("main", 1, object, job);
+  if (job.kind == "Pod") return AddPodSet("main", 1, object, job);
+  if (IsVolcanoJob(job.kind, object)) return DecodeVolcanoTasks(object, job);
   if (job.kind == "Job") return AddBatchJob(object, job);
   if (job.kind == "JobSet") return AddReplicatedJobs(spec, job);
   if (job.kind == "RayJob") return AddRayJob(spec, job);
   if (job.kind == "RayCluster") return AddRayCluster(spec, job);
   const std::string_view key = ReplicaSpecsKey(job.kind);
-  if (key.empty()) return AddSet("main", DecodeCount(spec, "replicas", 1), spec["template"], job);
+  if (key.empty()) return AddPodSet("main", DecodeCount(spec, "replicas", 1), spec["template"], job);
   for (const std::string_view role : kKubeflowRoles) {
     if (const JsonView replicas = spec[key][role]) {
-      RETURN_IF_ERROR(AddSet(Lower(role), DecodeCount(replicas, "replicas", 1), replicas["template"], job));
+      RETURN_IF_ERROR(AddPodSet(Lower(role), DecodeCount(replicas, "replicas", 1), replicas["template"], job));
     }
   }
   return Ok();
@@ -119,7 +113,8 @@ Status AddPodSets(JsonView object, Job& job) {
 bool HasEnded(JsonView object) {
   const auto holds = [&](const char* type) { return TrueCondition(object, type).IsObject(); };
   return std::ranges::any_of(std::array{"Complete", "Completed", "Succeeded", "Failed"}, holds) ||
-         Has(std::array{"Complete", "Failed"}, object["status"]["jobDeploymentStatus"].String());
+         Has(std::array{"Complete", "Failed"}, object["status"]["jobDeploymentStatus"].String()) ||
+         Has(std::array{"Completed", "Failed", "Aborted", "Terminated"}, object["status"]["state"]["phase"].String());
 }
 
 }  // namespace
@@ -133,8 +128,7 @@ void NoteFeature(Feature feature, bool is_used, std::vector<Feature>& features) 
   if (is_used && !Has(features, feature)) features.push_back(feature);
 }
 
-bool IsJobKind(std::string_view kind, JsonView object) {
-  if (object["apiVersion"].String().starts_with("batch.volcano.sh/")) return false;
+bool IsJobKind(std::string_view kind) {
   return Has(std::array{"Pod", "Job", "JobSet", "Deployment", "ReplicaSet", "StatefulSet", "RayJob",
                         "RayCluster", "Notebook"},
              kind) ||
@@ -169,6 +163,14 @@ Result<PodSet> DecodePodSet(std::string name, int64_t count, JsonView pod_templa
   return pods;
 }
 
+Status AddPodSet(std::string name, Result<int64_t> count, JsonView pod_template, Job& job) {
+  RETURN_IF_ERROR(count);
+  RETURN_IF_ERROR(InContext("its pod template", CheckContainers(pod_template["spec"])));
+  ASSIGN_OR_RETURN(PodSet pods, DecodePodSet(std::move(name), *count, pod_template, job));
+  job.pod_sets.push_back(std::move(pods));
+  return Ok();
+}
+
 std::optional<ShortJob> ShortOfPods(const Job& job, JsonView object) {
   const JsonView spec = object["spec"];
   const JsonView status = object["status"];
@@ -191,6 +193,7 @@ Result<Job> DecodeJob(std::string_view kind, JsonView object) {
   ASSIGN_OR_RETURN(job.meta, DecodeMetadata(metadata, true));
   RETURN_IF_ERROR(AddPodSets(object, job));
   if (job.pod_sets.empty()) return BadInput("it makes no pods");
+  if (!job.group) job.group = GroupMadeFor(job, object);
   job.finished = HasEnded(object);
   NoteFeature(Feature::kExecutionTime, metadata["labels"]["kueue.x-k8s.io/max-exec-time-seconds"].IsScalar(),
               job.features);

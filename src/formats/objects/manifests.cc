@@ -19,24 +19,39 @@ Status AddToSetup(const std::string& kind, JsonView object, Manifests& manifests
   Objects decoded;
   RETURN_IF_ERROR(DecodeObject(kind, object, Detail::kScheduling, decoded));
   RETURN_IF_ERROR(InContext(about, CheckKueueRules(decoded)));
+  RETURN_IF_ERROR(InContext(about, CheckVolcanoRules(object, decoded)));
   if (!decoded.kueue_workloads.empty()) {
     manifests.submissions.emplace_back(std::move(decoded.kueue_workloads.front()));
     return Ok();
   }
   constexpr auto kAlsoRead = std::to_array<std::string_view>(
       {"Node", "Namespace", "ResourceQuota", "ResourceSlice", "ResourceClaim"});
-  if (!IsSchedulingObject(kind, object) && !Has(kAlsoRead, kind) && decoded.kueue_configs.empty()) {
-    const std::string name = kind == "Job" ? object["apiVersion"].Text() + " Job" : kind;
-    if (!Has(manifests.ignored, name)) manifests.ignored.push_back(name);
+  if (!IsSchedulingObject(kind, object) && !Has(kAlsoRead, kind) && decoded.kueue_configs.empty() && decoded.volcano_configs.empty()) {
+    if (!Has(manifests.ignored, kind)) manifests.ignored.push_back(kind);
     return Ok();
   }
   std::string name = kind;
   ForEachListMember([&](const char* /*list*/, auto list) {
     for (const auto& each : decoded.*list) name = ObjectName(kind, each.meta);
   });
+  if (!decoded.volcano_configs.empty()) name += "/" + object["metadata"]["name"].Text();
   (Has(manifests.applied, name) ? manifests.repeated : manifests.applied).push_back(name);
   manifests.setup.Merge(std::move(decoded));
   return Ok();
+}
+
+// To Volcano, all the pods that name one PodGroup are one job.
+void AddSubmission(Job job, Manifests& manifests) {
+  const PodSpec& spec = *job.pod_sets.front().spec;
+  const bool joins_group = spec.scheduler == volcano::kSchedulerName && !spec.pod_group.empty();
+  for (Submission& each : joins_group ? std::span(manifests.submissions) : std::span<Submission>()) {
+    Job* other = std::get_if<Job>(&each);
+    if (other == nullptr || other->meta.ns != job.meta.ns || other->pod_sets.front().spec->pod_group != spec.pod_group) continue;
+    other->kind = "PodGroup";
+    other->meta.name = spec.pod_group;
+    return Append(other->pod_sets, std::move(job.pod_sets));
+  }
+  manifests.submissions.emplace_back(std::move(job));
 }
 
 Status AddManifest(JsonView object, Manifests& manifests) {
@@ -50,11 +65,11 @@ Status AddManifest(JsonView object, Manifests& manifests) {
   if (kind.empty()) {
     return BadInput("it is not an object with a kind", "Give Kubernetes manifests. Render a template first.");
   }
-  if (!IsJobKind(kind, object)) return AddToSetup(kind, object, manifests);
+  if (!IsJobKind(kind)) return AddToSetup(kind, object, manifests);
   ASSIGN_OR_RETURN(
       Job job, InContext(fmt::format("{} \"{}\"", Excerpt(kind), Excerpt(object["metadata"]["name"].Text())),
                          DecodeJob(kind, object)));
-  manifests.submissions.emplace_back(std::move(job));
+  AddSubmission(std::move(job), manifests);
   return Ok();
 }
 
@@ -82,7 +97,7 @@ Result<ScenarioStep> DecodeStep(JsonView json) {
   const bool submits = step.action == ScenarioStep::Action::kSubmit;
   if (read.submissions.size() != (submits ? 1 : 0) || read.applied.size() != (submits ? 0 : 1)) {
     return BadInput(fmt::format("{} does not take this object", key),
-                    "Submit one Workload or job, or apply one of Kueue's other objects.");
+                    "Submit one Workload or job, or apply one of Kueue's or Volcano's other objects.");
   }
   step.name = submits ? JobIn(read.submissions.front()).meta.name : value["metadata"]["name"].Text();
   return step;

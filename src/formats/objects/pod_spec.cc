@@ -128,6 +128,15 @@ NodeConstraints DecodeConstraints(JsonView spec) {
   return constraints;
 }
 
+bool IsUnevictable(JsonView metadata) {
+  for (const char* map : {"annotations", "labels"}) {
+    if (const JsonView value = metadata[map]["volcano.sh/preemptable"]) {
+      return !Has(std::array{"1", "t", "T", "true", "True", "TRUE"}, value.Text());
+    }
+  }
+  return false;
+}
+
 Result<PodSpec> DecodePodSpec(JsonView pod) {
   const JsonView spec = pod["spec"];
   const JsonView annotations = pod["metadata"]["annotations"];
@@ -153,6 +162,8 @@ Result<PodSpec> DecodePodSpec(JsonView pod) {
   if (decoded.pod_group.empty()) {
     decoded.pod_group = pod["metadata"]["labels"]["scheduling.x-k8s.io/pod-group"].Text();
   }
+  decoded.volcano_queue = annotations["scheduling.volcano.sh/queue-name"].Text();
+  decoded.is_unevictable = IsUnevictable(pod["metadata"]);
   decoded.kueue_workload = annotations["kueue.x-k8s.io/workload"].Text();
   decoded.never_preempts = spec["preemptionPolicy"].String() == "Never";
   decoded.gated = std::ranges::any_of(spec["schedulingGates"].Elements(), [](JsonView gate) {

@@ -10,6 +10,9 @@ namespace gpuplan {
 Result<PodSpec> DecodeContainers(JsonView spec);
 NodeConstraints DecodeConstraints(JsonView spec);
 
+// Whether volcano.sh/preemptable is there, and is anything but true.
+bool IsUnevictable(JsonView metadata);
+
 // Of a Pod or a pod template.
 Result<PodSpec> DecodePodSpec(JsonView pod);
 

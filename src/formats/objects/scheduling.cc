@@ -8,6 +8,7 @@
 #include "formats/objects/kueue.h"
 #include "formats/objects/pod_spec.h"
 #include "formats/objects/statements.h"
+#include "formats/objects/volcano.h"
 
 namespace gpuplan {
 namespace {
@@ -148,6 +149,7 @@ Status DecodePrometheusRule(JsonView json, Objects& objects) {
 void DecodeController(std::string_view kind, JsonView object, Objects& objects) {
   const Result<Job> job = DecodeJob(kind, object);
   if (!job) return;
+  if (IsVolcanoJob(kind, object)) return objects.jobs.push_back(*job);
   if (object["metadata"]["labels"][kQueueLabel]) objects.jobs.push_back(*job);
   if (std::optional<ShortJob> lacking = ShortOfPods(*job, object)) {
     objects.short_jobs.push_back(*std::move(lacking));
@@ -169,6 +171,9 @@ constexpr auto kSchedulingKinds = std::to_array<SchedulingKind>({
     {"WorkloadPriorityClass", "kueue.x-k8s.io", DecodeWorkloadPriorityClass},
     {"Workload", "kueue.x-k8s.io", DecodeKueueWorkload},
     {"Configuration", "config.kueue.x-k8s.io", DecodeKueueConfig},
+    {"Queue", "scheduling.volcano.sh", DecodeVolcanoQueue},
+    {"PodGroup", "scheduling.volcano.sh", DecodePodGroup},
+    {"HyperNode", "topology.volcano.sh", DecodeHyperNode},
     {"PriorityClass", "scheduling.k8s.io", DecodePriorityClass},
     {"LimitRange", "v1", DecodeLimitRange},
     {"RuntimeClass", "node.k8s.io", DecodeRuntimeClass},
@@ -200,11 +205,14 @@ bool IsSchedulingObject(std::string_view kind, JsonView object) {
 
 Status DecodeForScheduling(std::string_view kind, JsonView object, Objects& objects) {
   if (const SchedulingKind* known = FindSchedulingKind(kind, object)) return known->decode(object, objects);
-  if (kind == "ConfigMap") return DecodeKueueConfigMap(object, objects);
+  if (kind == "ConfigMap") {
+    RETURN_IF_ERROR(DecodeVolcanoConfigMap(object, objects));
+    return DecodeKueueConfigMap(object, objects);
+  }
   if (kind == "ResourceSlice") return DecodeDeviceSlice(object, objects);
   if (kind == "ResourceClaim") return DecodeDeviceClaim(object, objects);
   if (kind == "Event") return DecodeEvent(object, objects);
-  if (kind != "Pod" && IsJobKind(kind, object) && object["spec"]) DecodeController(kind, object, objects);
+  if (kind != "Pod" && IsJobKind(kind) && object["spec"]) DecodeController(kind, object, objects);
   return Ok();
 }
 

@@ -81,12 +81,18 @@ std::vector<Blocker> BlockersIn(std::string_view text, std::span<const Phrase> p
   return blockers.empty() ? std::vector{Blocker::kUnknown} : blockers;
 }
 
+// Volcano counts a gang's pods as "Unschedulable" whatever holds them, and only then may say what does.
+std::string_view WithoutGangSummary(std::string_view text) {
+  if (!Contains(text, "pod group is ")) return text;
+  return text.substr(std::min(text.find("Origin reason"), text.size()));
+}
+
 std::vector<Blocker> BlockersOf(StatementTopic topic, std::string_view reason, std::string_view text) {
   switch (topic) {
     case StatementTopic::kUnadmitted:
       return BlockersIn(text, kKueuePhrases);
     case StatementTopic::kUnscheduled:
-      return BlockersIn(text, kSchedulerPhrases);
+      return BlockersIn(WithoutGangSummary(text), kSchedulerPhrases);
     case StatementTopic::kBackoff:
       return {Blocker::kQueueOrder};
     case StatementTopic::kCheck:

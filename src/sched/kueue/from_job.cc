@@ -25,6 +25,7 @@ tl::expected<int64_t, Message> PriorityOf(const Job& job, const Objects& objects
 }  // namespace
 
 tl::expected<std::vector<Workload>, Message> WorkloadsFor(const Job& job, const Objects& objects) {
+  if (job.IsVcjob()) return {};
   Workload workload{job};
   workload.queue = job.meta.labels[kQueueLabel];
   if (workload.queue.empty() && FindObject(objects.local_queues, job.meta.ns, "default") != nullptr) {

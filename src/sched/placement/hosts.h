@@ -71,6 +71,8 @@ class Hosts {
   void AdoptClaims(const std::vector<DeviceClaim>& claims, const NameMap<PodId>& pods_by_name);
   // Takes it off its node, or puts it back just as it was.
   void SetBound(PodId pod, bool is_bound);
+  // It must be off its node.
+  void ForgetLastPod() { pods_.pop_back(); }
 
   // The claims that a pod on this host would have to have allocated. Empty if one that it shares is
   // elsewhere.

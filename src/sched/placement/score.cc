@@ -77,7 +77,7 @@ class ResourceScores {
 
 }  // namespace
 
-HostId BestHost(const Filter& filter, std::span<const HostId> feasible, Hosts& hosts) {
+std::vector<int64_t> PreferenceScores(const Filter& filter, std::span<const HostId> feasible, const Hosts& hosts) {
   const PodSpec& spec = *filter.shape.spec;
   const auto each_host = [&](const auto& score_of) {
     Scores scores;
@@ -85,9 +85,7 @@ HostId BestHost(const Filter& filter, std::span<const HostId> feasible, Hosts& h
     for (const HostId host : feasible) scores.push_back(score_of(hosts[host]));
     return scores;
   };
-  const ResourceScores resources(filter.shape, hosts.ResourceNames());
-  Scores total =
-      each_host([&](const Host& host) { return resources.LeastAllocated(host) + resources.Balanced(host); });
+  Scores total(feasible.size());
   const auto add = [&](int64_t weight, const Scores& scores) {
     for (size_t i = 0; i < total.size(); ++i) total[i] += weight * scores[i];
   };
@@ -107,6 +105,15 @@ HostId BestHost(const Filter& filter, std::span<const HostId> feasible, Hosts& h
   add(2, ScaledToHighest(each_host(preferred), false));
   add(2, ScaledToRange(each_host([&](const Host& host) { return filter.neighbours.Attraction(host.node); })));
   if (!spec.spread.empty()) add(2, SpreadScores(filter.neighbours.Crowding(feasible)));
+  return total;
+}
+
+HostId BestHost(const Filter& filter, std::span<const HostId> feasible, Hosts& hosts) {
+  const ResourceScores resources(filter.shape, hosts.ResourceNames());
+  Scores total = PreferenceScores(filter, feasible, hosts);
+  for (size_t i = 0; i < total.size(); ++i) {
+    total[i] += resources.LeastAllocated(hosts[feasible[i]]) + resources.Balanced(hosts[feasible[i]]);
+  }
   return feasible[static_cast<size_t>(std::ranges::max_element(total) - total.begin())];
 }
 

@@ -50,6 +50,18 @@ std::set<std::pair<std::string, GroupAndKind>> ControllersToRead(const Objects& 
   return lists;
 }
 
+// Kubeflow's operator makes no pod until its PodGroup is enqueued, so only the job tells what it asks for.
+std::set<GroupAndKind> OperatorsThatWait(const Objects& objects) {
+  std::set<GroupAndKind> kinds;
+  for (const volcano::PodGroup& group : objects.pod_groups) {
+    const std::optional<OwnerRef>& owner = group.meta.owner;
+    if (group.phase == volcano::Phase::kPending && owner && owner->api_version.starts_with("kubeflow.org/")) {
+      kinds.emplace("kubeflow.org", owner->kind);
+    }
+  }
+  return kinds;
+}
+
 class Lister {
  public:
   Lister(KubeClient& client, const Needs& needs, Notes& notes)
@@ -224,6 +236,7 @@ class Lister {
       AddDiscovered({"kueue.x-k8s.io", kind}, false);
     }
     if (!live_.objects.cluster_queues.empty() && !server_failed_) AddKueueSettings();
+    AddVolcano();
     if (!home_.empty() || SomeWaitWithVolumes(live_.objects)) {
       Resource claims = InNamespaces("PersistentVolumeClaim", "persistentvolumeclaims");
       if (!SomeWaitWithVolumes(live_.objects)) claims.only_namespace = home_;
@@ -255,10 +268,29 @@ class Lister {
     }
     const std::string ns =
         objects.kueue_controllers.empty() ? "kueue-system" : objects.kueue_controllers.front().meta.ns;
-    const Status read = client_.GetConfigMap(ns, "kueue-manager-config").and_then([&](const auto& map) {
-      return map ? DecodeObject("ConfigMap", map->Root(), detail_, objects) : Ok();
+    AddSettings(ns, "kueue-manager-config", "reading Kueue's settings");
+  }
+
+  void AddVolcano() {
+    Objects& objects = live_.objects;
+    for (const char* kind : {"Queue", "PodGroup"}) AddDiscovered({"scheduling.volcano.sh", kind}, false);
+    if (objects.volcano_queues.empty() && objects.pod_groups.empty()) return;
+    AddDiscovered({"topology.volcano.sh", "HyperNode"}, false);
+    AddDiscovered({"batch.volcano.sh", "Job"}, false);
+    for (const GroupAndKind& kind : OperatorsThatWait(objects)) AddDiscovered(kind, false);
+    if (server_failed_ || objects.volcano_queues.empty()) return;
+    const auto scheduler = std::ranges::find_if(objects.pods, [](const Pod& pod) {
+      return pod.meta.labels["app"] == "volcano-scheduler" && pod.meta.name.starts_with("volcano-scheduler-");
     });
-    if (!read) notes_->Warn(read.error().In("reading Kueue's settings"));
+    AddSettings(scheduler != objects.pods.end() ? scheduler->meta.ns : "volcano-system",
+                "volcano-scheduler-configmap", "reading Volcano's settings");
+  }
+
+  void AddSettings(const std::string& ns, const std::string& name, const char* context) {
+    const Status read = client_.GetConfigMap(ns, name).and_then([&](const auto& map) {
+      return map ? DecodeObject("ConfigMap", map->Root(), detail_, live_.objects) : Ok();
+    });
+    if (!read) notes_->Warn(read.error().In(context));
   }
 
   KubeClient& client_;
