@@ -7,6 +7,9 @@ from pathlib import Path
 PURE = ["base", "model", "fleet", "sched", "analysis"]
 LAYERS = PURE + ["formats", "demo", "sources", "report", "commands", "mcp", "server", "cli"]
 
+# Their one way to use more cores, which leaves no trace in a result.
+THREADS = ("parallel.h", "#include <thread>")
+
 INCLUDE = re.compile(r'^\s*#\s*include\s*"([^/"]+)/')
 NAMESPACE = re.compile(r"^namespace (gpuplan\S*)", re.MULTILINE)
 TYPE = re.compile(r"^(?:struct|class|enum class) (\w+)[^;\n]*\{", re.MULTILINE)
@@ -26,7 +29,7 @@ def problems_in(path: Path, layer: str) -> list[str]:
         include = INCLUDE.match(line)
         if include and include[1] not in allowed:
             problems.append(f"{path}:{number}: {layer} may not include {include[1]}")
-        if layer in PURE and IMPURE.search(line):
+        if layer in PURE and IMPURE.search(line) and (path.name, line) != THREADS:
             problems.append(f"{path}:{number}: {layer} may use no I/O, clock or JSON library")
     return problems
 

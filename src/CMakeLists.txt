@@ -18,7 +18,7 @@ function(gpuplan_embed layer header)
 endfunction()
 
 gpuplan_layer(base)
-target_link_libraries(gpuplan_base PUBLIC fmt::fmt tl::expected)
+target_link_libraries(gpuplan_base PUBLIC fmt::fmt tl::expected Threads::Threads)
 gpuplan_layer(model USES base)
 gpuplan_layer(fleet USES model)
 gpuplan_layer(sched USES fleet)

@@ -112,9 +112,10 @@ def test_the_fewest_nodes_and_their_price(gpuplan, gpus, growth, nodes, replicas
     assert action["costPerMonth"] == result["plan"]["costPerMonth"] == nodes * NODE_COST
 
 
-def test_an_exact_fit_buys_nothing(gpuplan):
-    """40 × 2 is no more than 8 replicas serve."""
-    assert forecast(gpuplan, lab(rate=40), 100)["actions"] == []
+def test_nothing_is_bought_short_of_an_exact_fit(gpuplan):
+    """40 × 2 fills 8 replicas."""
+    assert forecast(gpuplan, lab(rate=40), 99)["actions"] == []
+    assert forecast(gpuplan, lab(rate=40), 100)["actions"] != []
 
 
 def test_nodes_are_like_the_largest_and_priced_as_it_is(gpuplan):

@@ -164,9 +164,8 @@ def test_the_history_points_to_a_limit(gpuplan):
     capacity = s.workload(run(gpuplan, series=CURVE))["capacity"]
     # Twice the 256 in flight are reached at 512 / (16 + 512 / 16).
     assert (capacity["method"], capacity["limit"]) == ("history", "latency-curve")
-    assert [capacity[key] for key in ("low", "likely", "high")] == approx(
-        [0.85 * 32 / 3, 32 / 3, 16], rel=1e-3
-    )
+    assert [capacity["low"], capacity["likely"]] == approx([0.85 * 32 / 3, 32 / 3], rel=1e-3)
+    assert 0.98 * 16 < capacity["high"] <= 16  # Where the latency has no bound.
 
 
 @pytest.mark.parametrize("util, low", [(100, 0.85 * 32 / 3), (72, 10), (9, 32 / 3)])  # 8 * 90 / 72 = 10

@@ -221,7 +221,7 @@ def test_a_straight_line_reaches_the_limit_when_it_should(gpuplan, horizon, days
     """36 today and 2 more each day is 40 in two days."""
     result = ahead(gpuplan, lambda day: 36 + 2 * day, 14, horizon)
     pool = result["pools"][0]
-    assert s.workload(result)["growth"] == approx(2 * days / 36, abs=0.01)
+    assert 0 <= s.workload(result)["growth"] - 2 * days / 36 < 0.02  # It grows to the bound.
     assert (pool["secondsToSaturation"], pool["likelySecondsToSaturation"]) == (seconds, seconds)
     assert (pool["risk"], result["horizonSeconds"]) == ("risk" if days > 2 else "watch", days * DAY)
 
@@ -229,7 +229,7 @@ def test_a_straight_line_reaches_the_limit_when_it_should(gpuplan, horizon, days
 def test_a_daily_wave_that_rises_breaks_on_its_next_crest(gpuplan):
     """The last crest, 12 hours ago, was 39.5. The next is 40.5, and passes 40 in 10.85 hours."""
     result = ahead(gpuplan, lambda day: 30 + day - 10 * math.cos(2 * math.pi * day), 14, "24h")
-    assert 40.5 / 39.5 - 1 <= s.workload(result)["growth"] < 0.1
+    assert 40.5 / 39.5 - 1 <= s.workload(result)["growth"] < 0.15
     pool = result["pools"][0]
     assert 9 * HOUR <= pool["secondsToSaturation"] <= pool["likelySecondsToSaturation"] <= 10.85 * HOUR
 

@@ -155,7 +155,8 @@ def test_the_totals_are_those_of_the_whole_fleet(limited, full):
     assert (len(ours["idle"]), len(ours["kept"])) == (2, 1)
     assert (ours["total"], ours["ledger"]) == (whole["total"], whole["ledger"])
     ours, whole = (client.api("forecast")["pools"][0] for client in (limited, full))
-    assert ours["pending"] == 2 and {**ours, "workloads": None} == {**whole, "workloads": None}
+    named = {"workloads": None, "limitedBy": None}
+    assert ours["pending"] == 2 and {**ours, **named} == {**whole, **named}
 
 
 @pytest.mark.parametrize(

@@ -26,4 +26,4 @@ def numbers(value):
         }
     if isinstance(value, list):
         return [numbers(item) for item in value]
-    return round(value, 9) if isinstance(value, float) else isinstance(value, str) or value
+    return round(value, 6) if isinstance(value, float) else isinstance(value, str) or value

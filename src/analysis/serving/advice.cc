@@ -1,5 +1,7 @@
 #include "analysis/serving/advice.h"
 
+#include <span>
+
 #include "analysis/serving/describe.h"
 #include "analysis/serving/planner.h"
 #include "base/text.h"
@@ -23,16 +25,19 @@ class Adviser {
  public:
   Adviser(const World& world, Trials& trials) : world_(world), trials_(trials) {}
 
-  // Those that an earlier plan had already are not added again.
-  void AddPlan(const Moves& plan, bool is_recommended) {
+  // Actions that an earlier plan had already are not added again. `trials` are run beside theirs.
+  void AddPlan(const Moves& plan, bool is_recommended, std::vector<Trial> trials = {}) {
     const size_t first = actions_.size();
     std::vector<std::string> ids;
     ids.reserve(plan.size());
     for (const Move& move : plan) ids.push_back(IdOf(move, is_recommended));
-    for (size_t at = 0; at < plan.size(); ++at) {
-      const auto action = std::ranges::find(actions_, ids[at], &TriedAction::id);
-      if (static_cast<size_t>(action - actions_.begin()) >= first) MeasureEffect(plan, ids, at, *action);
+    const size_t given = trials.size();
+    for (TriedAction& action : std::span(actions_).subspan(first)) {
+      const auto at = static_cast<size_t>(std::ranges::find(ids, action.id) - ids.begin());
+      trials.push_back({action.move.site, MadeWith(plan, ids, at, action), ReachOf(plan, action.move.site, action.move.pool)});
     }
+    trials_.Prepare(trials);
+    for (size_t i = first; i < actions_.size(); ++i) MeasureEffect(plan, trials[given + i - first].moves, actions_[i]);
   }
 
   std::vector<TriedAction> Take() && { return std::move(actions_); }
@@ -57,7 +62,7 @@ class Adviser {
 
   // An action is tried with those of its pool that come before it, and with the quotas, which pools share. In
   // a large fleet one ramp has to measure all the actions of a kind.
-  void MeasureEffect(const Moves& plan, const std::vector<std::string>& ids, size_t at, TriedAction& action) {
+  Moves MadeWith(const Moves& plan, const std::vector<std::string>& ids, size_t at, TriedAction& action) const {
     const Move& move = plan[at];
     const bool is_alone = trials_.Affords(move.site, std::ssize(plan));
     Moves made;
@@ -72,6 +77,19 @@ class Adviser {
       made.push_back(other);
       if (i != at) action.tried_with.push_back(ids[i]);
     }
+    return made;
+  }
+
+  static Reach ReachOf(const Moves& plan, size_t site, const std::string& pool) {
+    Reach reach{Reach::Kind::kPools, {pool}};
+    for (const Move& move : plan) {
+      if (move.site == site) reach.pools.insert(move.pool);
+    }
+    return reach;
+  }
+
+  void MeasureEffect(const Moves& plan, const Moves& made, TriedAction& action) {
+    const Move& move = action.move;
     action.absorbs_growth = GrowthServed(move.site, move.pool, plan, made, action.confidence);
     if (move.kind == AdvisedKind::kRoute) {
       const Service& target = world_.services[move.to];
@@ -87,11 +105,7 @@ class Adviser {
 
   double GrowthServed(size_t site, const std::string& pool, const Moves& plan, const Moves& made,
                       Confidence& confidence) {
-    Reach reach{Reach::Kind::kPools, {pool}};
-    for (const Move& move : plan) {
-      if (move.site == site) reach.pools.insert(move.pool);
-    }
-    const Ramp& ramp = trials_.Try(site, made, reach);
+    const Ramp& ramp = trials_.Try(site, made, ReachOf(plan, site, pool));
     const PoolHeadroom headroom = HeadroomOfPool(world_, site, pool, ramp);
     for (const size_t id : world_.IdsIn(site)) {
       const Service& service = world_.services[id];
@@ -172,11 +186,12 @@ Result<Advice> Advise(const World& world, const Request& request, Trials& trials
   advice.cost_per_month = MonthlyCostOfAll(plan, world);
   Append(plan, ThrottlesAfter(plan, world, trials));
   // The report needs this one in any case, and it saves the last action a ramp of its own.
+  std::vector<Trial> with_all;
   for (size_t site = 0; request.taken.empty() && site < world.sites.size(); ++site) {
-    trials.Try(site, plan, {Reach::Kind::kServices});
+    with_all.push_back({site, plan, {Reach::Kind::kServices}});
   }
   Adviser adviser(world, trials);
-  adviser.AddPlan(plan, true);
+  adviser.AddPlan(plan, true, std::move(with_all));
   if (world.sites.size() > 1 && trials.AffordsEverywhere(kRampsOfAPlan)) {
     Moves routes = PlanMoves(world, {.nodes = false, .routes_first = true}, trials, room);
     std::erase_if(routes, [](const Move& move) { return move.kind != AdvisedKind::kRoute; });

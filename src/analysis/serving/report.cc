@@ -135,7 +135,11 @@ Result<Report> ForecastWorkloads(const std::vector<ClusterView>& clusters, const
                 .horizon = request.horizon,
                 .currency = settings.prices.currency};
   Trials trials(world);
-  for (size_t site = 0; site < world.sites.size(); ++site) trials.Base(site);
+  std::vector<Trial> as_it_is;
+  for (size_t site = 0; site < world.sites.size(); ++site) {
+    Append(as_it_is, {{site, {}, {Reach::Kind::kServices}}, {site, {}, {Reach::Kind::kRollouts}}});
+  }
+  trials.Prepare(as_it_is);
   ASSIGN_OR_RETURN(report.advice, Advise(world, request, trials, notes));
   NoteMethod(world, request, report);
   Append(report.forecast.notes, std::move(notes));

@@ -53,8 +53,7 @@ Filter::Filter(const PodShape& pod, Hosts& hosts, const Objects& objects)
       neighbours(pod, hosts, objects),
       hosts_(hosts),
       resources_(hosts.ResourceNames()),
-      room_(RoomFor(pod.requests, hosts.ResourceNames())),
-      node_checks_(hosts.Size()) {}
+      room_(RoomFor(pod.requests, hosts.ResourceNames())) {}
 
 std::optional<NodeRefusal> Filter::CheckNode(HostId host) const {
   const auto check = [&]() -> std::optional<NodeRefusal> {
@@ -67,7 +66,9 @@ std::optional<NodeRefusal> Filter::CheckNode(HostId host) const {
     if (taint == nullptr) return std::nullopt;
     return taint->key.starts_with("node.kubernetes.io/") ? NodeRefusal::kUnschedulable : NodeRefusal::kTaint;
   };
-  std::optional<std::optional<NodeRefusal>>& known = node_checks_[host];
+  NodeChecks& checks = node_checks_ != nullptr ? *node_checks_ : own_checks_;
+  if (host >= checks.size()) checks.resize(hosts_.Size());
+  std::optional<std::optional<NodeRefusal>>& known = checks[host];
   return known ? *known : known.emplace(check());
 }
 

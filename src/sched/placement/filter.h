@@ -23,6 +23,9 @@ enum class NodeRefusal : uint8_t {
   kNuma
 };
 
+// By host, once it has been asked. They do not depend on the pods that are there.
+using NodeChecks = std::vector<std::optional<std::optional<NodeRefusal>>>;
+
 // kube-scheduler's filters and the kubelet's NUMA check, for one pod.
 class Filter {
  public:
@@ -32,9 +35,9 @@ class Filter {
   // Those that no eviction overcomes. The scheduler does not preempt for devices, and knows nothing of NUMA.
   [[nodiscard]] bool RefusesForGood(HostId host) const { return CheckNode(host) || CheckHardware(host); }
   // By its selector and tolerations.
-  [[nodiscard]] bool IsAllowedOn(HostId host) const { return !CheckNode(host); }
-  // Spares it that check, where the answer is known from a pod with the same selector and tolerations.
-  void TakeAsAllowed(HostId host) const { node_checks_[host].emplace(); }
+  [[nodiscard]] std::optional<NodeRefusal> CheckNode(HostId host) const;
+  // Pods with the same selector and tolerations can share those answers. `checks` must outlive it.
+  void ShareNodeChecks(NodeChecks& checks) { node_checks_ = &checks; }
   [[nodiscard]] bool LacksRoom(const Host& host) const;
   // Why none of these hosts takes it.
   [[nodiscard]] Reasons Explain(std::span<const HostId> candidates) const;
@@ -43,7 +46,6 @@ class Filter {
   Neighbours neighbours;
 
  private:
-  [[nodiscard]] std::optional<NodeRefusal> CheckNode(HostId host) const;
   [[nodiscard]] std::optional<NodeRefusal> CheckHardware(HostId id) const;
   [[nodiscard]] Arguments ArgumentsOf(NodeRefusal refusal, std::span<const HostId> hosts) const;
   // Null if it reaches them all.
@@ -54,7 +56,8 @@ class Filter {
   const Hosts& hosts_;
   const NameTable& resources_;
   Asks room_;
-  mutable std::vector<std::optional<std::optional<NodeRefusal>>> node_checks_;  // They do not depend on pods.
+  mutable NodeChecks own_checks_;
+  NodeChecks* node_checks_ = nullptr;  // Shared ones, in their place.
 };
 
 }  // namespace gpuplan

@@ -26,11 +26,11 @@ std::vector<HostId> Shortlist::Sample(const Filter& filter, const Hosts& hosts) 
   for (size_t left = listed_.size(); left > 0 && sample.size() < wanted; --left, ++next_) {
     if (next_ >= listed_.size()) next_ = 0;
     const HostId host = listed_[next_];
-    if (host >= hosts.Size() || !is_allowed_[host] || filter.LacksRoom(hosts[host])) {
+    if (host >= hosts.Size() || filter.CheckNode(host) || filter.LacksRoom(hosts[host])) {
       closed.push_back(next_);
       continue;
     }
-    filter.TakeAsAllowed(host);
+    
     if (!filter.Check(host)) sample.push_back(host);
   }
   std::ranges::sort(closed, std::greater());
@@ -44,21 +44,22 @@ std::vector<HostId> Shortlist::Sample(const Filter& filter, const Hosts& hosts) 
   return sample;
 }
 
-Shortlist& Shortlists::Of(const Filter& filter, const Hosts& hosts) {
+Shortlist& Shortlists::Of(Filter& filter, const Hosts& hosts) {
   const PodSpec& spec = *filter.shape.spec;
   const auto found = std::ranges::find_if(families_, [&](const Family& each) {
     return each.spec->nodes == spec.nodes && each.spec->node_name == spec.node_name &&
            each.spec->is_anonymous == spec.is_anonymous;
   });
   Family& family = found != families_.end() ? *found : families_.emplace_back(Family{filter.shape.spec});
-  family.is_allowed.resize(hosts.Size());
+  family.checks.resize(hosts.Size());
+  filter.ShareNodeChecks(family.checks);
   for (; family.openings_seen < hosts.Openings().size(); ++family.openings_seen) {
     const HostId host = hosts.Openings()[family.openings_seen];
     if (host >= hosts.Size()) continue;
-    family.is_allowed[host] = filter.IsAllowedOn(host);
-    if (family.is_allowed[host]) family.openings.push_back(host);
+    family.checks[host].reset();
+    if (!filter.CheckNode(host)) family.openings.push_back(host);
   }
-  Shortlist& list = family.by_size.try_emplace(filter.shape.requests, family.is_allowed).first->second;
+  Shortlist& list = family.by_size[filter.shape.requests];
   list.CatchUp(family.openings, hosts.Size());
   return list;
 }

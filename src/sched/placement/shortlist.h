@@ -12,9 +12,7 @@ namespace gpuplan {
 // every node for every pod.
 class Shortlist {
  public:
-  // `is_allowed` says, by host, whether their selector and tolerations allow it. It must outlive this.
-  explicit Shortlist(const std::vector<bool>& is_allowed) : is_allowed_(is_allowed) {}
-
+  
   // Lists again the hosts that this log has gained since the last call.
   void CatchUp(const std::vector<HostId>& openings, size_t hosts);
 
@@ -27,7 +25,7 @@ class Shortlist {
   Reasons refusal;  // Why no host is left, once that has been asked.
 
  private:
-  const std::vector<bool>& is_allowed_;
+  
   std::vector<HostId> listed_;
   std::vector<bool> is_listed_;
   size_t next_ = 0;
@@ -39,7 +37,7 @@ class Shortlists {
   // Saying why a pod has no room takes a look at every node, so it is done only if someone will read it.
   explicit Shortlists(bool explain) : explains(explain) {}
 
-  Shortlist& Of(const Filter& filter, const Hosts& hosts);
+  Shortlist& Of(Filter& filter, const Hosts& hosts);
 
   const bool explains;
 
@@ -49,7 +47,7 @@ class Shortlists {
     SharedSpec spec;
     std::vector<HostId> openings;  // Those of the hosts' that are open to it.
     size_t openings_seen = 0;
-    std::vector<bool> is_allowed;
+    NodeChecks checks;
 
     std::map<Resources, Shortlist> by_size;
   };
