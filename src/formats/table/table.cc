@@ -14,7 +14,6 @@ namespace {
 // A comma comes last, since beside any other it may be a decimal mark.
 constexpr std::string_view kTableSeparators = "\t;|,";
 constexpr size_t kSampledTableRows = 100;  // They decide the layout.
-constexpr size_t kMostTableCells = 10'000'000;
 constexpr size_t kMostTableColumns = 5'000;
 
 struct TableLine {
@@ -25,14 +24,14 @@ struct TableLine {
 bool HasOpenQuote(std::string_view line) { return std::ranges::count(line, '"') % 2 == 1; }
 
 // Less empty rows and comments. A quoted cell may hold one line break.
-Result<std::vector<TableLine>> TableLinesOf(std::string_view text) {
+Result<std::vector<TableLine>> TableLinesOf(std::string_view text, size_t most_cells) {
   std::vector<TableLine> lines;
   StringSource source(text);
   RETURN_IF_ERROR(ForEachLine(source, [&](std::string_view line, size_t number) {
     if (line.find_first_not_of(" \t,;|\"") == std::string_view::npos || line.starts_with("# ")) return;
     if (HasOpenQuote(line) && !lines.empty() && HasOpenQuote(lines.back().text)) {
       lines.back().text.append(" ").append(line);
-    } else if (lines.size() <= kMostTableCells) {
+    } else if (lines.size() <= most_cells) {
       lines.push_back({number, std::string(line)});
     }
   }));
@@ -50,7 +49,10 @@ std::pair<size_t, size_t> UsualWidthOf(std::span<const TableLine> lines, char se
 
 char SeparatorOfLines(std::span<const TableLine> lines) {
   for (const char separator : kTableSeparators) {
-    if (UsualWidthOf(lines, separator).second * 2 > lines.size()) return separator;
+    const size_t alike = UsualWidthOf(lines, separator).second;
+    // Bars also separate the values within a cell, and then the header has none.
+    const bool is_within_cells = separator == '|' && UsualWidthOf(lines, ',').second > alike;
+    if (alike * 2 > lines.size() && !is_within_cells) return separator;
   }
   return std::ranges::max(kTableSeparators, {}, [&](char each) { return UsualWidthOf(lines, each).second; });
 }
@@ -88,17 +90,17 @@ std::optional<size_t> HeaderRowOf(std::span<const TextRow> rows, size_t width) {
   return header;
 }
 
-Result<std::vector<TextRow>> SplitTableLines(std::span<const TableLine> lines, char separator) {
+Result<std::vector<TextRow>> SplitTableLines(std::span<const TableLine> lines, char separator, size_t most_cells) {
   std::vector<TextRow> rows;
   rows.reserve(lines.size());
   size_t all_cells = 0;
   for (const TableLine& line : lines) {
     std::vector<std::string> cells = SplitCsvRow(line.text, separator);
     all_cells += cells.size();
-    if (all_cells > kMostTableCells || cells.size() > kMostTableColumns) {
+    if (all_cells > most_cells || cells.size() > kMostTableColumns) {
       return BadInput(fmt::format("line {}: the table is past the limit of {} columns or {} cells",
-                                  line.number, kMostTableColumns, kMostTableCells),
-                      "Export fewer series, or longer steps.");
+                                  line.number, kMostTableColumns, most_cells),
+                      "Export fewer columns, or a shorter time.");
     }
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     rows.push_back({line.number, std::move(cells)});
@@ -141,9 +143,9 @@ std::vector<std::string> SplitCsvRow(std::string_view line, char separator) {
   return cells;
 }
 
-Result<TextTable> ReadTextTable(std::string_view text) {
+Result<TextTable> ReadTextTable(std::string_view text, size_t most_cells) {
   ConsumePrefix(text, "\xEF\xBB\xBF");  // Content that was posted has not been through a TextSource.
-  ASSIGN_OR_RETURN(std::vector<TableLine> lines, TableLinesOf(text));
+  ASSIGN_OR_RETURN(std::vector<TableLine> lines, TableLinesOf(text, most_cells));
   // Excel's line only names the separator, which the rows show too.
   if (!lines.empty() && ReplaceAll(lines.front().text, "\"", "").starts_with("sep=")) {
     lines.erase(lines.begin());
@@ -153,7 +155,7 @@ Result<TextTable> ReadTextTable(std::string_view text) {
   const size_t sampled = std::min(lines.size(), kSampledTableRows);
   TextTable table{.separator = SeparatorOfLines(std::span(lines).first(sampled))};
   table.width = UsualWidthOf(std::span(lines).first(sampled), table.separator).first;
-  ASSIGN_OR_RETURN(table.rows, SplitTableLines(lines, table.separator));
+  ASSIGN_OR_RETURN(table.rows, SplitTableLines(lines, table.separator, most_cells));
   if (const std::optional<size_t> at = HeaderRowOf(std::span(table.rows).first(sampled), table.width)) {
     table.header = table.rows[*at].cells;
     table.width = table.header.size();

@@ -33,7 +33,7 @@ struct TextTable {
 };
 
 // From UTF-8. The header is the row of names above the first row of figures.
-Result<TextTable> ReadTextTable(std::string_view text);
+Result<TextTable> ReadTextTable(std::string_view text, size_t most_cells = 10'000'000);
 
 // The most frequent of `,`, `;`, tab and `|`.
 char SeparatorOf(std::string_view line);

@@ -99,8 +99,14 @@ RowTimes ReadDates(const TextTable& table, size_t column, Notes& notes) {
   return is_day_first ? day_first : month_first;
 }
 
-// The size of the numbers gives their unit.
-RowTimes ReadNumberedTimes(const TextTable& table, size_t column, Notes& notes) {
+// Its size gives its unit.
+std::optional<Time> FromEpochNumber(double number) {
+  for (int finer = 0; finer < 3 && number >= 1e11; ++finer) number /= 1000;  // To ms, µs and ns.
+  return FromUnixSeconds(number);
+}
+
+// -1 where a cell is none.
+std::vector<double> TimeNumbersIn(const TextTable& table, size_t column) {
   const char mark = DecimalMarkOf(table, column).mark;
   std::vector<double> numbers;
   numbers.reserve(table.rows.size());
@@ -108,6 +114,11 @@ RowTimes ReadNumberedTimes(const TextTable& table, size_t column, Notes& notes) 
     const std::optional<CellNumber> number = ParseCellNumber(row.Cell(column), mark);
     numbers.push_back(number && (number->unit.empty() || number->unit == "s") ? number->value : -1);
   }
+  return numbers;
+}
+
+RowTimes ReadNumberedTimes(const TextTable& table, size_t column, Notes& notes) {
+  const std::vector<double> numbers = TimeNumbersIn(table, column);
   // A spreadsheet counts days from 1899. As seconds, such numbers would be under a day of history.
   constexpr double kSpreadsheetDayOf1970 = 25569;
   const auto is_day = [](double number) {
@@ -122,10 +133,8 @@ RowTimes ReadNumberedTimes(const TextTable& table, size_t column, Notes& notes) 
 
   RowTimes times;
   times.reserve(numbers.size());
-  for (double number : numbers) {
-    if (are_days) number = std::round((number - kSpreadsheetDayOf1970) * 86400);
-    for (int finer = 0; finer < 3 && number >= 1e11; ++finer) number /= 1000;  // To ms, µs and ns.
-    times.push_back(FromUnixSeconds(number));
+  for (const double number : numbers) {
+    times.push_back(FromEpochNumber(are_days ? std::round((number - kSpreadsheetDayOf1970) * 86400) : number));
   }
   return times;
 }
@@ -146,6 +155,17 @@ bool IsTimeHeading(std::string_view heading) {
       std::to_array<std::string_view>({"time", "timestamp", "time stamp", "date", "datetime", "ts", "ds",
                                        "epoch", "_time", "@timestamp", "时间", "시간"});
   return Has(kNames, Lower(Trim(heading.substr(0, heading.find_first_of("([")))));
+}
+
+std::vector<std::optional<Time>> ReadDatesOrSeconds(const TextTable& table, size_t column, Notes& notes) {
+  const std::vector<double> numbers = TimeNumbersIn(table, column);
+  if (std::ranges::count(numbers, -1) * 2 > std::ssize(numbers) &&
+      std::ranges::any_of(table.rows, [&](const TextRow& row) { return IsDateCell(row.Cell(column)); })) {
+    return ReadDates(table, column, notes);
+  }
+  RowTimes times(numbers.size());
+  std::ranges::transform(numbers, times.begin(), FromEpochNumber);
+  return times;
 }
 
 TimeColumn ReadTimeColumn(const TextTable& table, Notes& notes) {

@@ -21,4 +21,7 @@ bool IsTimeHeading(std::string_view heading);
 // goes into `notes`.
 TimeColumn ReadTimeColumn(const TextTable& table, Notes& notes);
 
+// For each row. Here a number is never a spreadsheet's day, and many cells may be empty.
+std::vector<std::optional<Time>> ReadDatesOrSeconds(const TextTable& table, size_t column, Notes& notes);
+
 }  // namespace gpuplan

@@ -113,15 +113,15 @@ Status ForEachLine(ByteSource& text, const std::function<void(std::string_view, 
   return Ok();
 }
 
-Result<std::string> ReadAllText(ByteSource& bytes) {
+Result<std::string> ReadAllText(ByteSource& bytes, size_t most_bytes) {
   ASSIGN_OR_RETURN(TextSource source, TextSource::Open(bytes));
   std::string text;
-  while (text.size() <= limits::kObjectBytes) {
+  while (text.size() <= most_bytes) {
     ASSIGN_OR_RETURN(const std::string_view chunk, source.Next());
     if (chunk.empty()) return text;
     text.append(chunk);
   }
-  return BadInput(fmt::format("it is larger than the limit of {} MiB", limits::kObjectBytes >> 20),
+  return BadInput(fmt::format("it is larger than the limit of {} MiB", most_bytes >> 20),
                   "Check that this is the file you meant.");
 }
 

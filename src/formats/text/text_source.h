@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/limits.h"
 #include "formats/text/byte_source.h"
 
 namespace gpuplan {
@@ -30,6 +31,6 @@ class TextSource : public ByteSource {
 Status ForEachLine(ByteSource& text, const std::function<void(std::string_view, size_t)>& visit);
 
 // For small inputs, such as a configuration or a token.
-Result<std::string> ReadAllText(ByteSource& bytes);
+Result<std::string> ReadAllText(ByteSource& bytes, size_t most_bytes = limits::kObjectBytes);
 
 }  // namespace gpuplan

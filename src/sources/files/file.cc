@@ -37,9 +37,9 @@ Result<std::string_view> FileSource::Next() {
   return std::string_view(buffer_.data(), count);
 }
 
-Result<std::string> ReadTextFile(const std::string& path) {
+Result<std::string> ReadTextFile(const std::string& path, size_t most_bytes) {
   ASSIGN_OR_RETURN(FileSource file, InContext(path, FileSource::Open(path)));
-  return InContext(path, ReadAllText(file));
+  return InContext(path, ReadAllText(file, most_bytes));
 }
 
 Result<std::string> ReadSecretFile(const std::string& path) {

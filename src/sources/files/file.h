@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "base/limits.h"
 #include "formats/text/byte_source.h"
 #include "model/settings.h"
 
@@ -25,8 +26,8 @@ class FileSource : public ByteSource {
   uint64_t size_ = 0;
 };
 
-// A small file, as UTF-8. Errors name it.
-Result<std::string> ReadTextFile(const std::string& path);
+// As UTF-8. Errors name it.
+Result<std::string> ReadTextFile(const std::string& path, size_t most_bytes = limits::kObjectBytes);
 // A token or password: trimmed, and not empty.
 Result<std::string> ReadSecretFile(const std::string& path);
 Result<Settings> ReadSettingsFile(const std::string& path);

@@ -1,0 +1,76 @@
+#include "sched/replay/as_objects.h"
+
+#include <set>
+
+#include "base/text.h"
+
+namespace gpuplan::replay {
+namespace {
+
+constexpr int64_t kBytesPerMib = 1 << 20;
+
+Resources ResourcesOf(const Trace& trace, int64_t gpus, int64_t cpu, int64_t memory_mib) {
+  Resources resources = {{trace.resource, gpus}, {"cpu", cpu}, {"memory", memory_mib * kBytesPerMib}};
+  std::erase_if(resources, [](const auto& entry) { return entry.second == 0; });
+  return resources;
+}
+
+}  // namespace
+
+std::string ObjectNameFor(std::string_view name) {
+  if (IsNamespaceName(Lower(name))) return Lower(name);
+  constexpr size_t kLongestStem = 50;
+  std::string stem;
+  for (const char c : Lower(name.substr(0, kLongestStem))) {
+    if (IsLetter(c) || IsDigit(c)) {
+      stem += c;
+    } else if (!stem.empty() && !stem.ends_with('-')) {
+      stem += '-';
+    }
+  }
+  uint32_t hash = 2166136261;  // FNV-1a.
+  for (const char c : name) hash = (hash ^ static_cast<uint8_t>(c)) * 16777619;
+  return fmt::format("{}{}{:06x}", stem, stem.empty() || stem.ends_with('-') ? "" : "-", hash >> 8);
+}
+
+std::vector<Node> NodeObjectsOf(const Trace& trace, std::span<const TraceNode> nodes) {
+  std::vector<Node> objects;
+  objects.reserve(nodes.size());
+  for (const TraceNode& node : nodes) {
+    Resources size = ResourcesOf(trace, node.gpus, node.cpu, node.memory_mib);
+    size["pods"] = limits::kPodsPerSet;
+    objects.push_back(
+        {.meta = {.name = node.name, .labels = node.labels}, .capacity = size, .allocatable = size, .ready = true});
+  }
+  return objects;
+}
+
+std::vector<SharedSpec> PodSpecsOf(const Trace& trace, std::span<const TraceNode> nodes) {
+  const std::string_view key = ModelLabelOf(nodes);
+  std::set<std::pair<std::string, std::string>> products;  // With the model of each.
+  for (const TraceNode& node : nodes) { if (node.gpus > 0 && !key.empty()) products.emplace(node.labels[key], node.model); }
+  std::vector<SharedSpec> specs;
+  specs.reserve(trace.asks.All().size());
+  for (const Ask& ask : trace.asks.All()) {
+    PodSpec spec{.containers = {{.requests = ResourcesOf(trace, ask.gpus, ask.cpu, ask.memory_mib)}},
+                 .nodes = {.tolerations = {{.any_value = true}}}};
+    Requirement wanted{std::string(key), "In"};
+    for (const auto& [product, model] : products) {
+      if (ask.Takes(model)) wanted.values.push_back(product);
+    }
+    if (wanted.values.size() < products.size()) spec.nodes.affinity = {{wanted}};
+    specs.push_back(std::make_shared<const PodSpec>(std::move(spec)));
+  }
+  return specs;
+}
+
+std::vector<PodSet> PodSetsOf(const TraceJob& job, const std::vector<SharedSpec>& specs) {
+  std::vector<PodSet> sets;
+  sets.reserve(job.pods.size());
+  for (const Pods& pods : job.pods) {
+    sets.push_back({.name = std::to_string(sets.size()), .count = pods.count, .spec = specs[pods.ask]});
+  }
+  return sets;
+}
+
+}  // namespace gpuplan::replay
