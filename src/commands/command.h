@@ -91,6 +91,7 @@ Command TrendCommand();
 Command QuotaCommand();
 Command ExplainCommand();
 Command SimulateCommand();
+Command PlanMigCommand();
 Command PlanAlertsCommand();
 Command DoctorCommand();
 

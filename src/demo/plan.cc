@@ -71,7 +71,7 @@ ClusterPlan UsEast() {
           {On(Llama(0.66), UnderQuota(Serving("chat", "llama-70b", "h100", 8, 4, 0.80, 12), 40)),
            On(Coder(0.47), Serving("code", "completion", "h100", 4, 2, 0.66, 8)),
            On({"sdxl-turbo", false, 4, 0.62}, Serving("media", "image-gen", "l40s", 9, 1, 0.62, 16)),
-           Serving("search", "reranker", "a100", 3, 1, 0.48),
+           With(Serving("search", "reranker", "a100", 3, 1, 0.16), Behaviour::kServing, 0.17),
            OnSlices(Serving("search", "embeddings", "a100-mig", 6, 1, 0.55, 10), "1g.10gb"),
            OnSlices(Serving("speech", "transcribe", "a100-mig", 2, 1, 0.51), "2g.20gb"),
            OnSlices(Serving("safety", "moderation", "a100-mig", 2, 1, 0.34), "3g.40gb"),

@@ -227,7 +227,11 @@ std::vector<MigProfile> MigProfiles(std::string_view model) {
     const double memory_share = static_cast<double>(memory) / known->memory_slices;
     const double gigabytes = std::round(memory_share * known->gigabytes);
     profiles.push_back({fmt::format("{}g.{}gb", compute, static_cast<int>(gigabytes)), compute_share,
-                        std::max(compute_share, memory_share), gigabytes * 1024 * kUsable});
+                        std::max(compute_share, memory_share), gigabytes * 1024 * kUsable, memory_share,
+                        memory});
+    for (int start = 0; start + compute <= known->compute_slices; start += memory) {
+      profiles.back().starts.push_back(start);
+    }
   }
   return profiles;
 }

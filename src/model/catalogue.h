@@ -49,6 +49,9 @@ struct MigProfile {
   double compute_share = 0;
   double gpu_share = 0;   // The greater of its shares of compute and of memory.
   double memory_mib = 0;  // Usable, at the least.
+  double memory_share = 0;
+  int memory_slices = 0;
+  std::vector<int> starts;  // The memory slices at which an instance may begin.
 };
 
 // The smallest first. None for a model without MIG.

@@ -1,5 +1,7 @@
 #include "analysis/queues/holder_use.h"
 
+#include <set>
+
 #include "analysis/waste/idle.h"
 
 namespace gpuplan {

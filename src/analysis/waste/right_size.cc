@@ -38,6 +38,28 @@ class Sizer {
 
   [[nodiscard]] double Gpus() const { return gpus_; }
 
+  [[nodiscard]] std::optional<Unsized> WhyNot(Time clock) const {
+    const auto is_kept = [&](const Holding* pod) { return pod->IsKept(clock); };
+    if (usage_.span.Length() < kLeastHistory ||
+        ToHours(usage_.measured) < kLeastMeasured * ToHours(kLeastHistory)) {
+      return Unsized::kUnmeasured;
+    }
+    // What has done nothing all week needs no smaller GPU, but none.
+    if (usage_.peak_activity <= 0) return Unsized::kUnused;
+    if (std::ranges::any_of(usage_.pods, is_kept)) return Unsized::kKept;
+    return ReservesMemory() ? std::optional(Unsized::kReservesMemory) : std::nullopt;
+  }
+
+  [[nodiscard]] Sizing ForSharing() const {
+    if (!memory_mib_ || *memory_mib_ <= 0 || gpus_ <= 0) return {.why_not = Unsized::kUnmeasured};
+    constexpr double kLeastNeed = 0.01;
+    std::vector<Fit> fits;
+    AddProfile(fits);
+    const double need = std::max({usage_.peak_memory_mib / *memory_mib_, usage_.peak_activity, kLeastNeed});
+    return {.profile = fits.empty() ? "" : fits.front().profile,
+            .sharers = static_cast<int64_t>(1 / (need * (1 + kSizingHeadroom)) + kTolerance)};
+  }
+
   // Such a server takes a set share of whatever it is given, so its peak says nothing about its need.
   [[nodiscard]] bool ReservesMemory() const {
     const Holding& pod = *usage_.pods.front();
@@ -133,20 +155,22 @@ ModelsOnHand ListModels(const ClusterView& view, const PriceList& prices) {
 
 }  // namespace
 
+Sizing SizeForSharing(const Usage& usage, const ClusterView& view, const WasteRequest& request) {
+  const Sizer sizer(usage, view, request.settings.prices);
+  const std::optional<Unsized> why_not = sizer.WhyNot(request.clock);
+  return why_not ? Sizing{.why_not = why_not} : sizer.ForSharing();
+}
+
 std::vector<Oversized> FindOversized(const std::vector<Usage>& usages, const ClusterView& view,
                                      const WasteRequest& request, Notes& notes) {
   const ModelsOnHand models = ListModels(view, request.settings.prices);
   std::vector<Oversized> all;
   std::vector<std::string> servers;
   for (const Usage& usage : usages) {
-    const bool is_known = usage.span.Length() >= kLeastHistory &&
-                          ToHours(usage.measured) >= kLeastMeasured * ToHours(kLeastHistory);
-    // What has done nothing all week needs no smaller GPU, but none.
-    const bool is_used = usage.peak_activity > 0;
-    const auto is_kept = [&](const Holding* pod) { return pod->IsKept(request.clock); };
-    if (!is_known || !is_used || std::ranges::any_of(usage.pods, is_kept)) continue;
     const Sizer sizer(usage, view, request.settings.prices);
-    if (sizer.ReservesMemory()) {
+    const std::optional<Unsized> why_not = sizer.WhyNot(request.clock);
+    if (why_not && why_not != Unsized::kReservesMemory) continue;
+    if (why_not) {
       servers.push_back(usage.pods.front()->pod.ns + "/" + usage.pods.front()->workload);
     } else if (std::vector<Fit> fits = sizer.Fits(models); !fits.empty()) {
       all.push_back({view.cluster.name, usage, sizer.Gpus(), std::move(fits)});

@@ -36,6 +36,17 @@ struct Oversized {
   [[nodiscard]] const Holding& FirstPod() const { return *usage.pods.front(); }
 };
 
+enum class Unsized { kUnmeasured, kUnused, kKept, kReservesMemory };
+
+// The part of one GPU that each pod of a workload needs.
+struct Sizing {
+  std::optional<Unsized> why_not;
+  std::string profile;  // The smallest that holds its peaks, if that is smaller than what it has.
+  int64_t sharers = 1;  // So many such pods could peak at once on its present device.
+};
+
+Sizing SizeForSharing(const Usage& usage, const ClusterView& view, const WasteRequest& request);
+
 std::vector<Oversized> FindOversized(const std::vector<Usage>& usages, const ClusterView& view,
                                      const WasteRequest& request, Notes& notes);
 

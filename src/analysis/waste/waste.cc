@@ -36,7 +36,7 @@ Status NameFromFacts(const ClusterView& view, const WasteRequest& request, std::
 }
 
 // After a failure the rest is not asked for: each query could take a whole time-out.
-Status ReadWindow(const ClusterView& view, const WasteRequest& request, Bookkeeper& bookkeeper,
+Status ReadWindow(const ClusterView& view, const WasteRequest& request, Bookkeeper* bookkeeper,
                   UsageTracker* usage) {
   const Resolution resolution(view.cluster);
   const Interval& window = request.window;
@@ -47,7 +47,7 @@ Status ReadWindow(const ClusterView& view, const WasteRequest& request, Bookkeep
                                usage != nullptr};
     ASSIGN_OR_RETURN(const Period period, ReadPeriod(*view.history, wanted));
     const PastObjects objects(period, view.inputs.objects, request.settings.team_label);
-    bookkeeper.Book(period, objects);
+    if (bookkeeper != nullptr) bookkeeper->Book(period, objects);
     if (usage != nullptr) usage->Observe(period, objects);
   }
   return Ok();
@@ -96,6 +96,13 @@ bool AllowsRightSizing(const WasteRequest& request) {
          request.clock - request.window.end <= kLedgerSteps.back();
 }
 
+Result<std::vector<Usage>> MeasureUsage(const ClusterView& view, const WasteRequest& request,
+                                        const std::vector<Holding>& holdings) {
+  UsageTracker usage(holdings);
+  RETURN_IF_ERROR(ReadWindow(view, request, nullptr, &usage));
+  return usage.All();
+}
+
 ClusterWaste MeasureWaste(const ClusterView& view, const WasteRequest& request) {
   Notes notes(view.cluster.name);
   auto holdings = std::make_unique<std::vector<Holding>>(FindHoldings(view, request.settings));
@@ -108,7 +115,7 @@ ClusterWaste MeasureWaste(const ClusterView& view, const WasteRequest& request) 
   }
   Bookkeeper bookkeeper(view, request);
   UsageTracker usage(*holdings);
-  if (read) read = ReadWindow(view, request, bookkeeper, AllowsRightSizing(request) ? &usage : nullptr);
+  if (read) read = ReadWindow(view, request, &bookkeeper, AllowsRightSizing(request) ? &usage : nullptr);
   if (!read) notes.Gap(read.error().In("reading history"));
   NoteStoreWarnings(*view.history, view.inputs, notes);
   waste.ledger = std::move(bookkeeper).Close(notes);

@@ -40,6 +40,10 @@ struct Waste {
 // Right-sizing is of what runs now, so it needs a long window that ends now.
 bool AllowsRightSizing(const WasteRequest& request);
 
+// Only the peaks that right-sizing goes by.
+Result<std::vector<Usage>> MeasureUsage(const ClusterView& view, const WasteRequest& request,
+                                        const std::vector<Holding>& holdings);
+
 // Reads the cluster's history a period at a time. What cannot be read is a note. Clusters share nothing, so
 // they can be done side by side.
 ClusterWaste MeasureWaste(const ClusterView& view, const WasteRequest& request);
