@@ -23,7 +23,16 @@ rules:
   - apiGroups: [batch]
     resources: [jobs, cronjobs]
     verbs: [list]
-  # For forecast, simulate, explain and quota.
+  - apiGroups: [jobset.x-k8s.io]
+    resources: [jobsets]
+    verbs: [list]
+  - apiGroups: [ray.io]
+    resources: [rayjobs]
+    verbs: [list]
+  - apiGroups: [kubeflow.org]
+    resources: [pytorchjobs, tfjobs, mpijobs, xgboostjobs, paddlejobs, jaxjobs]
+    verbs: [list]
+  # For forecast, simulate, explain, quota and replay.
   - apiGroups: [""]
     resources: [events, persistentvolumeclaims, persistentvolumes]
     verbs: [list]

@@ -103,7 +103,8 @@ Result<CaptureFile> MakeCapture(const Values& values, const SourceOptions& optio
                                .scheduling = true,
                                .statements = true,
                                .serving = true,
-                               .alert_rules = true,
+                               .job_runs = true,
+.alert_rules = true,
                                .past = EverySignalOver(window),
                                .window = [&](Time clock) { return Interval{clock - window, clock}; }}));
   AddHistory(inputs, options, settings, window);

@@ -5,7 +5,7 @@ namespace gpuplan {
 const std::vector<Command>& Commands() {
   static const std::vector<Command> kCommands = {
       InventoryCommand(), WasteCommand(),    ForecastCommand(), TrendCommand(),      QuotaCommand(),
-      ExplainCommand(),   SimulateCommand(), PlanMigCommand(),  PlanAlertsCommand(), DoctorCommand()};
+      ExplainCommand(),   SimulateCommand(), ReplayCommand(), PlanQuotasCommand(), PlanMigCommand(),  PlanAlertsCommand(), DoctorCommand()};
   return kCommands;
 }
 

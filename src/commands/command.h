@@ -92,6 +92,8 @@ Command QuotaCommand();
 Command ExplainCommand();
 Command SimulateCommand();
 Command PlanMigCommand();
+Command ReplayCommand();
+Command PlanQuotasCommand();
 Command PlanAlertsCommand();
 Command DoctorCommand();
 

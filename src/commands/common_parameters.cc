@@ -65,13 +65,13 @@ Result<Duration> ParseTimeout(std::string_view text) {
   return ParseDurationValue(ParseNumber(text) ? fmt::format("{}s", text) : std::string(text));
 }
 
+}  // namespace
+
 Result<Time> ParseTimeValue(std::string_view text) {
   if (const std::optional<Time> time = ParseTime(text)) return *time;
   return BadInput(fmt::format("\"{}\" is not a time", Excerpt(text)),
                   "Write it as 2026-03-03T14:00:00Z, or in Unix seconds.");
 }
-
-}  // namespace
 
 Result<NameMap<std::vector<std::string>>> FilesFrom(const Values& values) {
   NameMap<std::vector<std::string>> files;

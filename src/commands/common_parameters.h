@@ -20,6 +20,7 @@ Result<NameMap<std::vector<std::string>>> FilesFrom(const Values& values);
 std::vector<Parameter> FilterParameters(const std::vector<std::string_view>& names);
 Result<GpuFilter> FilterFrom(const Values& values);
 
+Result<Time> ParseTimeValue(std::string_view text);
 Parameter WindowParameter(const char* help, const char* fallback);
 Result<Duration> WindowFrom(const Values& values);
 Result<Duration> HorizonFrom(const Values& values);

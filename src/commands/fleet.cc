@@ -17,6 +17,8 @@ bool Concerns(const Note& note, const Needs& needs) {
       return needs.autoscalers || needs.demand;
     case Note::Topic::kDemand:
       return needs.demand || needs.scheduling;
+    case Note::Topic::kJobRuns:
+      return needs.job_runs;
     case Note::Topic::kLabelSchemes:
       return needs.label_schemes;
     case Note::Topic::kScheduling:

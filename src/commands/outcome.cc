@@ -165,6 +165,16 @@ std::string Outcome::Render(const Presentation& presentation) const {
   return RenderCsv(table);
 }
 
+std::string AsYamlComment(Document document, bool is_demo) {
+  if (is_demo) document.subtitle = fmt::format("({})", Say("report.sample"));
+  const std::string report = RenderTerminal(document, {});
+  std::string text;
+  for (const std::string_view line : Split(Trim(report), '\n')) {
+    text += line.empty() ? "#\n" : fmt::format("# {}\n", line);
+  }
+  return text;
+}
+
 Item FindingItem(const Finding& finding) {
   const WordedFinding worded = Word(finding);
   Span lead = SeverityCell(finding.severity);

@@ -44,4 +44,7 @@ Json ResultSchema(const Command& command);
 // A finding as an entry of a list, led by its severity.
 Item FindingItem(const Finding& finding);
 
+// A plan's report, to go before its manifests, so that one file can be both read and applied.
+std::string AsYamlComment(Document document, bool is_demo);
+
 }  // namespace gpuplan

@@ -37,6 +37,7 @@ class Anonymizer {
   [[nodiscard]] std::function<std::string(const std::string&)> QueueAliases() const;
   [[nodiscard]] std::function<std::string(const std::string&)> QueueAliasesBut(std::set<std::string> visible) const;
   void AddHiddenVolcano(Objects& objects) const;
+  [[nodiscard]] Job HiddenRun(const Job& job) const;
   void AddHiddenQueues(Objects& objects) const;
   void AddHiddenStatements(Objects& objects) const;
   // `objects` has the pods already, in their first order.

@@ -24,6 +24,16 @@ SharedSpec Anonymizer::Hidden(const SharedSpec& spec, const std::string& ns) con
   return std::make_shared<const PodSpec>(std::move(hidden));
 }
 
+Job Anonymizer::HiddenRun(const Job& job) const {
+  if (IsVisible(job.meta.ns)) return job;
+  Job hidden{Hidden(job.meta), job.kind, {}, job.created, job.finished, job.started, job.ended};
+  hidden.pod_sets.reserve(job.pod_sets.size());
+  for (const PodSet& pods : job.pod_sets) {
+    hidden.pod_sets.push_back({.count = pods.count, .spec = Hidden(pods.spec, job.meta.ns)});
+  }
+  return hidden;
+}
+
 // Queues and cohorts are often named after teams. A viewer sees those that its own namespaces lead to.
 std::function<std::string(const std::string&)> Anonymizer::QueueAliases() const {
   const Objects& all = inputs_.objects;
@@ -139,6 +149,7 @@ void Anonymizer::AddHiddenScheduling(Objects& objects) const {
   }
   std::ranges::copy_if(all.short_jobs, std::back_inserter(objects.short_jobs),
                        [&](const Job& job) { return IsVisible(job.meta.ns); });
+  for (const Job& job : all.job_runs) objects.job_runs.push_back(HiddenRun(job));
   copy(&Objects::claim_templates);
   copy(&Objects::device_claims);
   for (size_t i = 0; i < all.device_claims.size(); ++i) {

@@ -28,11 +28,14 @@ enum class Fact {
   kPodLabels,
   kReplicaSetOwner,
   kJobOwner,
+  kJobCreated,  // These three are Unix times.
+  kPodStarted,
+  kPodCompleted,
 };
 constexpr auto NamesOf(Fact) {
   return std::array{"nodeCapacity", "nodeAllocatable", "nodeSize",        "nodeRequested",   "nodeReady",
                     "nodeCordoned", "nodeLabels",      "namespaceLabels", "podRequests",     "podFinished",
-                    "podInfo",      "podOwner",        "podLabels",       "replicaSetOwner", "jobOwner"};
+                    "podInfo",      "podOwner",        "podLabels",       "replicaSetOwner", "jobOwner", "jobCreated", "podStarted", "podCompleted"};
 }
 
 constexpr bool IsAboutNodes(Fact fact) { return fact <= Fact::kNodeLabels; }

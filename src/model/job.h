@@ -64,6 +64,8 @@ struct Job {
   std::vector<PodSet> pod_sets;
   std::optional<Time> created;
   bool finished = false;
+  std::optional<Time> started;  // When it was let go. Its pods may have waited longer.
+  std::optional<Time> ended;
   std::vector<Feature> features;
   std::optional<volcano::GroupSpec> group;  // The PodGroup that is made for it, if it is Volcano's.
 

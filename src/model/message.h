@@ -77,6 +77,7 @@ struct Note {
     kAny,
     kAutoscalers,
     kDemand,
+    kJobRuns,
     kLabelSchemes,
     kScheduling,
     kServing,

@@ -195,6 +195,7 @@ struct Objects {
   std::vector<VolumeClaim> volume_claims;
   std::vector<Volume> volumes;
   std::vector<ShortJob> short_jobs;
+  std::vector<Job> job_runs;  // Work that ends, and that asks for devices.
   std::vector<Event> events;
   std::vector<KnownAlert> alert_rules;
 
@@ -253,6 +254,7 @@ void ForEachListMember(auto visit) {
   visit("volumeClaims", &Objects::volume_claims);
   visit("volumes", &Objects::volumes);
   visit("shortJobs", &Objects::short_jobs);
+  visit("jobRuns", &Objects::job_runs);
   visit("events", &Objects::events);
   visit("alertRules", &Objects::alert_rules);
 }

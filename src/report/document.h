@@ -73,16 +73,18 @@ struct BarChart {
   std::string marker_label;
 };
 
-// Ratios over time.
+// Ratios along one axis, such as time.
 struct LineChart {
   struct Line {
     std::string label;
-    std::vector<std::pair<Time, double>> points;
+    std::vector<std::pair<double, double>> points;
   };
 
   std::vector<Line> lines;
   double limit = 0;
-  std::string limit_label;
+  std::string limit_label;  // Empty for no limit.
+  std::string first_label;  // At the ends of the axis.
+  std::string last_label;
 };
 
 // Amounts over time that add up.

@@ -112,15 +112,13 @@ std::string HtmlOf(const BarChart& chart) {
 std::string HtmlOf(const LineChart& chart) {
   constexpr double kLeft = 44;
   constexpr double kRight = 850;
-  Time first = Time::max();
-  Time last = Time::min();
+  double first = chart.lines.front().points.front().first;
+  double last = first;
   for (const LineChart::Line& line : chart.lines) {
     first = std::min(first, line.points.front().first);
     last = std::max(last, line.points.back().first);
   }
-  const auto x = [&](Time time) {
-    return kLeft + (kRight - kLeft) * ToSeconds(time - first) / ToSeconds(last - first);
-  };
+  const auto x = [&](double at) { return last > first ? kLeft + (kRight - kLeft) * (at - first) / (last - first) : kLeft; };
   const auto y = [](double ratio) { return 210 - 200 * ratio; };
   const auto rule = [&](double ratio, std::string_view style) {
     return fmt::format(R"(<path d="M{} {:.1f}H{}" style="{}"/>)", kLeft, y(ratio), kRight, style);
@@ -132,26 +130,29 @@ std::string HtmlOf(const LineChart& chart) {
                        "\n",
                        y(ratio) + 4, ratio * 100);
   }
-  svg += rule(chart.limit, "stroke:var(--bad);stroke-dasharray:4");
   svg += fmt::format(R"(<text x="{}" y="230">{}</text><text x="{}" y="230" text-anchor="end">{}</text>)",
-                     kLeft, FormatTime(first), kRight, FormatTime(last));
+                     kLeft, EscapeHtml(chart.first_label), kRight, EscapeHtml(chart.last_label));
   std::string legend;
   for (size_t i = 0; i < chart.lines.size(); ++i) {
     const LineChart::Line& line = chart.lines[i];
     std::string points;
-    for (const auto& [time, ratio] : line.points) points += fmt::format("{:.1f},{:.1f} ", x(time), y(ratio));
+    for (const auto& [at, ratio] : line.points) points += fmt::format("{:.1f},{:.1f} ", x(at), y(ratio));
     svg += fmt::format(
-        R"svg(<polyline points="{}" style="fill:none;stroke-width:2;stroke:var(--s{})"><title>{}</title></polyline>)svg"
+        R"svg(<polyline points="{}" style="fill:none;stroke-width:2;stroke:var(--s{}){}"><title>{}</title></polyline>)svg"
         "\n",
-        points, i % 5, EscapeHtml(line.label));
+        points, i % 5, i < 5 ? "" : ";stroke-dasharray:6 3", EscapeHtml(line.label));
     legend +=
-        fmt::format(R"svg(<span style="color:var(--s{})">━ {}</span>)svg", i % 5, EscapeHtml(line.label));
+        fmt::format(R"svg(<span style="color:var(--s{})">{} {}</span>)svg", i % 5, i < 5 ? "━" : "╍", EscapeHtml(line.label));
+  }
+  if (!chart.limit_label.empty()) {
+    svg += rule(chart.limit, "stroke:var(--bad);stroke-dasharray:4");
+    legend += fmt::format(R"(<span class="bad">┅ {}</span>)", EscapeHtml(chart.limit_label));
   }
   return fmt::format(
       R"(<div class="scroll" tabindex="0"><svg viewBox="0 0 860 236" role="img">{}</svg></div>)"
-      R"(<p class="legend">{}<span class="bad">┅ {}</span></p>)"
+      R"(<p class="legend">{}</p>)"
       "\n",
-      svg, legend, EscapeHtml(chart.limit_label));
+      svg, legend);
 }
 
 std::string HtmlOf(const StackChart& chart) {

@@ -44,7 +44,7 @@ Objects SetupAt(Twin::Start start, Objects setup) {
 Objects SetupOf(const Objects& objects) {
   Objects setup{.listed = objects.listed};
   ForEachListMember([&](std::string_view name, auto list) {
-    if (!Has(std::array{"pods", "workloads", "jobs", "kueueWorkloads", "shortJobs", "events"}, name)) {
+    if (!Has(std::array{"pods", "workloads", "jobs", "kueueWorkloads", "shortJobs", "jobRuns", "events"}, name)) {
       setup.*list = objects.*list;
     }
   });

@@ -49,6 +49,7 @@ struct Needs {
   bool scheduling = false;  // All that the scheduler's twin reads.
   bool statements = false;  // With that, Events, and the controllers that could not make their pods.
   bool serving = false;     // With that, ScaledObjects, and how controllers roll their pods.
+  bool job_runs = false;    // With that, every job that is still there, finished or not.
   bool alert_rules = false;
 
   bool telemetry = true;

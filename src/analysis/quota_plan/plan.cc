@@ -4,6 +4,7 @@
 #include <queue>
 
 #include "base/numbers.h"
+#include "base/text.h"
 #include "sched/replay/as_objects.h"
 
 namespace gpuplan::replay {
@@ -145,9 +146,36 @@ double PartOnFlavor(const Ask& ask, const PlannedFlavor& flavor, const std::vect
   return ask.Takes(flavor.model) ? ShareOf(flavor.gpus, open).value_or(0) : 0;
 }
 
+// Production cannot borrow, and a job cannot be split. So each must fit whole in the largest flavor that it takes.
+void AddLargestJobs(const Trace& trace, const PlannedFlavor& flavor, const QuotaPlan& plan, std::vector<Levels>& demands) {
+  for (const TraceJob& job : trace.jobs) {
+    const auto team = std::ranges::lower_bound(plan.teams, trace.TenantOf(job), {}, &PlannedTeam::name);
+    const Ask& ask = trace.asks[job.pods.front().ask];
+    const auto size = [&](const PlannedFlavor& each) { return ask.Takes(each.model) ? each.gpus : 0; };
+    if (!team->is_production || &*std::ranges::max_element(plan.flavors, {}, size) != &flavor) continue;
+    demands[static_cast<size_t>(team - plan.teams.begin())][static_cast<double>(trace.GpusOf(job)) / kWholeGpu] += kTolerance;
+  }
+}
+
 }  // namespace
 
 int64_t PlannedTeam::AllGpus() const { return std::reduce(gpus.begin(), gpus.end()); }
+
+int64_t QuotaPlan::Gpus() const {
+  int64_t gpus = 0;
+  for (const PlannedFlavor& flavor : flavors) gpus += flavor.gpus;
+  return gpus;
+}
+
+void SetNamespaces(const Trace& trace, QuotaPlan& plan) {
+  NameMap<std::set<std::string>> used;
+  for (const Origin& origin : trace.origins.All()) {
+    if (IsNamespaceName(origin.ns)) used[origin.tenant].insert(origin.ns);
+  }
+  for (PlannedTeam& team : plan.teams) {
+    if (const auto* own = FindOrNull(used, team.name)) team.namespaces = *own;
+  }
+}
 
 double QuotaBefore(Time time, const std::vector<UsageRow>& rows) {
   const auto next = std::ranges::lower_bound(rows, time, {}, &UsageRow::time);
@@ -174,7 +202,9 @@ QuotaPlan PlanFromJobs(const Trace& trace, const PlanBrief& brief) {
     parts.reserve(trace.asks.All().size());
     for (const Ask& ask : trace.asks.All()) parts.push_back(PartOnFlavor(ask, flavor, plan.flavors));
     const UsageTable demand = DemandOf(trace, [&](const TraceJob& job) { return parts[job.pods.front().ask]; });
-    AddQuotas(ByDemand(DemandsBefore(brief.until, demand, 1), plan.teams, flavor.gpus), plan);
+    std::vector<Levels> demands = DemandsBefore(brief.until, demand, 1);
+    AddLargestJobs(trace, flavor, plan, demands);
+    AddQuotas(ByDemand(demands, plan.teams, flavor.gpus), plan);
   }
   return plan;
 }

@@ -33,6 +33,8 @@ struct QuotaPlan {
   std::vector<PlannedFlavor> flavors;
   std::vector<std::string> levels;  // Of the topology. Empty if the nodes do not show one.
   std::vector<PlannedTeam> teams;
+
+  [[nodiscard]] int64_t Gpus() const;
 };
 
 struct PlanBrief {
@@ -46,6 +48,9 @@ struct PlanBrief {
 QuotaPlan PlanFromShares(const std::vector<TeamShare>& shares, const PlanBrief& brief);
 QuotaPlan PlanFromJobs(const Trace& trace, const PlanBrief& brief);
 QuotaPlan PlanFromUsage(const UsageTable& table, const PlanBrief& brief);
+
+// Where a team's jobs name their namespaces, those take the place of the one that is named after it.
+void SetNamespaces(const Trace& trace, QuotaPlan& plan);
 
 // A tenant's quota just before that time.
 double QuotaBefore(Time time, const std::vector<UsageRow>& rows);

@@ -1,41 +1,65 @@
 #include "analysis/replay/cluster.h"
 
-#include "model/job.h"
+#include <set>
+
+#include "base/text.h"
 #include "sched/twin.h"
 
 namespace gpuplan::replay {
+namespace {
 
-std::vector<TraceNode> NodesOf(const Objects& objects, const Cluster& cluster, Notes& notes) {
+// Whether a history of jobs has it.
+bool IsPartOfJob(const Holder& holder, const Objects& objects) {
+  const Pod* pod = FindObject(objects.pods, holder.pod.ns, holder.pod.name);
+  if (pod != nullptr && pod->spec && !pod->spec->kueue_workload.empty()) return true;
+  return std::ranges::any_of(holder.owners, [](const std::string& owner) {
+    return Contains(owner, "Job/") || owner.starts_with("JobSet/");
+  });
+}
+
+}  // namespace
+
+std::vector<TraceNode> NodesOf(const Objects& objects, const Cluster& cluster, Room room) {
   NameMap<TraceNode> by_name;
-  int64_t shared = 0;
+  std::set<PodName> other_work;
   for (const Gpu& gpu : cluster.gpus) {
-    if (gpu.Type() != GpuType::kFull) {
-      ++shared;
+    if (gpu.Type() != GpuType::kFull) continue;
+    const auto is_of_job = [&](const Holder& holder) { return IsPartOfJob(holder, objects); };
+    if (room == Room::kBesideOtherWork && !gpu.holders.empty() && std::ranges::none_of(gpu.holders, is_of_job)) {
+      other_work.insert(gpu.holders.front().pod);
       continue;
     }
     TraceNode& node = by_name[gpu.node];
     node.model = gpu.model;
     ++node.gpus;
   }
-  if (shared > 0) notes.Assume("replay.shared-gpus", {{"count", shared}});
-  NameMap<Resources> daemons;
+  NameMap<Resources> taken;
   for (const Pod& pod : objects.pods) {
-    if (pod.IsBound() && pod.meta.owner && pod.meta.owner->kind == "DaemonSet") AddResources(daemons[pod.node], pod.requests);
+    const bool is_daemon = pod.meta.owner && pod.meta.owner->kind == "DaemonSet";
+    if (pod.IsBound() && (is_daemon || other_work.contains({pod.meta.ns, pod.meta.name}))) {
+      AddResources(taken[pod.node], pod.requests);
+    }
   }
   std::vector<TraceNode> nodes;
   nodes.reserve(by_name.size());
   for (auto& [name, node] : by_name) {
     if (const Node* object = FindObject(objects.nodes, "", name)) {
-      const auto left = [&](const char* resource) {
-        return std::max<int64_t>(0, Amount(object->allocatable, resource) - Amount(daemons[object->meta.name], resource));
+      // Zero would say that it is not stated.
+      const auto left = [&](const char* resource, int64_t unit) {
+        const int64_t all = Amount(object->allocatable, resource) / unit;
+        return std::max(std::min<int64_t>(all, 1), all - Amount(taken[object->meta.name], resource) / unit);
       };
-      node.cpu = left("cpu");
-      node.memory_mib = left("memory") >> 20;
+      node.cpu = left("cpu", 1);
+      node.memory_mib = left("memory", 1 << 20);
       node.labels = object->meta.labels;
     }
     nodes.push_back(Named(node, name));
   }
   return nodes;
+}
+
+int64_t SharedGpusIn(const Cluster& cluster) {
+  return std::ranges::count_if(cluster.gpus, [](const Gpu& gpu) { return gpu.Type() != GpuType::kFull; });
 }
 
 std::string GpuResourceOf(const Cluster& cluster) {
@@ -46,19 +70,10 @@ std::string GpuResourceOf(const Cluster& cluster) {
   return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
-int64_t GpusHeldBesideJobs(const Cluster& cluster) {
-  const auto is_of_job = [](const Holder& holder) {
-    return std::ranges::any_of(holder.owners, [](const std::string& owner) { return Contains(owner, "Job/"); });
-  };
-  return std::ranges::count_if(cluster.gpus, [&](const Gpu& gpu) {
-    return gpu.Type() == GpuType::kFull && !gpu.holders.empty() && std::ranges::none_of(gpu.holders, is_of_job);
-  });
-}
-
 Regime RegimeOf(std::string name, const Objects& objects, std::string_view resource) {
   Regime regime{std::move(name)};
-  if (!objects.cluster_queues.empty()) {
-    regime.kind = Regime::Kind::kKueue;
+  if (!objects.cluster_queues.empty() || objects.HasVolcano()) {
+    regime.kind = objects.cluster_queues.empty() ? Regime::Kind::kVolcano : Regime::Kind::kKueue;
     regime.setup = SetupOf(objects);
     return regime;
   }

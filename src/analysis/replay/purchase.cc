@@ -43,8 +43,8 @@ class Buyer {
   int64_t EnoughForAll() {
     const int64_t room = static_cast<int64_t>(limits::kTwinNodes) - std::ssize(nodes_);
     const int64_t peak = RoundUp(RowFor(0).figures.peak_demand_gpus);
-    const int64_t limit = std::min(room, DivideRoundingUp(2 * peak + request_.reserve, request_.shape.gpus));
-    int64_t count = std::clamp<int64_t>(DivideRoundingUp(peak + request_.reserve - GpusIn(nodes_), request_.shape.gpus),
+    const int64_t limit = std::min(room, DivideRoundingUp(2 * peak, request_.shape.gpus));
+    int64_t count = std::clamp<int64_t>(DivideRoundingUp(peak - GpusIn(nodes_), request_.shape.gpus),
                                         0, std::max<int64_t>(0, limit));
     while (count < limit && !IsAmple(RowFor(count))) count = std::min(limit, count + count / 2 + 1);
     return count;
@@ -62,11 +62,8 @@ class Buyer {
     const auto [known, is_new] = rows_.try_emplace(count);
     PurchaseRow& row = known->second;
     if (!is_new) return row;
-    // The new nodes come first, so that serving keeps the ones that it has.
-    std::vector<TraceNode> nodes;
+    std::vector<TraceNode> nodes = nodes_;
     for (int64_t i = 0; i < count; ++i) nodes.push_back(Named(request_.shape, fmt::format("new#{}", i)));
-    Append(nodes, nodes_);
-    nodes = LessReserve(std::move(nodes), request_.reserve);
     row = {count, GpusIn(nodes)};
     // No nodes would mean no limit.
     if (nodes.empty()) nodes.push_back({});

@@ -10,7 +10,6 @@ namespace gpuplan::replay {
 
 struct PurchaseRequest {
   TraceNode shape;
-  int64_t reserve = 0;
   Policy policy = Policy::kBestFit;
   std::optional<Duration> target_wait;  // For the p95.
 };

@@ -26,6 +26,10 @@ class PastObjects {
   // The pod that a series names as the holder; null if it names none, or only its exporter.
   [[nodiscard]] const PodName* HolderIn(const Subject& subject) const;
 
+  // Null if the history does not have that object.
+  [[nodiscard]] const FactSubject* SubjectOf(Fact fact, const PodName& object, Time time) const {
+    return At(fact, {object.ns, object.name}, time);
+  }
   [[nodiscard]] Payer PayerOf(const PodName& pod, Time time) const;
   // The last time at which PayerOf is sure to be what it is at `time`.
   [[nodiscard]] Time SamePayerUntil(const PodName& pod, Time time) const;

@@ -220,7 +220,7 @@ const std::vector<FactSeries>& Period::Of(Fact fact) const {
   return series != nullptr ? *series : kNone;
 }
 
-Status ReadPodFacts(History& history, const std::set<std::string>& namespaces, Period& period) {
+Status ReadPodFacts(History& history, const std::set<std::string>& namespaces, Period& period, std::vector<Fact> more) {
   RETURN_IF_ERROR(AddHourly(history, Fact::kNamespaceLabels, {}, period));
   // Where Prometheus renamed the label, "namespace" is that of kube-state-metrics itself.
   const auto is_renamed = [](const FactSeries& series) { return series.subject.renamed; };
@@ -229,8 +229,8 @@ Status ReadPodFacts(History& history, const std::set<std::string>& namespaces, P
       std::ranges::any_of(period.Of(Fact::kPodRequests), is_renamed)) {
     wanted = {};
   }
-  for (const Fact fact :
-       {Fact::kPodInfo, Fact::kPodOwner, Fact::kPodLabels, Fact::kReplicaSetOwner, Fact::kJobOwner}) {
+  Append(more, {Fact::kPodInfo, Fact::kPodOwner, Fact::kPodLabels, Fact::kReplicaSetOwner, Fact::kJobOwner});
+  for (const Fact fact : more) {
     RETURN_IF_ERROR(AddHourly(history, fact, wanted, period));
     std::erase_if(period.facts[fact],
                   [&](const FactSeries& series) { return !namespaces.contains(series.subject.ns); });

@@ -166,11 +166,18 @@ Table Determination(const serving::Report& report) {
 LineChart PastChart(const Forecast& forecast) {
   const double limit = forecast.scenario.utilization_limit;
   LineChart chart{.limit = limit, .limit_label = Say("forecast.chart-limit", {{"limit", Ratio{limit}}})};
+  Interval span{Time::max(), Time::min()};
   for (const PoolForecast& pool : forecast.pools) {
     if (pool.past.empty() || chart.lines.size() == kMostChartLines) continue;
     LineChart::Line& line = chart.lines.emplace_back(LineChart::Line{pool.FullName()});
-    for (const UtilizationStep& step : pool.past) line.points.emplace_back(step.end, step.mean);
+    for (const UtilizationStep& step : pool.past) {
+      line.points.emplace_back(ToSeconds(step.end.time_since_epoch()), step.mean);
+    }
+    span = {std::min(span.start, pool.past.front().end), std::max(span.end, pool.past.back().end)};
   }
+  if (chart.lines.empty()) return chart;
+  chart.first_label = FormatTime(span.start);
+  chart.last_label = FormatTime(span.end);
   return chart;
 }
 

@@ -22,12 +22,13 @@ Needs Everything() {
           .scheduling = true,
           .statements = true,
           .serving = true,
-          .alert_rules = true,
+          .job_runs = true,
+.alert_rules = true,
           .window = [](Time clock) { return Interval{clock - std::chrono::days(62), clock}; }};
 }
 
 std::string KeyOfNeeds(const Needs& needs) {
-  std::string key = fmt::format("{}{}{}{}{}{}{}{}{} {}", needs.home.has_value(), needs.telemetry,
+  std::string key = fmt::format("{}{}{}{}{}{}{}{}{}{} {}", needs.job_runs, needs.home.has_value(), needs.telemetry,
                                 needs.scheduling, needs.serving, needs.statements, needs.autoscalers,
                                 needs.demand, needs.survey, needs.label_schemes, Join(needs.clusters, "\n"));
   for (const PastNeed& need : needs.past) {

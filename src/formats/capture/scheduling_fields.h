@@ -105,6 +105,8 @@ void Fields(auto& v, Job& x) {
   v("finished", x.finished);
   v("features", x.features);
   v("podGroup", x.group);
+  v("started", x.started);
+  v("ended", x.ended);
 }
 
 void Fields(auto& v, PriorityClass& x) {

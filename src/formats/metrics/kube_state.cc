@@ -41,6 +41,9 @@ std::vector<FactMetric> ListFactMetrics() {
       {.fact = kPodLabels, .name = "kube_pod_labels", .object = "pod", .has_labels = true},
       {kReplicaSetOwner, "kube_replicaset_owner", "replicaset", {}, owner},
       {kJobOwner, "kube_job_owner", "job_name", {}, owner},
+      {kJobCreated, "kube_job_created", "job_name"},
+      {kPodStarted, "kube_pod_start_time", "pod"},
+      {kPodCompleted, "kube_pod_completion_time", "pod"},
   };
 }
 

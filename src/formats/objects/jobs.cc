@@ -110,11 +110,37 @@ Status AddPodSets(JsonView object, Job& job) {
   return Ok();
 }
 
+constexpr std::array kEndConditions = {"Complete", "Completed", "Succeeded", "Failed"};
+
 bool HasEnded(JsonView object) {
   const auto holds = [&](const char* type) { return TrueCondition(object, type).IsObject(); };
-  return std::ranges::any_of(std::array{"Complete", "Completed", "Succeeded", "Failed"}, holds) ||
+  return std::ranges::any_of(kEndConditions, holds) ||
          Has(std::array{"Complete", "Failed"}, object["status"]["jobDeploymentStatus"].String()) ||
          Has(std::array{"Completed", "Failed", "Aborted", "Terminated"}, object["status"]["state"]["phase"].String());
+}
+
+// Of the statuses that Volcano lists, the last of that phase.
+std::optional<Time> PhaseTime(JsonView status, std::string_view phase) {
+  std::optional<Time> time;
+  for (const JsonView each : status["conditions"].Elements()) {
+    if (each["status"].String() == phase) time = ParseTime(each["lastTransitionTime"].String());
+  }
+  return time;
+}
+
+// A JobSet tells of no start.
+void AddRunTimes(JsonView object, Job& job) {
+  const JsonView status = object["status"];
+  const auto time_in = [](JsonView field) { return ParseTime(field.String()); };
+  job.started = FirstOf(time_in(status["startTime"]), PhaseTime(status, "Running"));
+  if (job.kind == "JobSet" && status && object["spec"]["suspend"].Boolean() != true) job.started = job.created;
+  if (!job.finished) return;
+  for (const JsonView time : {status["completionTime"], status["endTime"], status["state"]["lastTransitionTime"]}) {
+    job.ended = FirstOf(job.ended, time_in(time));
+  }
+  for (const char* type : kEndConditions) {
+    job.ended = FirstOf(job.ended, time_in(TrueCondition(object, type)["lastTransitionTime"]));
+  }
 }
 
 }  // namespace
@@ -195,6 +221,7 @@ Result<Job> DecodeJob(std::string_view kind, JsonView object) {
   if (job.pod_sets.empty()) return BadInput("it makes no pods");
   if (!job.group) job.group = GroupMadeFor(job, object);
   job.finished = HasEnded(object);
+  AddRunTimes(object, job);
   NoteFeature(Feature::kExecutionTime, metadata["labels"]["kueue.x-k8s.io/max-exec-time-seconds"].IsScalar(),
               job.features);
   NoteFeature(Feature::kElasticJobs, metadata["annotations"]["kueue.x-k8s.io/elastic-job"].Boolean() == true,

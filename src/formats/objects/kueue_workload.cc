@@ -86,6 +86,8 @@ Status DecodeWorkloadStatus(JsonView json, kueue::Workload& workload) {
   const auto time_of = [](JsonView condition) { return ParseTime(condition["lastTransitionTime"].String()); };
   const JsonView evicted = TrueCondition(json, "Evicted");
   workload.finished = TrueCondition(json, "Finished").IsObject();
+  workload.started = time_of(TrueCondition(json, "Admitted"));
+  workload.ended = time_of(TrueCondition(json, "Finished"));
   workload.evicted = evicted.IsObject();
   workload.statements = WorkloadStatements(json);
   workload.awaits_checks = !TrueCondition(json, "Admitted") &&

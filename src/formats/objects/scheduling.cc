@@ -145,10 +145,18 @@ Status DecodePrometheusRule(JsonView json, Objects& objects) {
   return Ok();
 }
 
+bool IsDeviceJob(const Job& job) {
+  const auto asks_for_devices = [](const PodSet& pods) {
+    return std::ranges::any_of(pods.spec->Requests(), [](const auto& entry) { return Contains(entry.first, "/"); });
+  };
+  return Contains(job.kind, "Job") && std::ranges::any_of(job.pod_sets, asks_for_devices);
+}
+
 // One that cannot be read as a job still owns its pods.
 void DecodeController(std::string_view kind, JsonView object, Objects& objects) {
   const Result<Job> job = DecodeJob(kind, object);
   if (!job) return;
+  if (IsDeviceJob(*job)) objects.job_runs.push_back(*job);
   if (IsVolcanoJob(kind, object)) return objects.jobs.push_back(*job);
   if (object["metadata"]["labels"][kQueueLabel]) objects.jobs.push_back(*job);
   if (std::optional<ShortJob> lacking = ShortOfPods(*job, object)) {

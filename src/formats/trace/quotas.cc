@@ -40,7 +40,7 @@ Duration ShortestGap(const std::set<Time>& times) {
 
 }  // namespace
 
-SheetKind KindOf(const Sheet& sheet) {
+SheetKind KindOfSheet(const Sheet& sheet) {
   if (sheet.Find({"runninggpus", "running"})) return SheetKind::kUsage;
   const bool has_times = sheet.Find({"submit", "submits", "submittime", "duration", "creationtime"}).has_value();
   return sheet.Find({"share", "shares", "weight"}) && !has_times ? SheetKind::kShares : SheetKind::kJobs;

@@ -9,7 +9,7 @@
 namespace gpuplan::replay {
 
 enum class SheetKind { kJobs, kUsage, kShares };
-SheetKind KindOf(const Sheet& sheet);
+SheetKind KindOfSheet(const Sheet& sheet);
 
 // Without its times, a job is only something to place, and may be one that never ran.
 enum class Timing { kNeeded, kIgnored };

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "model/objects.h"
 #include "sched/replay/floor.h"
+#include "sched/replay/run.h"
 
 // What decides when a job may look for nodes.
 namespace gpuplan::replay {
@@ -33,8 +33,9 @@ std::vector<Part> PartsOf(const TraceJob& job);
 std::unique_ptr<Gate> StaticGate(const Trace& trace, const StaticQuotas& quotas);
 
 // `floor` is null if there are no nodes.
-std::unique_ptr<Gate> KueueGate(const Trace& trace, std::span<const TraceNode> nodes, Objects setup, Floor* floor);
+std::unique_ptr<Gate> KueueGate(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime, Floor* floor);
 
-std::unique_ptr<Gate> VolcanoGate(const Trace& trace, std::span<const TraceNode> nodes, Objects setup);
+// It places the pods too. Without nodes, all the GPUs that its queues deserve are on one.
+std::unique_ptr<Gate> VolcanoGate(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime);
 
 }  // namespace gpuplan::replay

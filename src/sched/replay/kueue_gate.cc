@@ -69,8 +69,9 @@ Objects WithTraceNodes(Objects setup, const Trace& trace, std::span<const TraceN
 class KueueQueues : public Gate {
  public:
   KueueQueues(const Trace& trace, std::span<const TraceNode> nodes, Objects setup,
-              std::vector<LocalQueueName> routes, Floor* floor)
+              std::vector<LocalQueueName> routes, bool is_opt_in, Floor* floor)
       : trace_(trace),
+ is_opt_in_(is_opt_in),
         floor_(floor),
         setup_(WithTraceNodes(std::move(setup), trace, nodes)),
         routes_(std::move(routes)),
@@ -83,6 +84,7 @@ class KueueQueues : public Gate {
 
   void Submit(size_t job) override {
     const TraceJob& traced = trace_.jobs[job];
+    if (Bypasses(job)) return unmanaged_.push_back({job, PartsOf(traced)});
     kueue::Workload workload;
     std::tie(workload.meta.ns, workload.queue) = routes_[traced.origin];
     workload.priority = traced.priority;
@@ -94,12 +96,12 @@ class KueueQueues : public Gate {
     job_of_entry_.push_back(job);
   }
 
-  void Finish(size_t job) override { admitter_.Finish(entry_of_job_[job]); }
+  void Finish(size_t job) override { if (!Bypasses(job)) admitter_.Finish(entry_of_job_[job]); }
 
   // A workload may be admitted and evicted many times on the way. Only where it ends up counts.
   std::vector<Ruling> Settle() override {
     std::vector<Ruling> evictions;
-    std::vector<Ruling> admissions;
+    std::vector<Ruling> admissions = std::exchange(unmanaged_, {});
     std::set<size_t> decided;
     for (const kueue::Decision& decision : admitter_.Settle().decisions) {
       if (!decided.insert(decision.workload).second) continue;
@@ -112,6 +114,10 @@ class KueueQueues : public Gate {
   }
 
  private:
+  [[nodiscard]] bool Bypasses(size_t job) const {
+    return is_opt_in_ && trace_.origins[trace_.jobs[job].origin].queue.empty();
+  }
+
   std::vector<Part> AdmittedParts(size_t job) {
     const TraceJob& traced = trace_.jobs[job];
     if (floor_ == nullptr) return PartsOf(traced);
@@ -148,6 +154,7 @@ class KueueQueues : public Gate {
   }
 
   const Trace& trace_;
+  const bool is_opt_in_;
   Floor* floor_;
   const Objects setup_;
   const std::vector<LocalQueueName> routes_;  // By origin.
@@ -157,14 +164,15 @@ class KueueQueues : public Gate {
   NameMap<size_t> node_of_host_;
   std::vector<size_t> entry_of_job_;
   std::vector<size_t> job_of_entry_;
+  std::vector<Ruling> unmanaged_;
 };
 
 }  // namespace
 
-std::unique_ptr<Gate> KueueGate(const Trace& trace, std::span<const TraceNode> nodes, Objects setup,
-                                Floor* floor) {
+std::unique_ptr<Gate> KueueGate(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime, Floor* floor) {
+  Objects setup = regime.setup;
   std::vector<LocalQueueName> routes = RouteOrigins(trace, setup);
-  return std::make_unique<KueueQueues>(trace, nodes, std::move(setup), std::move(routes), floor);
+  return std::make_unique<KueueQueues>(trace, nodes, std::move(setup), std::move(routes), regime.is_opt_in, floor);
 }
 
 }  // namespace gpuplan::replay

@@ -22,9 +22,9 @@ class Player {
     }
     
     if (regime.kind == Regime::Kind::kKueue) {
-      gate_ = KueueGate(trace, nodes, regime.setup, floor_ ? &*floor_ : nullptr);
+      gate_ = KueueGate(trace, nodes, regime, floor_ ? &*floor_ : nullptr);
     } else if (regime.kind == Regime::Kind::kVolcano) {
-      gate_ = VolcanoGate(trace, nodes, regime.setup);
+      gate_ = VolcanoGate(trace, nodes, regime);
     } else {
       gate_ = StaticGate(trace, regime.quotas);
     }

@@ -1,5 +1,106 @@
+#include "sched/replay/as_objects.h"
 #include "sched/replay/gate.h"
+#include "sched/twin.h"
 
 namespace gpuplan::replay {
-std::unique_ptr<Gate> VolcanoGate(const Trace&, std::span<const TraceNode>, Objects) { return nullptr; }
+namespace {
+
+// The queue that the job names, else its tenant's or its namespace's.
+std::string VolcanoQueueFor(const Origin& origin, const Objects& setup) {
+  for (const std::string& name : {origin.queue, ObjectNameFor(origin.tenant), origin.ns}) {
+    if (FindObject(setup.volcano_queues, "", name) != nullptr) return name;
+  }
+  return std::string(volcano::kDefaultQueue);
 }
+
+TraceNode OnePoolOf(const Trace& trace, const Objects& setup) {
+  TraceNode pool;
+  for (const volcano::Queue& queue : setup.volcano_queues) {
+    const bool is_top = queue.meta.name != volcano::kRootQueue && (queue.parent.empty() || queue.parent == volcano::kRootQueue);
+    if (is_top) pool.gpus += Amount(queue.deserved, trace.resource);
+  }
+  return Named(pool, "all");
+}
+
+Objects VolcanoSetupFor(const Trace& trace, std::span<const TraceNode> nodes, const Objects& given) {
+  Objects setup{.volcano_queues = given.volcano_queues, .hypernodes = given.hypernodes, .volcano_configs = given.volcano_configs};
+  setup.nodes = nodes.empty() ? NodeObjectsOf(trace, std::array{OnePoolOf(trace, given)}) : NodeObjectsOf(trace, nodes);
+  setup.MarkListed("Node");
+  setup.Normalize();
+  return setup;
+}
+
+class VolcanoQueues : public Gate {
+ public:
+  VolcanoQueues(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime)
+      : trace_(trace),
+        is_opt_in_(regime.is_opt_in),
+        specs_(PodSpecsOf(trace, nodes)),
+        twin_(VolcanoSetupFor(trace, nodes, regime.setup), nothing_live_, Twin::Start::kEmpty, std::nullopt),
+        twin_job_of_(trace.jobs.size()) {
+    for (size_t i = 0; i < nodes.size(); ++i) node_of_name_.emplace(nodes[i].name, i);
+  }
+
+  void Submit(size_t job) override {
+    const TraceJob& traced = trace_.jobs[job];
+    const Origin& origin = trace_.origins[traced.origin];
+    Job made{{.ns = ObjectNameFor(origin.tenant), .name = std::to_string(job)}, "Job", PodSetsOf(traced, specs_)};
+    for (PodSet& pods : made.pod_sets) pods.labels.Add(volcano::kTaskLabel, pods.name);
+    if (!is_opt_in_ || !origin.queue.empty()) {
+      made.group = {.queue = VolcanoQueueFor(origin, twin_.Setup()), .priority = traced.priority};
+    }
+    if (made.group && !twin_.Setup().hypernodes.empty()) made.group->nearness = {.is_hard = false};
+    twin_job_of_[job] = twin_.Jobs().size();
+    job_of_twin_job_.push_back(job);
+    twin_.Submit(made);
+    waiting_.insert(job);
+  }
+
+  void Finish(size_t job) override { twin_.End(twin_job_of_[job]); }
+
+  std::vector<Ruling> Settle() override {
+    std::vector<Ruling> rulings;
+    for (const Eviction& eviction : twin_.Settle().evictions) {
+      const size_t job = job_of_twin_job_[eviction.job];
+      if (waiting_.insert(job).second) rulings.push_back({job});
+    }
+    std::erase_if(waiting_, [&](size_t job) {
+      const TwinJob& followed = twin_.Jobs()[twin_job_of_[job]];
+      if (followed.Lacking() == 0) rulings.push_back({job, BoundParts(trace_.jobs[job], followed)});
+      return followed.Lacking() == 0;
+    });
+    return rulings;
+  }
+
+ private:
+  [[nodiscard]] std::vector<Part> BoundParts(const TraceJob& traced, const TwinJob& followed) const {
+    if (node_of_name_.empty()) return PartsOf(traced);
+    const Hosts& hosts = twin_.Nodes().hosts;
+    std::vector<Part> parts;
+    parts.reserve(followed.pods.size());
+    for (const PodId id : followed.pods) {
+      const Resident& pod = hosts.PodAt(id);
+      const auto set = static_cast<size_t>(ParseIndex(pod.shape->labels[volcano::kTaskLabel]).value_or(0));
+      parts.push_back({{traced.pods[set].ask, 1}, 0, node_of_name_.find(hosts[pod.host].node.meta.name)->second});
+    }
+    return parts;
+  }
+
+  const Trace& trace_;
+  const bool is_opt_in_;
+  const std::vector<SharedSpec> specs_;
+  const Objects nothing_live_;
+  Twin twin_;
+  NameMap<size_t> node_of_name_;
+  std::vector<size_t> twin_job_of_;
+  std::vector<size_t> job_of_twin_job_;
+  std::set<size_t> waiting_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gate> VolcanoGate(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime) {
+  return std::make_unique<VolcanoQueues>(trace, nodes, regime);
+}
+
+}  // namespace gpuplan::replay

@@ -93,6 +93,8 @@ class Lister {
     if (needs.serving) AddDiscovered({"keda.sh", "ScaledObject"}, false);
     const Notes::About statements(*notes_, Note::Topic::kStatements);
     if (needs.statements) AddStatements();
+    const Notes::About job_runs(*notes_, Note::Topic::kJobRuns);
+    if (needs.job_runs) AddJobRuns();
     NoteWhatWasForbidden();
     live_.objects.Normalize();
     return std::move(live_);
@@ -243,6 +245,19 @@ class Lister {
       AddOptional(claims);
       if (!live_.objects.volume_claims.empty()) AddOptional({"PersistentVolume", "persistentvolumes"});
     }
+  }
+
+  // Nothing else is kept of these lists, so that other answers are the same with and without them.
+  void AddJobRuns() {
+    Objects others = std::exchange(live_.objects, {});
+    AddDiscovered({"batch", "Job"}, false);
+    AddDiscovered({"jobset.x-k8s.io", "JobSet"}, false);
+    AddDiscovered({"ray.io", "RayJob"}, false);
+    for (const char* kind : {"PyTorchJob", "TFJob", "MPIJob", "XGBoostJob", "PaddleJob", "JAXJob"}) {
+      AddDiscovered({"kubeflow.org", kind}, false);
+    }
+    Append(others.job_runs, std::move(live_.objects.job_runs));
+    live_.objects = std::move(others);
   }
 
   void AddStatements() {
