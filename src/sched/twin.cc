@@ -143,6 +143,7 @@ void Twin::Adopt(const LiveJob& live, NameMap<PodId>& claimants) {
   if (live.workload == nullptr) {
     job.group = volcano::MembershipOf(live, setup_);
     if (job.group) AddLacks(volcano::PodsToCome(live), job);
+    job.is_podless = job.group && job.pods.empty() && job.lacks.empty();
     if (!job.pods.empty() || !job.lacks.empty() || job.group) Add(std::move(job));
     return;
   }
@@ -239,6 +240,7 @@ TwinJob& Twin::SubmitPods(const Job& job) {
     if (!gang.member->is_live || std::tie(known.ns, known.kind, known.name) != std::tie(job.meta.ns, job.kind, job.meta.name)) continue;
     const auto is_to_come = [](const TwinJob::Lack& lack) { return lack.uncreated > 0; };
     if (std::ranges::none_of(known.lacks, is_to_come)) AddLacks(job.pod_sets, known);
+    known.is_podless = false;
     return known;
   }
   return AddPods(job, volcano::MembershipOf(job, setup_));
@@ -276,6 +278,7 @@ TwinJob::State Twin::StateOf(const TwinJob& job) const {
   using enum TwinJob::State;
   if (job.workload && admitter_[job.entry].state == kueue::Entry::State::kFinished) return kGone;
   if (job.workload && !admitter_[job.entry].HoldsQuota()) return kQueued;
+  if (job.is_podless) return job.reasons.empty() ? kAdmitted : kPending;
   if (job.Lacking() == 0) {
     return job.pods.empty() && !job.workload && !job.is_submitted ? kGone : kRunning;
   }

@@ -35,6 +35,7 @@ struct TwinJob {
   bool is_gang = false;
   bool is_bare = false;      // A pod that no controller makes again.
   bool runs_unseen = false;  // The cluster has admitted it, and its pods were not read.
+  bool is_podless = false;   // A PodGroup whose pods are yet to be made, by a controller that was not read.
   bool is_submitted = false;
   bool is_held = false;               // Its pods are not even made, for the reasons below.
   std::optional<Time> pending_since;  // When its first pod that waits was created.

@@ -75,7 +75,7 @@ Eviction Twin::StopPods(size_t id, std::vector<PodId> pods) {
 void Twin::DropLacks(TwinJob& job) {
   for (const TwinJob::Lack& lack : job.lacks) ledger_.Create(lack.waiting.shape, -lack.waiting.count);
   job.lacks.clear();
-  job.is_held = false;
+  job.is_held = job.is_podless = false;
   job.reasons.clear();
 }
 

@@ -96,6 +96,7 @@ class Hosts {
     return id != nullptr ? hosts_[host].Free(*id) : 0;
   }
   NameTable& ResourceNames() { return resources_; }
+  [[nodiscard]] const NameTable& ResourceNames() const { return resources_; }
 
  private:
   struct HeldClaim {

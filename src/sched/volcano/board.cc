@@ -14,6 +14,7 @@ void Board::Configure(const Objects& setup, Hosts& hosts, bool knows_nodes) {
   queues = {setup, config, std::move(total), hosts.ResourceNames()};
   hypernodes = {setup.hypernodes, hosts};
   for (auto& [id, gang] : gangs) gang.queue = queues.Find(gang.Spec().queue);
+  Tally(queues);
 }
 
 void Board::Put(size_t id, const TwinJob& job, Hosts& hosts) {
@@ -54,13 +55,14 @@ QueueTree Board::QueuesNow() const {
   return tree;
 }
 
-std::optional<Message> Board::Obstacle(const Gang& gang, const QueueTree& tree) const {
-  if (!gang.queue) return Message{"why.missing", {{"kind", "Queue"}, {"name", gang.Spec().queue}}};
-  const Account& account = tree.accounts[*gang.queue];
+std::optional<Message> Board::Obstacle(const std::string& queue, const QueueTree& tree) const {
+  const std::optional<size_t> found = tree.Find(queue);
+  if (!found) return Message{"why.missing", {{"kind", "Queue"}, {"name", queue}}};
+  const Account& account = tree.accounts[*found];
   if (!account.spec.IsOpen()) {
-    return Message{"why.volcano-closed", {{"queue", gang.Spec().queue}, {"state", NameOf(account.spec.state.value_or(QueueState::kOpen))}}};
+    return Message{"why.volcano-closed", {{"queue", queue}, {"state", NameOf(account.spec.state.value_or(QueueState::kOpen))}}};
   }
-  if (!account.children.empty()) return Message{"why.volcano-not-leaf", {{"queue", gang.Spec().queue}}};
+  if (!account.children.empty()) return Message{"why.volcano-not-leaf", {{"queue", queue}}};
   if (!config.Runs(Action::kAllocate)) return Message{"why.volcano-no-allocate"};
   return tree.flaw;
 }

@@ -22,8 +22,8 @@ class Board {
   void Tally(QueueTree& tree) const;
   [[nodiscard]] QueueTree QueuesNow() const;
 
-  // Why its queue takes no job, whatever is free.
-  [[nodiscard]] std::optional<Message> Obstacle(const Gang& gang, const QueueTree& tree) const;
+  // Why the queue takes no job, whatever is free.
+  [[nodiscard]] std::optional<Message> Obstacle(const std::string& queue, const QueueTree& tree) const;
   // Below zero if the plugins put `a` first.
   [[nodiscard]] int Compare(const Gang& a, const Gang& b) const;
   [[nodiscard]] bool GoesBefore(const Gang& a, const Gang& b) const;

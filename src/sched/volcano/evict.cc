@@ -41,9 +41,11 @@ class Hunt {
     // Reclaim passes over a node that has nobody to evict, even if it has room.
     if (Reclaims() && candidates.empty()) return false;
     const auto fits = [&] { return !filter.Check(host) && !board_.queues.CheckAllocate(queue_, role.each); };
+    // Reclaim evicts for room on the node alone. It makes none under the capability of a queue further up.
+    const auto has_evicted_enough = [&] { return Reclaims() ? !filter.Check(host) : fits(); };
     const size_t before = session_.Moves().size();
     for (const Candidate& victim : Victims(candidates, role)) {
-      if (fits()) break;
+      if (has_evicted_enough()) break;
       session_.Evict(victim.pod);
     }
     if (!fits()) {

@@ -134,6 +134,7 @@ void QueueTree::FillWithWater(Id resource) {
     for (const Account* account : thirsty) weights += static_cast<double>(account->spec.weight);
     const double per_weight = remaining / weights;
     const auto fills_up = [&](Account* account) {
+
                       double& deserved = account->deserved.At(resource);
                       const double before = deserved;
                       const double most = std::min(account->ceiling[resource], account->requested[resource]);

@@ -66,6 +66,9 @@ class QueueTree {
   // How many queues are above both.
   [[nodiscard]] size_t AncestorsInCommon(size_t a, size_t b) const;
 
+  [[nodiscard]] bool IsAtOrBelow(size_t queue, size_t top) const { return Has(PathTo(queue), top); }
+  [[nodiscard]] bool IsHierarchy() const { return is_hierarchy_; }
+
   Sharing sharing = Sharing::kNone;
   Amounts total;
   std::vector<Account> accounts;  // In order of name.

@@ -146,7 +146,7 @@ bool Session::WantsNodes(const Gang& gang) const {
 std::vector<std::vector<Gang*>> Session::Lines(const std::function<bool(const Gang&)>& holds) {
   std::vector<std::vector<Gang*>> lines(board.queues.accounts.size());
   for (auto& [id, gang] : board.gangs) {
-    if (gang.queue && holds(gang) && !board.Obstacle(gang, board.queues)) lines[*gang.queue].push_back(&gang);
+    if (gang.queue && holds(gang) && !board.Obstacle(gang.Spec().queue, board.queues)) lines[*gang.queue].push_back(&gang);
   }
   for (std::vector<Gang*>& line : lines) {
     std::ranges::sort(line, [&](const Gang* a, const Gang* b) { return board.GoesBefore(*b, *a); });
