@@ -48,12 +48,12 @@ struct NodeAddition {
 struct QuotaFigure {
   std::string kind;
   std::string name;    // NAMESPACE/NAME for a ResourceQuota.
-  std::string flavor;  // Empty for one too. For a Queue, the field: deserved, capability or guarantee.
-  std::string resource;
+  std::string flavor;  // Empty for one too. For a Queue, the name of the field.
+  std::string resource;  // Empty for a weight.
   int64_t amount = 0;
 
   [[nodiscard]] std::string Address() const {
-    return name + (flavor.empty() ? "" : ":" + flavor) + ":" + resource;
+    return name + (flavor.empty() ? "" : ":" + flavor) + (resource.empty() ? "" : ":" + resource);
   }
 };
 

@@ -41,7 +41,7 @@ constexpr auto NamesOf(Remedy::Kind) {
 
 struct Wish {
   const Submission& submission;
-  std::string queue;              // Empty outside Kueue.
+  std::string queue;              // Empty outside the queues.
   std::vector<SharedShape> pods;  // One of each kind that it lacks.
   int64_t lacking_pods = 0;
   std::vector<size_t> in_the_way;  // Jobs.

@@ -13,7 +13,10 @@ constexpr size_t kMostPlacesTried = 8;
 constexpr size_t kMostPlacesOffered = 2;
 
 Attempt Resubmitting(Submission submission, const std::function<void(Job&)>& change) {
-  std::visit([&](Job& job) { change(job); }, submission);
+  std::visit([&](Job& job) {
+    change(job);
+    volcano::FitGroupToPods(job);
+  }, submission);
   return {.in_its_place = std::move(submission)};
 }
 
@@ -31,7 +34,7 @@ bool MayResubmit(const Trials& trials) {
     const TwinJob& job = trials.scene.AsItIs().Jobs()[id];
     return !job.pods.empty() && !job.is_gang && job.kind != "Job";
   };
-  return party.workloads.size() <= 1 && std::ranges::none_of(party.in_twin, works);
+  return party.workloads.size() <= 1 && party.groups.size() <= 1 && std::ranges::none_of(party.in_twin, works);
 }
 
 // The set with the most GPUs in all.
@@ -151,6 +154,26 @@ Message DescribePlace(const Place& place, const Remedy& remedy, const NodeConstr
            {"taints", Join(taints, ", ")}}};
 }
 
+// Volcano ranks a job by its PodGroup's class. The system's own classes are for nobody else.
+std::vector<Remedy> HigherGroupPriority(const Wish& wish, int64_t priority, Trials& trials) {
+  std::vector<PriorityClass> classes = trials.scene.setup.priority_classes;
+  std::erase_if(classes, [&](const PriorityClass& each) {
+    return each.value <= priority || each.meta.name.starts_with("system-");
+  });
+  std::ranges::stable_sort(classes, {}, &PriorityClass::value);
+  const auto least = trials.FindLeast(std::ssize(classes), [&](int64_t step) {
+    return Resubmitting(wish.submission, [&](Job& changed) {
+      if (changed.group) changed.group->priority = classes[static_cast<size_t>(step - 1)].value;
+    });
+  });
+  if (!least) return {};
+  const std::string& name = classes[static_cast<size_t>(least->step - 1)].meta.name;
+  return {{.kind = Remedy::Kind::kHigherPriority,
+           .description = {"remedy.higher-group-priority", {{"name", name}}},
+           .effect = least->effect,
+           .name = name}};
+}
+
 }  // namespace
 
 std::vector<Remedy> OtherPlaces(const Wish& wish, Trials& trials) {
@@ -237,6 +260,9 @@ std::vector<Remedy> FewerPods(const Wish& wish, Trials& trials) {
 
 std::vector<Remedy> HigherPriority(const Wish& wish, Trials& trials) {
   const Twin& twin = trials.scene.AsItIs();
+  if (const auto& group = JobIn(wish.submission).group; group && group->priority && MayResubmit(trials)) {
+    return HigherGroupPriority(wish, *group->priority, trials);
+  }
   const std::optional<kueue::Workload>& workload = twin.Jobs()[trials.party.in_twin.front()].workload;
   if (!workload || workload->admission || trials.party.in_twin.size() > 1 || wish.queue.empty()) return {};
   std::vector<PriorityClass> classes = trials.scene.setup.workload_classes;

@@ -5,6 +5,7 @@
 #include "analysis/explain/remedies.h"
 #include "analysis/simulate/fates.h"
 #include "analysis/simulate/quota_figures.h"
+#include "analysis/simulate/volcano_figures.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "fleet/layout.h"
@@ -64,8 +65,43 @@ int64_t AmpleFor(const QuotaFigure& figure, const Resources& demand, const Twin&
   return ample;
 }
 
-std::vector<Rise> AmpleRises(const Wish& wish, const Twin& twin) {
+// Of its queue and those above it, each by all that the jobs below it want. What is deserved comes first, since the
+// webhook keeps it within the capability.
+std::vector<Rise> AmpleVolcanoRises(const Wish& wish, const Twin& twin) {
+  constexpr int64_t kMostWeightAdded = 63;
+  const volcano::QueueTree& tree = twin.Volcano().queues;
+  const std::optional<size_t> own = JobIn(wish.submission).group ? tree.Find(wish.queue) : std::nullopt;
+  if (!own || tree.accounts[*own].is_implied) return {};
+  std::vector<const volcano::Queue*> line;
+  size_t top = *own;
+  for (std::optional<size_t> at = own; at && tree.accounts[*at].spec.meta.name != volcano::kRootQueue; at = tree.accounts[*at].parent) {
+    line.push_back(&tree.accounts[top = *at].spec);
+  }
+  Resources demand;
+  for (const auto& [id, gang] : twin.Volcano().gangs) {
+    if (gang.queue && tree.IsAtOrBelow(*gang.queue, top)) AddResources(demand, RequestsOf(twin.Jobs()[id], twin));
+  }
+  const bool reclaims = tree.sharing == volcano::Sharing::kCapacity && twin.Volcano().config.Runs(volcano::Action::kReclaim);
   std::vector<Rise> rises;
+  const auto add = [&](const char* field, Resources volcano::Queue::* figures, bool may_be_unstated) {
+    for (const volcano::Queue* queue : line) {
+      for (const auto& [resource, wanted] : demand) {
+        if (wanted == 0 || !((queue->*figures).contains(resource) || (may_be_unstated && IsGpuResource(resource)))) continue;
+        const int64_t unit = UnitOfRise(resource);
+        rises.push_back({{kVolcanoQueueKind, queue->meta.name, field, resource, Amount(queue->*figures, resource)}, unit, DivideRoundingUp(wanted, unit)});
+      }
+    }
+  };
+  if (reclaims) add("deserved", &volcano::Queue::deserved, true);
+  add("capability", &volcano::Queue::capability, false);
+  if (tree.sharing == volcano::Sharing::kProportion) {
+    rises.push_back({{kVolcanoQueueKind, wish.queue, "weight", "", tree.accounts[*own].spec.weight}, 1, kMostWeightAdded});
+  }
+  return rises;
+}
+
+std::vector<Rise> AmpleRises(const Wish& wish, const Twin& twin) {
+  std::vector<Rise> rises = AmpleVolcanoRises(wish, twin);
   NameMap<Resources> demands;
   for (const QuotaFigure& figure : QuotaFiguresOf(twin.Setup())) {
     const bool is_own = figure.kind == "ClusterQueue"
@@ -112,8 +148,8 @@ Remedy DescribeRises(const std::vector<Rise>& rises, const Effect& effect) {
   for (const Rise& rise : rises) {
     const auto& [kind, name, flavor, resource, amount] = rise.figure;
     if (!Has(names, kind + " " + name)) names.push_back(kind + " " + name);
-    changes.push_back(fmt::format("{}{} {} → {}", resource, flavor.empty() ? "" : " (" + flavor + ")",
-                                  AmountText(resource, amount), AmountText(resource, rise.Raised().amount)));
+    const std::string what = kind == kVolcanoQueueKind ? rise.figure.Address() : resource + (flavor.empty() ? "" : " (" + flavor + ")");
+    changes.push_back(fmt::format("{} {} → {}", what, AmountText(resource, amount), AmountText(resource, rise.Raised().amount)));
   }
   remedy.description = {"remedy.more-quota",
                         {{"names", Join(names, ", ")}, {"changes", Join(changes, ", ")}}};
@@ -126,7 +162,7 @@ std::vector<Remedy> MoreQuota(const Wish& wish, Trials& trials) {
   const std::vector<Rise> ample = AmpleRises(wish, trials.scene.AsItIs());
   std::set<std::string> gpu_flavors;
   for (const Rise& rise : ample) {
-    if (rise.IsOfGpus() && !rise.figure.flavor.empty()) gpu_flavors.insert(rise.figure.flavor);
+    if (rise.IsOfGpus() && rise.figure.kind == "ClusterQueue") gpu_flavors.insert(rise.figure.flavor);
   }
   std::optional<Remedy> best;
   int64_t fewest_gpus = 0;

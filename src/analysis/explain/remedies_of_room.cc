@@ -212,6 +212,9 @@ std::vector<Remedy> AddNodes(const Wish& wish, Trials& trials) {
   for (const size_t id : twin.PlacementOrder()) {
     waiting += Has(trials.party.in_twin, id) ? 0 : twin.Jobs()[id].Lacking();
   }
+  for (const auto& [id, gang] : twin.Volcano().gangs) {
+    waiting += Has(trials.party.in_twin, id) ? 0 : twin.Jobs()[id].Lacking();
+  }
   std::optional<Remedy> best;
   for (const auto& [name, node] : models) {
     const int64_t most = best ? *best->count - 1 : std::min(wish.lacking_pods + waiting, kMostNodesAdded);

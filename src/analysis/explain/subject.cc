@@ -18,6 +18,9 @@ constexpr auto kShortKinds = std::to_array<std::pair<std::string_view, std::stri
     {"kwl", "workload"},
     {"lws", "leaderworkerset"},
     {"isvc", "inferenceservice"},
+    {"vcjob", "job"},
+    {"vj", "job"},
+    {"pg", "podgroup"},
 });
 
 std::optional<OwnerRef> NameIn(const Party& party, const AskedName& asked, const Objects& objects) {
@@ -78,7 +81,7 @@ Party FindParty(const AskedName& asked, const std::string& ns, const Scene& scen
     if (!name) continue;
     found.name.workload = name->KindAndName();
     Party part = party;
-    if (name->kind != "Workload" && found.name != party.name) {
+    if (name->kind != "Workload" && name->kind != "PodGroup" && found.name != party.name) {
       const auto is_other = [&](const Party& piece) { return !NameIn(piece, asked, scene.live); };
       part.is_part = std::erase_if(part.pods, [&](const Pod* pod) { return is_other({.pods = {pod}}); }) > 0;
       std::erase_if(part.controllers,

@@ -3,6 +3,7 @@
 #include "analysis/simulate/edit.h"
 #include "analysis/simulate/fates.h"
 #include "analysis/simulate/quota_figures.h"
+#include "analysis/simulate/volcano_figures.h"
 
 namespace gpuplan {
 namespace {
@@ -48,6 +49,7 @@ std::optional<Effect> Trials::Try(const Attempt& attempt) {
   Result<Edited> edited = Edit(scene.setup, {.additions = attempt.nodes});
   if (!edited) return std::nullopt;
   for (const QuotaFigure& figure : attempt.quotas) SetQuotaFigure(figure, edited->setup);
+  if (!CheckVolcanoQueues(scene.setup.volcano_queues, edited->setup.volcano_queues)) return std::nullopt;
   const std::unique_ptr<Twin> twin = scene.NewTwin(edited->setup);
   for (const size_t id : attempt.ended) twin->End(id);
   std::vector<Eviction> evictions;

@@ -46,9 +46,23 @@ PastWait WaitForNodes(const Party& party, const Standing& like) {
   return wait;
 }
 
+// Its pods may have been made only once it was enqueued.
+PastWait WaitOfGroup(const volcano::PodGroup& group, const Party& party, const Standing& like) {
+  PastWait wait = WaitForNodes(party, like);
+  wait.submitted = FirstOf(group.created, wait.submitted);
+  wait.waits |= group.phase <= volcano::Phase::kInqueue;
+  if (party.pods.empty()) wait.units = Amount(group.spec.min_resources.value_or(Resources()), like.resource);
+  return wait;
+}
+
 std::vector<PastWait> WaitsOfOthers(const Party& party, const Standing& standing, const Scene& scene) {
   std::vector<PastWait> waits;
   for (const Party& other : scene.parties) {
+    if (standing.is_volcanos) {
+      const bool is_alike = other.groups.size() == 1 && other.groups.front()->spec.queue == standing.queue;
+      if (is_alike && other.name != party.name) waits.push_back(WaitOfGroup(*other.groups.front(), other, standing));
+      continue;
+    }
     if (standing.queue.empty() && other.workloads.empty() && other.name != party.name) {
       waits.push_back(WaitForNodes(other, standing));
     }

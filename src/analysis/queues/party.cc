@@ -62,6 +62,7 @@ void AddController(const ShortJob& controller, const Objects& objects, Parties& 
 void Party::Merge(const Party& other) {
   Append(pods, other.pods);
   Append(workloads, other.workloads);
+  Append(groups, other.groups);
   Append(controllers, other.controllers);
   Append(missing, other.missing);
   Append(in_twin, other.in_twin);
@@ -74,6 +75,7 @@ std::vector<OwnerRef> Party::Names(const Objects& objects) const {
       {.kind = name.workload.substr(0, slash), .name = name.workload.substr(slash + 1)}};
   for (const Pod* pod : pods) Append(names, LineOf(objects, "Pod", pod->meta));
   for (const kueue::Workload* each : workloads) Append(names, LineOf(objects, "Workload", each->meta));
+  for (const volcano::PodGroup* each : groups) Append(names, LineOf(objects, "PodGroup", each->meta));
   for (const ShortJob* each : controllers) Append(names, LineOf(objects, each->kind, each->meta));
   std::set<std::string> seen;
   std::erase_if(names, [&](const OwnerRef& each) { return !seen.insert(each.KindAndName()).second; });
@@ -97,6 +99,9 @@ std::optional<Time> Party::WaitingSince() const {
   for (const Pod* pod : pods) {
     if (!pod->finished && (pod->IsPending() || !pod->statements.empty())) take(pod->created);
   }
+  for (const volcano::PodGroup* group : groups) {
+    if (group->phase <= volcano::Phase::kInqueue) take(group->created);
+  }
   // One that has had pods may have been scaled up a moment ago.
   for (const ShortJob* controller : controllers) {
     if (pods.empty() && workloads.empty() && controller->made == 0 && !controller->suspended) {
@@ -112,6 +117,7 @@ std::vector<Party> PartiesOf(const Objects& objects) {
     Party& party = PartyNamed(job.ns, {.kind = job.kind, .name = job.name}, parties);
     Append(party.pods, job.pods);
     if (job.workload != nullptr) party.workloads.push_back(job.workload);
+    if (job.group != nullptr) party.groups.push_back(job.group);
   }
   // A Deployment leaves its pods to a ReplicaSet, and a JobSet to its Jobs.
   std::set<std::pair<std::string, std::string>> delegating;

@@ -19,9 +19,10 @@ struct Party {
   bool is_manifest = false;
   bool is_part = false;  // It is only some pods of its jobs.
   bool is_at_rest = false;
+  std::vector<const volcano::PodGroup*> groups;
 
   void Merge(const Party& other);
-  // Its own name, and those of its pods, Workloads and owners.
+  // Its own name, and those of its pods, Workloads, PodGroups and owners.
   [[nodiscard]] std::vector<OwnerRef> Names(const Objects& objects) const;
   // Empty if no object tells.
   [[nodiscard]] std::optional<Time> WaitingSince() const;

@@ -14,6 +14,19 @@ NameMap<std::vector<size_t>> LinesOf(const Twin& twin) {
   return lines;
 }
 
+NameMap<std::vector<size_t>> VolcanoLinesOf(const Twin& twin) {
+  const volcano::Board& board = twin.Volcano();
+  NameMap<std::vector<size_t>> lines;
+  for (const auto& [id, gang] : board.gangs) {
+    const TwinJob& job = twin.Jobs()[id];
+    if (gang.queue && (job.is_podless || !job.lacks.empty())) lines[gang.Spec().queue].push_back(id);
+  }
+  for (auto& [queue, line] : lines) {
+    std::ranges::sort(line, [&](size_t a, size_t b) { return board.GoesBefore(board.gangs.at(a), board.gangs.at(b)); });
+  }
+  return lines;
+}
+
 NameMap<std::vector<size_t>> PendingLinesOf(const Twin& twin) {
   NameMap<std::vector<size_t>> lines;
   for (const size_t id : twin.PlacementOrder()) {

@@ -11,6 +11,9 @@ namespace gpuplan {
 // that it has parked keeps its place here.
 NameMap<std::vector<size_t>> LinesOf(const Twin& twin);
 
+// The jobs that lack pods in each of Volcano's queues, in the order in which it tries them.
+NameMap<std::vector<size_t>> VolcanoLinesOf(const Twin& twin);
+
 // The pods that wait for nodes, by the GPU resource that they ask for, in the scheduler's order.
 NameMap<std::vector<size_t>> PendingLinesOf(const Twin& twin);
 

@@ -18,7 +18,7 @@ Rival RivalOf(size_t id, const Scene& scene) {
           fate.queue,
           fate.size,
           scene.UseOfJob(id),
-          fate.admission && queue->node != nullptr && kueue::Borrows(*queue->node),
+          fate.admission ? queue->node != nullptr && kueue::Borrows(*queue->node) : fate.borrows,
           IsWaiting(fate.state) ? scene.Since(scene.PartyOf(id).WaitingSince()) : std::nullopt};
 }
 
@@ -35,14 +35,36 @@ bool SharesQuota(const kueue::Entry& holder, const kueue::Queue& queue, const st
   });
 }
 
+// Under proportion every queue's share depends on the others. Under capacity, a limit binds the queues below it.
+std::vector<size_t> HoldersInVolcano(const Party& party, const Standing& standing, const Twin& twin) {
+  const volcano::QueueTree& tree = twin.Volcano().queues;
+  std::optional<size_t> top = tree.Find(standing.queue);
+  for (const Argument& each : standing.summary.arguments) {
+    if (each.name == "queue") top = tree.Find(std::get<std::string>(each.value));
+  }
+  const bool is_of_all = standing.summary.id == "why.volcano-deserved";
+  std::vector<size_t> holders;
+  for (const auto& [id, gang] : twin.Volcano().gangs) {
+    if (!top || !gang.queue || gang.pods.empty() || Has(party.in_twin, id)) continue;
+    const bool has_some = standing.resource.empty() || Amount(RequestsOf(twin.Jobs()[id], twin), standing.resource) > 0;
+    if (has_some && (is_of_all || tree.IsAtOrBelow(*gang.queue, *top))) holders.push_back(id);
+  }
+  return holders;
+}
+
+std::vector<size_t> QueueLineOf(const Standing& standing, const Scene& scene) {
+  if (standing.is_volcanos && scene.live.Listed("Pod")) return VolcanoLinesOf(scene.AsItIs())[standing.queue];
+  return scene.SeesKueue() ? LinesOf(scene.AsItIs())[standing.queue] : std::vector<size_t>();
+}
+
 }  // namespace
 
 PlaceInLine FindPlaceInLine(const Party& party, const Standing& standing, const Scene& scene) {
   const Twin& twin = scene.AsItIs();
-  for (const bool is_of_kueue : {true, false}) {
-    if (is_of_kueue ? !scene.SeesKueue() : !scene.live.Listed("Pod")) continue;
+  for (const bool is_of_queue : {true, false}) {
+    if (!is_of_queue && !scene.live.Listed("Pod")) continue;
     const std::vector<size_t> line =
-        is_of_kueue ? LinesOf(twin)[standing.queue] : PendingLinesOf(twin)[standing.resource];
+        is_of_queue ? QueueLineOf(standing, scene) : PendingLinesOf(twin)[standing.resource];
     const auto own = std::ranges::find_first_of(line, party.in_twin);
     if (own == line.end()) continue;
     PlaceInLine place{own - line.begin() + 1, std::ssize(line)};
@@ -113,6 +135,9 @@ Holders FindHolders(const Party& party, const Standing& standing, const Scene& s
         has_gpus()) {
       holders.of_nodes.push_back(id);
     }
+  }
+  if (standing.is_volcanos && standing.summary.id != "why.resource-quota") {
+    holders.of_quota = HoldersInVolcano(party, standing, twin);
   }
   return holders;
 }

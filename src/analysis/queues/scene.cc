@@ -104,7 +104,7 @@ std::vector<Caveat> Scene::Caveats(const std::vector<size_t>& waiting) const {
       pods.push_back(ShapeOfPod(job.ns, set.labels, set.spec, setup));
     }
   }
-  if (as_it_is_->KnowsNodes()) Append(caveats, PlacementCaveats(setup, pods));
+  if (as_it_is_->KnowsNodes()) Append(caveats, PlacementCaveats(setup, pods, setup.HasVolcano()));
   return caveats;
 }
 
@@ -140,6 +140,7 @@ Resources RequestsOf(const TwinJob& job, const Twin& twin) {
   if (twin.StateOf(job) == TwinJob::State::kQueued) {
     for (const PodSet& pods : job.workload->pod_sets) add(pods.spec->Requests(), pods.count);
   }
+  if (job.group && job.is_podless) add(job.group->spec.min_resources.value_or(Resources()), 1);
   for (const PodId pod : job.pods) add(twin.Nodes().hosts.PodAt(pod).shape->requests, 1);
   for (const TwinJob::Lack& lack : job.lacks) {
     add(lack.waiting.shape->requests, lack.waiting.count + lack.uncreated);

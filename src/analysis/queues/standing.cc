@@ -28,6 +28,7 @@ void MeasureStanding(const Party& party, const Scene& scene, Standing& standing)
   for (const size_t id : party.in_twin) {
     const JobFate fate = SizeOf(twin.Jobs()[id], twin);
     if (standing.queue.empty()) standing.queue = fate.queue;
+    standing.is_volcanos |= twin.Jobs()[id].group.has_value();
     standing.pods += fate.pods;
     standing.size.Add(fate.size);
     AddResources(requests, RequestsOf(twin.Jobs()[id], twin));
@@ -136,6 +137,7 @@ bool LacksPods(const Party& party, const Scene& scene) {
   };
   const auto waits = [&](size_t id) {
     const TwinJob& job = scene.AsItIs().Jobs()[id];
+    if (job.group) return !party.is_part && (job.is_podless || !job.lacks.empty());
     return job.workload && !job.workload->admission;
   };
   return party.is_manifest || !party.controllers.empty() ||

@@ -23,6 +23,7 @@ struct Standing {
   bool twin_knows = false;  // It has the blocker, so it can try remedies.
 
   std::string queue;
+  bool is_volcanos = false;
   int64_t pods = 0;
   int64_t placed_pods = 0;
   GpuCount size;

@@ -74,7 +74,7 @@ std::pair<const QueueRow*, int64_t> BestLender(const QueueRow& borrower, const s
   for (const QueueRow& row : review.report.queues) {
     const bool is_other =
         row.kind == "ResourceQuota" ? row.namespaces != borrower.namespaces : &row != &borrower;
-    if (!is_other || !IsBehind(barrier, row, borrower, review) || row.resource != borrower.resource ||
+    if (!is_other || row.volcano || !IsBehind(barrier, row, borrower, review) || row.resource != borrower.resource ||
         row.flavors.empty() != borrower.flavors.empty() || !row.knows_use) {
       continue;
     }
@@ -93,16 +93,7 @@ void ReportUnborrowable(const WaitingJob& job, const std::string& flavor, std::s
   const auto [lender, unused] =
       row != nullptr ? BestLender(*row, flavor, cause, review) : std::pair<const QueueRow*, int64_t>();
   if (lender == nullptr || (row->flavors.empty() && unused < UnitsWanted(job))) return;
-  review
-      .Find("idle-quota-unborrowable", Severity::kRisk, row->name,
-            {{"job", job.name.Text()},
-             {"lender", lender->name},
-             {"count", unused},
-             {"resource", row->resource},
-             {"queue", row->name},
-             {"cause", Term{fmt::format("unborrowable.{}", cause)}},
-             {"remedy", Term{fmt::format("unborrowable-fix.{}", cause)}}})
-      .namespaces = row->namespaces;
+  ReportIdleQuota(job, *row, *lender, unused, cause, review);
 }
 
 // Nobody is evicted in it, so a job that is admitted has got quota that was idle.
@@ -137,12 +128,26 @@ void TryWithoutBarriers(std::vector<const WaitingJob*> blocked, Review& review) 
 
 }  // namespace
 
+void ReportIdleQuota(const WaitingJob& job, const QueueRow& row, const QueueRow& lender, int64_t unused,
+                     std::string_view cause, Review& review) {
+  review
+      .Find("idle-quota-unborrowable", Severity::kRisk, row.name,
+            {{"job", job.name.Text()},
+             {"lender", lender.name},
+             {"count", unused},
+             {"resource", row.resource},
+             {"queue", row.name},
+             {"cause", Term{fmt::format("unborrowable.{}", cause)}},
+             {"remedy", Term{fmt::format("unborrowable-fix.{}", cause)}}})
+      .namespaces = row.namespaces;
+}
+
 void ReviewBorrowing(Review& review) {
   std::vector<const WaitingJob*> queued;
   std::set<const QueueRow*> reported;
   for (const WaitingJob& job : review.report.waiting) {
     const QueueRow* row = job.standing.blocker == Blocker::kQuota ? RowOf(job, review) : nullptr;
-    if (row == nullptr) continue;
+    if (row == nullptr || row->volcano) continue;
     if (row->kind == "ResourceQuota") {
       const bool lacks_gpus = row->pending > UnusedInNamespace(*row, review);
       if (lacks_gpus && reported.insert(row).second) ReportUnborrowable(job, "", "resource-quota", review);

@@ -43,7 +43,25 @@ CheckResult CheckTelemetry(const Review& review) {
   return {kPassed, {"checklist.measured"}};
 }
 
+CheckResult CheckVolcanoSharing(const Review& review) {
+  const std::vector<QueueRow>& rows = review.report.queues;
+  if (review.scene.setup.volcano_configs.empty() || !review.twin.KnowsNodes()) {
+    return {kUnknown, {"checklist.volcano-unread"}};
+  }
+  const auto can_burst = [](const QueueRow& row) { return row.IsVolcanoLeaf() && row.total.ceiling > row.total.nominal; };
+  if (std::ranges::none_of(rows, can_burst)) return {kFailed, {"checklist.volcano-no-borrowing"}};
+  if (const Finding* finding = review.Found("cannot-reclaim")) {
+    return {kFailed, {"checklist.no-reclaim-by", {{"name", finding->subject}}}};
+  }
+  const auto is_safe = [](const QueueRow& row) {
+    return row.IsVolcanoLeaf() && row.total.nominal > 0 && row.total.guarantee == row.total.nominal;
+  };
+  if (std::ranges::none_of(rows, is_safe)) return {kFailed, {"checklist.volcano-no-reclaim"}};
+  return {kPassed, {"checklist.volcano-shared"}};
+}
+
 CheckResult CheckCohorts(const Review& review) {
+  if (review.scene.setup.HasVolcano() && review.scene.setup.cluster_queues.empty()) return CheckVolcanoSharing(review);
   if (!review.scene.live.Listed("ClusterQueue")) return {kUnknown, {"checklist.no-kueue-read"}};
   if (review.scene.setup.cluster_queues.empty()) return {kFailed, {"checklist.no-kueue"}};
   const auto can_burst = [](const QueueRow& row) {
@@ -74,15 +92,19 @@ CheckResult CheckGangs(const Review& review) {
         SizeOf(job, review.twin).size == GpuCount()) {
       continue;
     }
-    has_pod_groups |= job.kind == "PodGroup";
-    if (job.kind != "PodGroup") unguarded.push_back(NameOfJob(job).Text());
+    const bool is_group = job.group || job.kind == "PodGroup";
+    has_pod_groups |= is_group;
+    if (!is_group) unguarded.push_back(NameOfJob(job).Text());
+  }
+  if (review.scene.setup.HasVolcano() && !review.twin.Volcano().config.Asks(volcano::PluginName::kGang, volcano::Hook::kJobReady)) {
+    return {kFailed, {"checklist.volcano-no-gang"}};
   }
   const bool sees_workloads =
       review.scene.live.Listed("Workload") || review.scene.setup.cluster_queues.empty();
   if (!unguarded.empty() && sees_workloads) {
     return {kFailed, {"checklist.unguarded", {{"names", JoinSome(unguarded)}}}};
   }
-  if (review.Found("quota-above-supply") != nullptr) return {kFailed, {"checklist.over-promised"}};
+  if (!review.report.flavors.empty() && review.Found("quota-above-supply") != nullptr) return {kFailed, {"checklist.over-promised"}};
   if (review.Found("gang-partial") != nullptr) return {kUnknown, {"checklist.maybe-partial"}};
   if (!review.scene.live.Listed("Pod") || !review.twin.KnowsNodes() || !sees_workloads) {
     return {kUnknown, {"checklist.no-pods"}};

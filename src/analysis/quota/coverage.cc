@@ -102,15 +102,7 @@ void FindBypassers(Review& review) {
     by_namespace[job.ns].first.Add(held);
     by_namespace[job.ns].second.push_back(NameOfJob(job).workload);
   }
-  for (const auto& [ns, found] : by_namespace) {
-    const auto& [held, names] = found;
-    review
-        .Find("queue-bypassed", Severity::kRisk, ns,
-              {{"count", held.gpus > 0 ? held.gpus : held.slices},
-               {"units", Term{held.gpus > 0 ? "explain.gpus" : "simulate.slices"}},
-               {"names", JoinSome(names)}})
-        .namespaces = {ns};
-  }
+  for (const auto& [ns, found] : by_namespace) ReportBypassers(ns, found.first, found.second, "kueue", review);
 }
 
 void FindNamespacesWithoutQuota(Review& review) {
@@ -125,7 +117,8 @@ void FindNamespacesWithoutQuota(Review& review) {
       free.insert(pod.meta.ns);
     }
   }
-  if (limited.empty() || free.empty()) return;
+  // Pods outside Volcano's queues have a finding of their own.
+  if (limited.empty() || free.empty() || std::ranges::any_of(review.report.queues, &QueueRow::IsVolcanoLeaf)) return;
   const std::vector<std::string> names(free.begin(), free.end());
   review
       .Find("namespace-without-quota", Severity::kWatch, "",
@@ -169,6 +162,18 @@ void FindInactiveQueues(Review& review) {
 }
 
 }  // namespace
+
+void ReportBypassers(const std::string& ns, GpuCount held, const std::vector<std::string>& names,
+                     const std::string& scheduler, Review& review) {
+  review
+      .Find("queue-bypassed", Severity::kRisk, ns,
+            {{"count", held.gpus > 0 ? held.gpus : held.slices},
+             {"units", Term{held.gpus > 0 ? "explain.gpus" : "simulate.slices"}},
+             {"names", JoinSome(names)},
+             {"how", Term{"bypassed." + scheduler}},
+             {"remedy", Term{"bypassed-fix." + scheduler}}})
+      .namespaces = {ns};
+}
 
 void ReviewCoverage(Review& review) {
   FindKeysThatEnforceNothing(review);

@@ -29,7 +29,8 @@ std::vector<PartialGang> PartialGangs(const Review& review) {
         is_certain ||
         ((job.kind == "Job" || job.kind == "StatefulSet" || job.kind == "LeaderWorkerSet") && !works);
     const bool may_get_nodes = waiting.standing.twin.starts_at_limit == true;
-    if (may_be_gang && !may_get_nodes && use.held > 0 &&
+    const bool is_elastic = job.group && job.is_gang && review.twin.Volcano().gangs.at(id).HasItsMembers();
+    if (may_be_gang && !is_elastic && !may_get_nodes && use.held > 0 &&
         waiting.standing.placed_pods < waiting.standing.pods && Has(kOfRoom, waiting.standing.blocker)) {
       gangs.push_back({&waiting, id, is_certain});
     }

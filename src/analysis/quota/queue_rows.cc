@@ -5,6 +5,8 @@
 #include "analysis/quota/review.h"
 #include "analysis/simulate/limits.h"
 #include "analysis/simulate/quota_figures.h"
+#include "analysis/simulate/volcano_figures.h"
+#include "analysis/simulate/volcano_shares.h"
 #include "base/text.h"
 #include "fleet/layout.h"
 #include "sched/kueue/share.h"
@@ -96,6 +98,27 @@ class RowMaker {
     }
   }
 
+  void AddVolcanoQueues() {
+    const VolcanoShares shares(twin_);
+    std::map<size_t, std::vector<size_t>> jobs;  // By queue, with those below it.
+    for (const auto& [id, gang] : twin_.Volcano().gangs) {
+      for (std::optional<size_t> at = gang.queue; at; at = shares.ParentOf(*at)) jobs[*at].push_back(id);
+    }
+    for (const std::string& resource : shares.ResourceNames()) {
+      if (!CountsGpus(resource, {})) continue;
+      const std::vector<VolcanoShare> all = shares.Of(resource);
+      for (const size_t queue : shares.Listed()) {
+        QueueRow row = VolcanoRow(shares, queue, resource, all[queue]);
+        for (const size_t id : jobs[queue]) {
+          const TwinJob& job = twin_.Jobs()[id];
+          AddJob(id, RequestsOf(job, twin_), row);
+          if (!Has(row.namespaces, job.ns)) row.namespaces.push_back(job.ns);
+        }
+        review_.report.queues.push_back(std::move(row));
+      }
+    }
+  }
+
   void AddResourceQuota(const ResourceQuota& quota, const ResourceQuota& as_read) {
     for (const auto& [key, hard] : quota.hard) {
       const std::string resource(ResourceOfKey(key));
@@ -118,6 +141,28 @@ class RowMaker {
   }
 
  private:
+  [[nodiscard]] QueueRow VolcanoRow(const VolcanoShares& shares, size_t queue, const std::string& resource,
+                                    const VolcanoShare& share) const {
+    const volcano::Account& account = shares.tree.accounts[queue];
+    QueueRow row{.cluster = review_.scene.view.inputs.name,
+                 .kind = kVolcanoQueueKind,
+                 .name = account.spec.meta.name,
+                 .parent = shares.ParentOf(queue) ? account.spec.parent : "",
+                 .resource = resource,
+                 .knows_use = review_.scene.live.Listed("Pod") && twin_.KnowsNodes(),
+                 .total = {.nominal = share.nominal.value_or(0),
+                           .own = share.nominal.value_or(0),
+                           .used = share.used,
+                           .borrowed = share.borrowed,
+                           .lent = share.lent,
+                           .guarantee = share.guarantee,
+                           .ceiling = share.ceiling},
+                 .volcano = VolcanoFacts{account.spec, shares.tree.sharing, account.children.empty(), share.deserved}};
+    for (std::optional<size_t> at = shares.ParentOf(queue); at; at = shares.ParentOf(*at)) ++row.depth;
+    if (shares.tree.sharing == volcano::Sharing::kProportion) row.weight = static_cast<double>(account.spec.weight);
+    return row;
+  }
+
   [[nodiscard]] bool IsUnder(const ResourceQuota& quota, const TwinJob& job) const {
     if (!job.pods.empty()) return Covers(quota, *twin_.Nodes().hosts.PodAt(job.pods.front()).shape->spec);
     return !job.lacks.empty() && Covers(quota, *job.lacks.front().waiting.shape->spec);
@@ -133,7 +178,7 @@ class RowMaker {
     }
     const std::optional<Duration>* waited = FindOrNull(waits_, id);
     if (waited == nullptr) return;
-    int64_t wanted = is_queued ? Amount(amounts, row.resource) : 0;
+    int64_t wanted = is_queued || job.is_podless ? Amount(amounts, row.resource) : 0;
     for (const TwinJob::Lack& lack : job.lacks) {
       wanted +=
           Times(Amount(lack.waiting.shape->requests, row.resource), lack.waiting.count + lack.uncreated);
@@ -199,6 +244,7 @@ class RowMaker {
 void ListQueues(Review& review) {
   RowMaker maker(review);
   maker.AddTrees();
+  if (review.scene.setup.HasVolcano()) maker.AddVolcanoQueues();
   for (const ResourceQuota& quota : review.twin.Quotas().Quotas()) {
     maker.AddResourceQuota(quota, *FindObject(review.scene.setup.quotas, quota.meta.ns, quota.meta.name));
   }

@@ -14,6 +14,7 @@ std::map<size_t, int64_t> PositionsOf(const Scene& scene) {
     }
   };
   if (scene.SeesKueue()) add(LinesOf(scene.AsItIs()));
+  if (scene.live.Listed("Pod")) add(VolcanoLinesOf(scene.AsItIs()));
   add(PendingLinesOf(scene.AsItIs()));
   return positions;
 }
@@ -67,9 +68,10 @@ const Finding* Review::Found(std::string_view rule, Severity least) const {
 }
 
 bool IsRowOf(const QueueRow& row, const WaitingJob& job) {
+  const char* kind = job.standing.is_volcanos ? "Queue" : "ClusterQueue";
   return row.resource == job.standing.resource &&
          (job.standing.queue.empty() ? row.kind == "ResourceQuota" && row.namespaces.front() == job.name.ns
-                                     : row.kind == "ClusterQueue" && row.name == job.standing.queue);
+                                     : row.kind == kind && row.name == job.standing.queue);
 }
 
 const QueueRow* RowOf(const WaitingJob& job, const Review& review) {
@@ -84,17 +86,15 @@ void AddQuotas(const Scene& scene, QuotaReport& report, Notes& notes) {
   const std::vector<std::string>& namespaces = report.namespaces;
   Review review{scene, scene.AsItIs()};
   ListWaiting(review, notes);
-  for (const auto step : {ListQueues, ReviewSupply, ReviewCoverage, ReviewBorrowing, ReviewSharing,
-                          ReviewGangs, ReviewLayout, RunChecklist}) {
+  for (const auto step : {ListQueues, ReviewSupply, ReviewCoverage, ReviewBorrowing, ReviewSharing, ReviewVolcano, ReviewGangs, ReviewLayout, RunChecklist}) {
     step(review);
   }
   QuotaReport& own = review.report;
   const ClusterInputs& inputs = scene.view.inputs;
   const auto is_asked = [&](const std::string& ns) { return namespaces.empty() || Has(namespaces, ns); };
   const auto is_shown = [&](const std::string& ns) { return is_asked(ns) && !inputs.IsAnonymous(ns); };
-  if (std::ranges::any_of(own.queues, [](const QueueRow& row) { return row.total.lent > 0; })) {
-    notes.Assume("note.lent-spread");
-  }
+  const auto lender = std::ranges::find_if(own.queues, [](const QueueRow& row) { return row.total.lent > 0; });
+  if (lender != own.queues.end()) notes.Assume(lender->volcano ? "note.lent-spread-volcano" : "note.lent-spread");
   std::erase_if(own.queues, [&](const QueueRow& row) {
     return !namespaces.empty() && std::ranges::none_of(row.namespaces, is_asked);
   });

@@ -22,7 +22,15 @@ struct FlavorShare {
   std::optional<int64_t> lending_limit;
 };
 
-// One GPU resource of a cohort, a ClusterQueue or a ResourceQuota.
+// What only Volcano's queues have.
+struct VolcanoFacts {
+  volcano::Queue spec;
+  volcano::Sharing sharing = volcano::Sharing::kNone;
+  bool is_leaf = true;
+  std::optional<double> deserved;  // At this moment. Empty if that takes the nodes, and so does the nominal quota.
+};
+
+// One GPU resource of a cohort, a ClusterQueue, a ResourceQuota or Volcano's Queue.
 struct QueueRow {
   std::string cluster;
   std::string kind;
@@ -42,6 +50,10 @@ struct QueueRow {
   GpuUse use;
   bool knows_idle = false;
   std::vector<size_t> holders;  // Jobs of the twin.
+  std::optional<VolcanoFacts> volcano;
+
+  [[nodiscard]] bool IsVolcanoLeaf() const { return volcano && volcano->is_leaf; }
+  [[nodiscard]] bool KnowsNominal() const { return !volcano || volcano->deserved; }
 };
 
 struct WaitingJob {

@@ -17,14 +17,14 @@ constexpr Duration kStarvedAfter = 2h;
 constexpr Duration kStarvedInAnyCaseAfter = 24h;
 constexpr size_t kMostJobsTriedAlone = 200;
 
-// Its ClusterQueue, or else its namespace.
+// Its queue, or else its namespace.
 const std::string& TeamOf(const WaitingJob& job) {
   return job.standing.queue.empty() ? job.name.ns : job.standing.queue;
 }
 
 // Returns them. A job that someone holds back on purpose is left alone.
 std::set<const WaitingJob*> FindHopeless(Review& review) {
-  constexpr std::array kOnPurpose = {"why.deactivated", "why.gated", "why.queue-stopped"};
+  constexpr std::array kOnPurpose = {"why.deactivated", "why.gated", "why.queue-stopped", "why.volcano-closed"};
   std::set<const WaitingJob*> hopeless;
   std::unique_ptr<Twin> empty;
   size_t tried = 0;
@@ -62,24 +62,6 @@ std::vector<const WaitingJob*> LongestWaiters(const std::set<const WaitingJob*>&
   return waiters;
 }
 
-bool LooksLikeProduction(const QueueRow& row, const Review& review) {
-  const auto says_so = [](const std::string& name) {
-    return std::ranges::any_of(
-               Split(name, '-'),
-               [](std::string_view word) {
-                 return Has(std::array{"prod", "production", "serving", "inference", "online"}, word);
-               }) &&
-           !Contains(name, "non-prod") && !Contains(name, "pre-prod");
-  };
-  const auto serves = [&](size_t id) {
-    return std::ranges::any_of(review.scene.PartyOf(id).Names(review.scene.live), [](const OwnerRef& owner) {
-      return Has(std::array{"Deployment", "LeaderWorkerSet", "InferenceService", "RayService"}, owner.kind);
-    });
-  };
-  return says_so(row.name) || std::ranges::any_of(row.namespaces, says_so) ||
-         std::ranges::any_of(row.holders, serves);
-}
-
 void FindUnreclaimable(const QueueRow& row, Review& review) {
   const kueue::Queue& queue = review.twin.Kueue().Queues().at(row.name);
   if (queue.inactive || row.total.guarantee >= row.total.nominal) return;
@@ -93,16 +75,9 @@ void FindUnreclaimable(const QueueRow& row, Review& review) {
   const auto waiter = std::ranges::find_if(review.report.waiting, waits_within_quota);
   const bool waits = waiter != review.report.waiting.end();
   if (!waits && (queue.spec.reclaim != kueue::Policy::kNever || !LooksLikeProduction(row, review))) return;
-  review
-      .Find("cannot-reclaim", waits || row.total.lent > 0 ? Severity::kRisk : Severity::kWatch, row.name,
-            {{"policy", NameOf(queue.spec.reclaim)},
-             {"nominal", row.total.nominal},
-             {"guarantee", row.total.guarantee.value_or(0)},
-             {"lent", row.total.lent},
-             {"resource", row.resource},
-             {"job", waits ? waiter->name.Text() : ""},
-             {"waits", Term{waits ? "reclaim.waits" : "word.nothing"}}})
-      .namespaces = row.namespaces;
+  ReportUnreclaimable(row, waits ? &*waiter : nullptr,
+                      {{"policy", NameOf(queue.spec.reclaim)}, {"setting", Term{"reclaim-setting.kueue"}}, {"remedy", Term{"reclaim-fix.kueue"}}},
+                      review);
 }
 
 void FindStarvation(const WaitingJob& job, const Holders& holders, Review& review) {
@@ -136,8 +111,8 @@ void FindStarvation(const WaitingJob& job, const Holders& holders, Review& revie
 
 bool IsLittleUsed(const QueueRow& row, const Review& review) {
   const std::optional<double> utilization = row.use.Utilization();
-  const auto is_queued = [&](size_t id) { return review.twin.Jobs()[id].workload.has_value(); };
-  if (!utilization || row.kind == "Cohort" ||
+  const auto is_queued = [&](size_t id) { return review.twin.Jobs()[id].workload || review.twin.Jobs()[id].group; };
+  if (!utilization || row.kind == "Cohort" || (row.volcano && !row.volcano->is_leaf) ||
       (row.kind == "ResourceQuota" && std::ranges::all_of(row.holders, is_queued))) {
     return false;
   }
@@ -170,6 +145,36 @@ bool FindHoarding(const QueueRow& row, const WaitingJob& job, const Holders& hol
 }
 
 }  // namespace
+
+bool LooksLikeProduction(const QueueRow& row, const Review& review) {
+  const auto says_so = [](const std::string& name) {
+    return std::ranges::any_of(
+               Split(name, '-'),
+               [](std::string_view word) {
+                 return Has(std::array{"prod", "production", "serving", "inference", "online"}, word);
+               }) &&
+           !Contains(name, "non-prod") && !Contains(name, "pre-prod");
+  };
+  const auto serves = [&](size_t id) {
+    return std::ranges::any_of(review.scene.PartyOf(id).Names(review.scene.live), [](const OwnerRef& owner) {
+      return Has(std::array{"Deployment", "LeaderWorkerSet", "InferenceService", "RayService"}, owner.kind);
+    });
+  };
+  return says_so(row.name) || std::ranges::any_of(row.namespaces, says_so) ||
+         std::ranges::any_of(row.holders, serves);
+}
+
+void ReportUnreclaimable(const QueueRow& row, const WaitingJob* waiter, Arguments cause, Review& review) {
+  const bool waits = waiter != nullptr;
+  Append(cause, {{"nominal", row.total.nominal},
+                 {"guarantee", row.total.guarantee.value_or(0)},
+                 {"lent", row.total.lent},
+                 {"resource", row.resource},
+                 {"job", waits ? waiter->name.Text() : ""},
+                 {"waits", Term{waits ? "reclaim.waits" : "word.nothing"}}});
+  const Severity severity = waits || row.total.lent > 0 ? Severity::kRisk : Severity::kWatch;
+  review.Find("cannot-reclaim", severity, row.name, std::move(cause)).namespaces = row.namespaces;
+}
 
 void ReviewSharing(Review& review) {
   std::vector<const QueueRow*> little_used;

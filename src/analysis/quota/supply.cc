@@ -69,6 +69,7 @@ struct Promise {
   std::vector<std::string> names;
   NodeLabelSets nodes;
   int64_t nominal = 0;
+  bool is_volcanos = false;
 };
 
 Arguments SupplyArguments(const Promise& promise, const std::string& resource, const Supply& supply) {
@@ -85,8 +86,9 @@ Arguments SupplyArguments(const Promise& promise, const std::string& resource, c
 bool CheckAbove(const Promise& promise, const std::string& resource, Review& review) {
   const Supply supply = SupplyOf(promise.nodes, resource, review.twin);
   if (!supply.at_limit || promise.nominal <= *supply.at_limit) return false;
-  review.Find("quota-above-supply", Severity::kRisk, Join(promise.names, "+"),
-              SupplyArguments(promise, resource, supply));
+  Arguments arguments = SupplyArguments(promise, resource, supply);
+  arguments.emplace_back("until", Term{promise.is_volcanos ? "over-promised.volcano" : "over-promised.kueue"});
+  review.Find("quota-above-supply", Severity::kRisk, promise.is_volcanos ? "" : Join(promise.names, "+"), std::move(arguments));
   return true;
 }
 
@@ -169,14 +171,21 @@ void ReviewResourceQuotas(const std::string& resource, Review& review) {
 void ReviewSupply(Review& review) {
   NameMap<NameMap<int64_t>> nominals;  // By resource, then flavor.
   std::set<std::string> limited;
+  NameMap<Promise> of_volcano;
   for (const QueueRow& row : review.report.queues) {
     if (!IsGpuResource(row.resource)) continue;
-    if (row.flavors.empty()) limited.insert(row.resource);
+    if (row.kind == "ResourceQuota") limited.insert(row.resource);
+    if (row.volcano && row.depth == 0) {
+      Promise& promise = of_volcano.try_emplace(row.resource, Promise{.nodes = {Labels()}, .is_volcanos = true}).first->second;
+      promise.names.push_back(row.name);
+      promise.nominal = std::min(promise.nominal + row.total.nominal, limits::kResourceAmount);
+    }
     for (const FlavorShare& part : row.flavors) nominals[row.resource][part.flavor] += part.own;
   }
   for (const auto& [resource, flavors] : nominals) ReviewFlavors(resource, flavors, review);
+  for (const auto& [resource, promise] : of_volcano) CheckAbove(promise, resource, review);
   for (const std::string& resource : limited) {
-    if (!nominals.contains(resource)) ReviewResourceQuotas(resource, review);
+    if (!nominals.contains(resource) && !of_volcano.contains(resource)) ReviewResourceQuotas(resource, review);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/simulate/edit.h"
 
 #include "analysis/simulate/quota_figures.h"
+#include "analysis/simulate/volcano_figures.h"
 #include "base/text.h"
 #include "fleet/layout.h"
 #include "sched/placement/node_kinds.h"
@@ -28,6 +29,11 @@ void KeepStatus(const ResourceQuota& old, ResourceQuota& applied) {
 }
 void KeepStatus(const NodePool& old, NodePool& applied) { applied.used = old.used; }
 
+void KeepStatus(const volcano::Queue& old, volcano::Queue& applied) {
+  applied.state = old.state;
+  applied.created = old.created;
+}
+
 template <typename Object>
 void Prune(const char* kind, const std::vector<Object>& applied, std::vector<Object>& list,
            std::vector<std::string>& pruned) {
@@ -37,6 +43,16 @@ void Prune(const char* kind, const std::vector<Object>& applied, std::vector<Obj
     pruned.push_back(ObjectName(kind, object.meta));
     return true;
   });
+}
+
+// Volcano lets nobody delete these two.
+void KeepVolcanosOwn(const std::vector<volcano::Queue>& old, std::vector<volcano::Queue>& applied) {
+  for (const std::string_view name : {volcano::kDefaultQueue, volcano::kRootQueue}) {
+    const volcano::Queue* own = FindObject(old, "", name);
+    if (own == nullptr || applied.empty() || FindObject(applied, "", name) != nullptr) continue;
+    const auto is_before = [&](const volcano::Queue& each) { return each.meta.name < name; };
+    applied.insert(std::ranges::partition_point(applied, is_before), *own);
+  }
 }
 
 Node Sound(Node node) {
@@ -145,6 +161,7 @@ Objects InGoodOrder(Objects setup) {
 }
 
 Result<Edited> Edit(Objects setup, const Change& change) {
+  const std::vector<volcano::Queue> old_queues = setup.volcano_queues;
   Edited edited{std::move(setup)};
   Objects applied = change.manifests.setup;
   applied.Normalize();
@@ -159,6 +176,8 @@ Result<Edited> Edit(Objects setup, const Change& change) {
     Prune("Cohort", applied.cohorts, edited.setup.cohorts, edited.pruned);
     Prune("LocalQueue", applied.local_queues, edited.setup.local_queues, edited.pruned);
     Prune("ResourceQuota", applied.quotas, edited.setup.quotas, edited.pruned);
+    KeepVolcanosOwn(old_queues, applied.volcano_queues);
+    Prune("Queue", applied.volcano_queues, edited.setup.volcano_queues, edited.pruned);
   }
   ApplyManifests(applied, edited.setup);
   for (const QuotaSetting& setting : change.quotas) {
@@ -166,6 +185,7 @@ Result<Edited> Edit(Objects setup, const Change& change) {
                      InContext("--set-quota", FindQuotaFigure(setting, edited.setup)));
     SetQuotaFigure(edited.quotas.back(), edited.setup);
   }
+  RETURN_IF_ERROR(CheckVolcanoQueues(old_queues, edited.setup.volcano_queues));
   Objects added;
   for (const NodeAddition& addition : change.additions) {
     RETURN_IF_ERROR(InContext("--add-nodes", AddNodesLike(addition, edited.setup, added)));

@@ -54,8 +54,13 @@ NameMap<std::vector<KnownJob>> JobsByQueue(const Objects& live) {
       workload.active = true;
       const kueue::LocalQueue* local = FindObject(live.local_queues, job.ns, workload.queue);
       if (local != nullptr) queues[local->cluster_queue].push_back(Sized(job, std::move(workload)));
-    } else if (std::optional<Job> plain = JobOfPods(job)) {
-      queues[job.ns].push_back(Sized(job, *std::move(plain)));
+    } else if (std::optional<Job> plain = job.maker != nullptr ? *job.maker : JobOfPods(job)) {
+      if (job.group != nullptr && !plain->group && live.HasVolcano()) {
+        plain->group = job.group->spec;
+        volcano::FitGroupToPods(*plain);
+      }
+      std::vector<KnownJob>& known = queues[plain->group ? plain->group->queue : job.ns];
+      known.push_back(Sized(job, *std::move(plain)));
     }
   }
   return queues;

@@ -16,7 +16,7 @@ struct LoneFit {
 LoneFit TryAlone(const Submission& submission, Twin& twin);
 
 // For each queue, the largest of its known jobs that could before the change and cannot after it. Outside
-// Kueue, a namespace stands for a queue.
+// the queues, a namespace stands for one.
 std::vector<Finding> FindJobsShutOut(const Objects& live, Twin& before, Twin& after);
 
 std::vector<Finding> FindHopelessSubmissions(const std::vector<Submission>& submissions, Twin& after);

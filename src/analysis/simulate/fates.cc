@@ -1,9 +1,13 @@
 #include "analysis/simulate/fates.h"
 
+#include "analysis/simulate/volcano_shares.h"
+#include "fleet/layout.h"
+
 namespace gpuplan {
 namespace {
 
 std::string QueueOf(const TwinJob& job, const Twin& twin) {
+  if (job.group) return job.group->spec.queue;
   if (!job.workload) return "";
   if (const kueue::Queue* queue = twin.Kueue()[job.entry].queue) return queue->spec.meta.name;
   const kueue::LocalQueue* local = FindObject(twin.Setup().local_queues, job.ns, job.workload->queue);
@@ -62,6 +66,11 @@ JobFate SizeOf(const TwinJob& job, const Twin& twin) {
   } else if (job.workload && twin.Kueue()[job.entry].HoldsQuota()) {
     fate.admission = twin.Kueue().AdmissionOf(job.entry);
     fate.borrows = job.borrow_level > 0;
+  } else if (job.group && job.is_podless) {
+    fate.pods = job.group->MinMember();
+    fate.size = GpusIn(job.group->spec.min_resources.value_or(Resources()));
+  } else {
+    fate.borrows = BorrowsInVolcano(job, twin);
   }
   return fate;
 }

@@ -1,5 +1,7 @@
 #include "analysis/simulate/limits.h"
 
+#include "analysis/simulate/volcano_figures.h"
+#include "analysis/simulate/volcano_shares.h"
 #include "fleet/layout.h"
 #include "fleet/node_match.h"
 
@@ -8,7 +10,24 @@ namespace {
 
 using LimitKey = std::array<std::string, 4>;
 
-void ForEachLimit(const Twin& twin, const std::function<void(const LimitKey&, QueueLimit::Side)>& visit) {
+using LimitVisitor = std::function<void(const LimitKey&, QueueLimit::Side)>;
+
+void ForEachVolcanoLimit(const Twin& twin, const std::vector<std::string>& resources, const LimitVisitor& visit) {
+  if (!twin.Setup().HasVolcano()) return;
+  const VolcanoShares shares(twin);
+  for (const std::string& resource : resources) {
+    const std::vector<VolcanoShare> all = shares.Of(resource);
+    for (const size_t queue : shares.Listed()) {
+      const VolcanoShare& share = all[queue];
+      visit({kVolcanoQueueKind, shares.tree.accounts[queue].spec.meta.name, "", resource},
+            {{share.nominal.value_or(QueueLimit::kUnknown), share.guarantee, share.ceiling.value_or(QueueLimit::kUnknown)},
+             share.used});
+    }
+  }
+}
+
+void ForEachLimit(const Twin& twin, const std::vector<std::string>& of_volcano, const LimitVisitor& visit) {
+  ForEachVolcanoLimit(twin, of_volcano, visit);
   const kueue::Board& board = twin.Kueue().State();
   for (const auto& [name, queue] : board.queues) {
     for (const kueue::Queue::Group& group :
@@ -34,7 +53,7 @@ void ForEachLimit(const Twin& twin, const std::function<void(const LimitKey&, Qu
 Arguments LimitArguments(const QueueLimit& limit) {
   const QueueLimit::Bounds before = limit.before.value_or(QueueLimit::Side()).bounds;
   const QueueLimit::Side after = limit.after.value_or(QueueLimit::Side());
-  const auto text = [&](int64_t amount) { return AmountText(limit.resource, amount); };
+  const auto text = [&](int64_t amount) { return limit.Text(amount); };
   const auto step = [&](int64_t QueueLimit::Bounds::* bound) {
     if (!limit.before && bound != &QueueLimit::Bounds::guarantee) return "∞ → " + text(after.bounds.*bound);
     return before.*bound == after.bounds.*bound ? text(before.*bound)
@@ -52,7 +71,7 @@ Arguments LimitArguments(const QueueLimit& limit) {
 
 // Where there is no ResourceQuota, there is no limit.
 bool IsLowered(const QueueLimit& limit) {
-  if (limit.flavor.empty() && (!limit.before || !limit.after)) return !limit.before;
+  if (limit.kind == "ResourceQuota" && (!limit.before || !limit.after)) return !limit.before;
   if (!limit.before) return false;
   const QueueLimit::Bounds before = limit.before->bounds;
   const QueueLimit::Bounds after = limit.after.value_or(QueueLimit::Side()).bounds;
@@ -77,6 +96,28 @@ Finding BrokenQueue(const std::string& subject, Severity severity, const Message
   return finding;
 }
 
+// A new queue may be meant to be a parent, and one that is deleted was meant to go.
+std::vector<Finding> FindBrokenVolcanoQueues(const Twin& before, const Twin& after) {
+  std::vector<Finding> findings;
+  const auto obstacle = [](const Twin& twin, const std::string& name) {
+    return twin.Volcano().Obstacle(name, twin.Volcano().queues);
+  };
+  for (const volcano::Queue& queue : after.Setup().volcano_queues) {
+    const std::string& name = queue.meta.name;
+    const std::optional<Message> why = obstacle(after, name);
+    const bool is_new = FindObject(before.Setup().volcano_queues, "", name) == nullptr;
+    if (!why || name == volcano::kRootQueue || (is_new ? why->id == "why.volcano-not-leaf" : obstacle(before, name).has_value())) {
+      continue;
+    }
+    findings.push_back(BrokenQueue(name, is_new ? Severity::kRisk : Severity::kCritical, *why));
+  }
+  for (const volcano::Queue& queue : before.Setup().volcano_queues) {
+    const std::optional<Message> why = obstacle(after, queue.meta.name);
+    if (why && why->id == "why.missing") findings.push_back(BrokenQueue(queue.meta.name, Severity::kWatch, *why));
+  }
+  return findings;
+}
+
 }  // namespace
 
 // What it lends is its own again at once only if it may evict any borrower.
@@ -98,14 +139,25 @@ bool QueueLimit::IsOfGpus() const {
   return IsGpuResource(name);
 }
 
+void LimitTable::ReadBounds(const Twin& before, const Twin& after) {
+  for (const Twin* twin : {&before, &after}) {
+    if (!twin->Setup().HasVolcano()) continue;
+    for (std::string& resource : VolcanoShares(*twin).ResourceNames()) {
+      if (!Has(of_volcano_, resource)) of_volcano_.push_back(std::move(resource));
+    }
+  }
+  ReadBounds(before, &QueueLimit::before);
+  ReadBounds(after, &QueueLimit::after);
+}
+
 void LimitTable::ReadBounds(const Twin& twin, Side side) {
-  ForEachLimit(twin, [&](const LimitKey& key, QueueLimit::Side read) {
+  ForEachLimit(twin, of_volcano_, [&](const LimitKey& key, QueueLimit::Side read) {
     rows_.try_emplace(key, QueueLimit{key[0], key[1], key[2], key[3]}).first->second.*side = read;
   });
 }
 
 void LimitTable::ReadUse(const Twin& twin, Side side) {
-  ForEachLimit(twin, [&](const LimitKey& key, QueueLimit::Side read) {
+  ForEachLimit(twin, of_volcano_, [&](const LimitKey& key, QueueLimit::Side read) {
     if (QueueLimit* row = FindOrNull(rows_, key); row != nullptr && row->*side) {
       (row->*side)->used = read.used;
     }
@@ -137,7 +189,7 @@ void FindLoweredLimits(Simulation& simulation) {
 }
 
 std::vector<Finding> FindBrokenQueues(const Twin& before, const Twin& after) {
-  std::vector<Finding> findings;
+  std::vector<Finding> findings = FindBrokenVolcanoQueues(before, after);
   for (const auto& [name, queue] : after.Kueue().Queues()) {
     const kueue::Queue* old = FindOrNull(before.Kueue().Queues(), name);
     if (!queue.inactive || (old != nullptr && old->inactive)) continue;

@@ -15,11 +15,14 @@ class LimitTable {
  public:
   using Side = std::optional<QueueLimit::Side> QueueLimit::*;
 
-  void ReadBounds(const Twin& twin, Side side);
+  void ReadBounds(const Twin& before, const Twin& after);
   void ReadUse(const Twin& twin, Side side);
   [[nodiscard]] std::vector<QueueLimit> Rows() const;
 
  private:
+  void ReadBounds(const Twin& twin, Side side);
+
+  std::vector<std::string> of_volcano_;  // The resources that its queues are listed with, on both sides.
   std::map<std::array<std::string, 4>, QueueLimit> rows_;
 };
 

@@ -1,5 +1,6 @@
 #include "analysis/simulate/quota_figures.h"
 
+#include "analysis/simulate/volcano_figures.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "fleet/layout.h"
@@ -39,6 +40,20 @@ bool IsAddressed(const QuotaFigure& figure, const std::vector<std::string_view>&
   return (parts.size() == 1 || parts[1] == figure.flavor) && IsGpuResource(ResourceOfKey(figure.resource));
 }
 
+Result<QuotaFigure> WithAmount(QuotaFigure figure, const std::string& amount) {
+  if (figure.resource.empty()) {
+    figure.amount = ParseIndex(amount).value_or(0);
+    if (figure.amount > 0) return figure;
+    return BadInput(fmt::format("\"{}\" is not a weight", Excerpt(amount)), "Write a whole number from 1.");
+  }
+  figure.amount = ParseQuantity(amount, IsInMillicores(figure.resource) ? 3 : 0).value_or(-1);
+  const bool splits_device = Contains(figure.resource, "/") && ParseQuantity(amount, 3).value_or(0) % 1000 != 0;
+  if (splits_device || figure.amount < 0 || figure.amount > limits::kResourceAmount) {
+    return BadInput(fmt::format("\"{}\" is not an amount", Excerpt(amount)), "Write it as 16, 500m or 64Gi.");
+  }
+  return figure;
+}
+
 }  // namespace
 
 std::string_view ResourceOfKey(std::string_view key) {
@@ -64,7 +79,10 @@ Result<QuotaFigure> FindQuotaFigure(const QuotaSetting& setting, const Objects& 
     meant.push_back(figure);
     addresses.push_back(all.back());
   }
+  for (const volcano::Queue& queue : setup.volcano_queues) all.push_back(queue.meta.name);
   if (meant.empty()) {
+    ASSIGN_OR_RETURN(const std::optional<QuotaFigure> of_volcano, VolcanoFigureAt(setting.address, setup));
+    if (of_volcano) return WithAmount(*of_volcano, setting.amount);
     return BadInput(fmt::format("there is no quota \"{}\"", Excerpt(setting.address)),
                     all.empty() ? "No queues or ResourceQuotas were read." : Suggest(setting.address, all));
   }
@@ -72,18 +90,11 @@ Result<QuotaFigure> FindQuotaFigure(const QuotaSetting& setting, const Objects& 
     return BadInput(fmt::format("\"{}\" has several quotas", Excerpt(setting.address)),
                     fmt::format("Choose from: {}.", JoinSome(addresses, 6)));
   }
-  QuotaFigure& figure = meant.front();
-  figure.amount = ParseQuantity(setting.amount, IsInMillicores(figure.resource) ? 3 : 0).value_or(-1);
-  const bool splits_device =
-      Contains(figure.resource, "/") && ParseQuantity(setting.amount, 3).value_or(0) % 1000 != 0;
-  if (splits_device || figure.amount < 0 || figure.amount > limits::kResourceAmount) {
-    return BadInput(fmt::format("\"{}\" is not an amount", Excerpt(setting.amount)),
-                    "Write it as 16, 500m or 64Gi.");
-  }
-  return figure;
+  return WithAmount(meant.front(), setting.amount);
 }
 
 void SetQuotaFigure(const QuotaFigure& figure, Objects& setup) {
+  if (figure.kind == kVolcanoQueueKind) return SetVolcanoFigure(figure, setup);
   ForEachFigure(setup, [&](const QuotaFigure& each, int64_t& amount) {
     if (each.kind == figure.kind && each.Address() == figure.Address()) amount = figure.amount;
   });

@@ -66,8 +66,6 @@ class Player {
   [[nodiscard]] const Objects& Setup() const { return setup_; }
 
  private:
-  using Key = std::pair<std::string, std::string>;  // Name, then namespace.
-
   void Add(const kueue::Workload& workload) {
     unfinished_[{workload.meta.name, workload.meta.ns}] =
         admitter_.Add(kueue::WithDefaultRequests(workload, setup_));
@@ -99,16 +97,8 @@ class Player {
   }
 
   Status Finish(const std::string& name) {
-    const auto is_meant = [&](const auto& each) {
-      return name == each.first.first || name == each.first.second + "/" + each.first.first;
-    };
-    const auto found = std::ranges::find_if(unfinished_, is_meant);
-    if (std::ranges::count_if(unfinished_, is_meant) != 1) {
-      return BadInput(fmt::format("\"{}\" is not one unfinished workload", Excerpt(name)),
-                      "Submit it first. If two share the name, write NAMESPACE/NAME.");
-    }
-    admitter_.Finish(found->second);
-    unfinished_.erase(found);
+    ASSIGN_OR_RETURN(const size_t id, TakeUnfinished(name, unfinished_));
+    admitter_.Finish(id);
     return Ok();
   }
 
@@ -125,7 +115,7 @@ class Player {
   Objects setup_;
   kueue::ForeignUse foreign_;
   kueue::Admitter admitter_;
-  std::map<Key, size_t> unfinished_;
+  Unfinished unfinished_;
   NameMap<std::set<std::string>> namespaces_;  // By workload name.
 };
 
@@ -135,26 +125,48 @@ Finding CycleFinding(const std::vector<std::string>& names, Severity severity) {
   return {"preemption-cycle", severity, JoinSome(names), {{"names", JoinSome(names)}}};
 }
 
-Result<PlayedScenario> PlayScenario(const Objects& live, const AdmissionScenario& scenario) {
-  Objects setup = SetupOf(live);
-  ApplyManifests({.kueue_configs = scenario.config}, setup);
-  Player player(std::move(setup), LiveJobsOf(live));
-  PlayedScenario played;
-  std::vector<const Job*> work;
-  for (const kueue::Workload& workload : live.kueue_workloads) {
-    if (!workload.finished) work.push_back(&workload);
+Result<size_t> TakeUnfinished(const std::string& name, Unfinished& unfinished) {
+  const auto is_meant = [&](const auto& each) {
+    return name == each.first.first || name == each.first.second + "/" + each.first.first;
+  };
+  if (std::ranges::count_if(unfinished, is_meant) != 1) {
+    return BadInput(fmt::format("\"{}\" is not one unfinished workload", Excerpt(name)),
+                    "Submit it first. If two share the name, write NAMESPACE/NAME.");
   }
+  return unfinished.extract(std::ranges::find_if(unfinished, is_meant)).mapped();
+}
+
+Result<PlayedScenario> PlaySteps(const AdmissionScenario& scenario, const StepPlayer& play) {
+  PlayedScenario played;
   size_t standings = 0;
   for (const ScenarioStep& step : scenario.steps) {
     const std::string place = fmt::format("step {}", played.steps.size() + 1);
-    ASSIGN_OR_RETURN(played.steps.emplace_back(), InContext(place, player.Play(step, played.findings)));
-    for (const Submission& each : step.manifests.submissions) work.push_back(&JobIn(each));
+    ASSIGN_OR_RETURN(played.steps.emplace_back(), InContext(place, play(step, played.findings)));
     standings += played.steps.back().workloads.size();
     if (standings > limits::kScenarioStandings) {
       return BadInput(fmt::format("{}: the steps so far list more than {} workloads in all", place,
                                   limits::kScenarioStandings),
                       "Give fewer steps.");
     }
+  }
+  return played;
+}
+
+Result<PlayedScenario> PlayScenario(const Objects& live, const AdmissionScenario& scenario) {
+  if (live.HasVolcano() && live.cluster_queues.empty()) return PlayThroughVolcano(live, scenario);
+  Objects setup = SetupOf(live);
+  ApplyManifests({.kueue_configs = scenario.config}, setup);
+  Player player(std::move(setup), LiveJobsOf(live));
+  ASSIGN_OR_RETURN(PlayedScenario played,
+                   PlaySteps(scenario, [&](const ScenarioStep& step, std::vector<Finding>& findings) {
+                     return player.Play(step, findings);
+                   }));
+  std::vector<const Job*> work;
+  for (const kueue::Workload& workload : live.kueue_workloads) {
+    if (!workload.finished) work.push_back(&workload);
+  }
+  for (const ScenarioStep& step : scenario.steps) {
+    for (const Submission& each : step.manifests.submissions) work.push_back(&JobIn(each));
   }
   played.caveats = KueueCaveats(player.Setup(), work);
   return played;

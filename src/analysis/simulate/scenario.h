@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +14,7 @@
 
 namespace gpuplan {
 
-// Kueue's state once a step has settled. A workload goes by its name, with its namespace if two share one.
+// The queues' state once a step has settled. A workload goes by its name, with its namespace if two share one.
 struct StepResult {
   struct Preemption {
     std::string name;
@@ -39,8 +41,17 @@ struct PlayedScenario {
   std::vector<Caveat> caveats;
 };
 
-// Admission only: as in Kueue, nodes count just for the flavors that have a topology.
+// Through Kueue, it is admission only: nodes count just for the flavors that have a topology. It is through Volcano
+// where that alone has queues.
 Result<PlayedScenario> PlayScenario(const Objects& live, const AdmissionScenario& scenario);
+Result<PlayedScenario> PlayThroughVolcano(const Objects& live, const AdmissionScenario& scenario);
+
+using StepPlayer = std::function<Result<StepResult>(const ScenarioStep&, std::vector<Finding>&)>;
+Result<PlayedScenario> PlaySteps(const AdmissionScenario& scenario, const StepPlayer& play);
+
+using Unfinished = std::map<std::pair<std::string, std::string>, size_t>;  // By name, then namespace.
+// Removes the one that NAME or NAMESPACE/NAME means.
+Result<size_t> TakeUnfinished(const std::string& name, Unfinished& unfinished);
 
 Finding CycleFinding(const std::vector<std::string>& names, Severity severity);
 

@@ -65,7 +65,8 @@ class Rehearsal {
       const TwinJob& job = twin_.Jobs()[id];
       const auto has_pods = [](const TwinJob::Lack& lack) { return lack.waiting.count > 0; };
       const bool is_queued = twin_.StateOf(job) == JobState::kQueued && job.workload->created;
-      if (is_queued || std::ranges::any_of(job.lacks, has_pods)) held_up.push_back(id);
+      const bool awaits_volcano = job.group && job.group->is_live && !job.lacks.empty();
+      if (is_queued || awaits_volcano || std::ranges::any_of(job.lacks, has_pods)) held_up.push_back(id);
     }
     circling_ = twin_.Settle().circling;
     std::vector<std::string> names;
@@ -117,7 +118,7 @@ class Rehearsal {
     std::ranges::stable_partition(
         waiting, [&](size_t id) { return id >= before_.size() || !IsWaiting(before_[id].first); });
     for (const size_t id : waiting) result_.waiting.push_back(FateOf(twin_.Jobs()[id], twin_));
-    if (twin_.KnowsNodes()) Append(result_.caveats, PlacementCaveats(twin_.Setup(), moved));
+    if (twin_.KnowsNodes()) Append(result_.caveats, PlacementCaveats(twin_.Setup(), moved, twin_.Setup().HasVolcano()));
     AddFindings();
     Grow(waiting, notes);
   }
@@ -209,6 +210,7 @@ std::vector<Caveat> CaveatsOfInputs(const Objects& live, const Objects& after, c
   }
   for (const Submission& each : change.manifests.submissions) work.push_back(&JobIn(each));
   std::vector<Caveat> caveats = KueueCaveats(after, work);
+  Append(caveats, VolcanoCaveats(after, live, work));
   const auto add_if = [&](bool holds, Confidence confidence, const char* id) {
     if (holds) caveats.push_back({confidence, {id}});
   };
@@ -266,8 +268,7 @@ Result<Simulation> Simulate(const Objects& live, const std::vector<NodePool>& po
     ASSIGN_OR_RETURN(Edited sound_edited, Edit(sound, change));
     Twin before(sound, live, Twin::Start::kEmpty, now);
     Twin after(std::move(sound_edited.setup), live, Twin::Start::kEmpty, now);
-    limits.ReadBounds(before, &QueueLimit::before);
-    limits.ReadBounds(after, &QueueLimit::after);
+    limits.ReadBounds(before, after);
     result.lasting = FindBrokenQueues(before, after);
     if (change.EditsSetup()) Append(result.lasting, FindJobsShutOut(live, before, after));
     Append(result.lasting, FindHopelessSubmissions(change.manifests.submissions, after));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,8 +48,11 @@ struct Evicted {
   TwinJob::State state = TwinJob::State::kQueued;  // In the end.
 };
 
-// One resource of a ClusterQueue's flavor, or one key of a ResourceQuota.
+// One resource of a ClusterQueue's flavor or of Volcano's Queue, or one key of a ResourceQuota.
 struct QueueLimit {
+  // A bound that only the nodes would set, where they were not read. It is above any other.
+  static constexpr int64_t kUnknown = std::numeric_limits<int64_t>::max();
+
   struct Bounds {
     int64_t nominal = 0;
     int64_t guarantee = 0;  // What it gets at once, whatever the others hold.
@@ -70,6 +74,7 @@ struct QueueLimit {
 
   [[nodiscard]] bool IsChanged() const { return !before || !after || before->bounds != after->bounds; }
   [[nodiscard]] bool IsOfGpus() const;
+  [[nodiscard]] std::string Text(int64_t amount) const { return amount == kUnknown ? "?" : AmountText(resource, amount); }
 };
 
 struct PoolRoom {

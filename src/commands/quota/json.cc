@@ -5,9 +5,27 @@
 namespace gpuplan {
 namespace {
 
-Json::Object FlavorShareFields(const FlavorShare& part, bool knows_use) {
-  const auto if_known = [&](Json figure) { return knows_use ? std::move(figure) : Json(); };
-  return {{"nominal", part.nominal},     {"ownNominal", part.own},
+Json VolcanoJson(const QueueRow& row) {
+  if (!row.volcano) return {};
+  const volcano::Queue& spec = row.volcano->spec;
+  const auto stated = [&](const Resources& figures) {
+    return figures.contains(row.resource) ? Json(Amount(figures, row.resource)) : Json();
+  };
+  return Json::Object{{"plugin", NameOf(row.volcano->sharing)},
+                      {"state", NameOf(spec.state.value_or(volcano::QueueState::kOpen))},
+                      {"leaf", row.volcano->is_leaf},
+                      {"priority", spec.priority},
+                      {"reclaimable", spec.reclaimable},
+                      {"guarantee", stated(spec.guarantee)},
+                      {"deserved", stated(spec.deserved)},
+                      {"capability", stated(spec.capability)},
+                      {"deservedNow", row.knows_use ? Json(row.volcano->deserved) : Json()}};
+}
+
+Json::Object FlavorShareFields(const FlavorShare& part, const QueueRow& row) {
+  const auto if_known = [&](Json figure) { return row.knows_use ? std::move(figure) : Json(); };
+  const auto nominal = [&](int64_t figure) { return row.KnowsNominal() ? Json(figure) : Json(); };
+  return {{"nominal", nominal(part.nominal)},     {"ownNominal", nominal(part.own)},
           {"used", if_known(part.used)}, {"borrowed", if_known(part.borrowed)},
           {"lent", if_known(part.lent)}, {"guarantee", part.guarantee},
           {"ceiling", part.ceiling}};
@@ -16,7 +34,7 @@ Json::Object FlavorShareFields(const FlavorShare& part, bool knows_use) {
 Json QueueRowJson(const QueueRow& row) {
   const auto flavor_json = [&](const FlavorShare& part) {
     Json::Object json = {{"name", part.flavor}};
-    Append(json, FlavorShareFields(part, row.knows_use));
+    Append(json, FlavorShareFields(part, row));
     Append(json, {{"borrowingLimit", part.borrowing_limit}, {"lendingLimit", part.lending_limit}});
     return json;
   };
@@ -28,7 +46,7 @@ Json QueueRowJson(const QueueRow& row) {
                        {"depth", row.depth},
                        {"resource", row.resource},
                        {"namespaces", Json::ArrayOf(row.namespaces)}};
-  Append(json, FlavorShareFields(row.total, row.knows_use));
+  Append(json, FlavorShareFields(row.total, row));
   Append(json, {{"pending", if_known(row.pending)},
                 {"pendingJobs", if_known(row.pending_jobs)},
                 {"longestWaitSeconds", SecondsJson(row.longest_wait)},
@@ -36,7 +54,8 @@ Json QueueRowJson(const QueueRow& row) {
                 {"fairShare", if_known(row.fair_share)},
                 {"utilization", row.use.Utilization()},
                 {"idleGpus", row.knows_idle && row.use.Utilization() ? Json(row.use.idle) : Json()},
-                {"flavors", Json::ArrayOf(row.flavors, flavor_json)}});
+                {"flavors", Json::ArrayOf(row.flavors, flavor_json)},
+ {"volcano", VolcanoJson(row)}});
   return json;
 }
 
@@ -87,12 +106,14 @@ std::string QuotaOutline() {
   return fmt::format(R"(windowSeconds: number, othersWaiting: integer,
     queues: [{{cluster kind name resource: string, parent: string?, depth: integer, namespaces: [string], {0},
                pending pendingJobs: integer?, longestWaitSeconds weight fairShare utilization idleGpus: number?,
-               flavors: [{{name: string, {0}, borrowingLimit lendingLimit: integer?}}]}}],
+               flavors: [{{name: string, {0}, borrowingLimit lendingLimit: integer?}}],
+               volcano: {{plugin state: string, leaf reclaimable: boolean, priority: integer,
+                          guarantee deserved capability: integer?, deservedNow: number?}}?}}],
     waiting: [{{{1}, position: integer?}}],
     flavors: [{{cluster name resource: string, nominal: integer, supply supplyAtLimit: integer?}}],
     room: [{{cluster resource: string, model: string?, gpus free gpusPerNode largestPod largestPodCount: integer}}],
     checks: [{{cluster name title status detail: string}}])",
-                     "nominal ownNominal: integer, used borrowed guarantee ceiling: integer?, lent: number?",
+                     "nominal ownNominal used borrowed guarantee ceiling: integer?, lent: number?",
                      kStandingOutline);
 }
 

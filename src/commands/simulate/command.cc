@@ -34,8 +34,8 @@ Result<Change> ChangeFrom(const Request& request) {
       return BadInput(
           fmt::format("--{}: it holds nothing that can be simulated", flag),
           flag == "submit"
-              ? "Give a Job, JobSet, RayJob, Kubeflow job, Deployment, StatefulSet, Pod or Workload."
-              : "Give Kueue's objects, ResourceQuotas, Nodes, NodePools or jobs.");
+              ? "Give a Job, JobSet, RayJob, Kubeflow job, vcjob, Deployment, StatefulSet, Pod or Workload."
+              : "Give Kueue's or Volcano's objects, ResourceQuotas, Nodes, NodePools or jobs.");
     }
   }
   if (change.prunes && !values.Given("apply")) {
@@ -133,8 +133,8 @@ Command SimulateCommand() {
         .remote = true},
        {.name = "set-quota",
         .value_name = "NAME[:FLAVOR][:RESOURCE]=AMOUNT",
-        .help = "Set the quota of a ClusterQueue, a Cohort or NAMESPACE/RESOURCEQUOTA; by default that of "
-                "its GPUs",
+        .help = "Set the quota of a ClusterQueue, a Cohort, NAMESPACE/RESOURCEQUOTA or Volcano's Queue, whose "
+                "field is the FLAVOR; by default that of its GPUs",
         .kind = kList,
         .remote = true},
        content("submit", "Manifests of jobs to submit, in order", kRepeated),
@@ -148,7 +148,7 @@ Command SimulateCommand() {
         .help = "Cordon these nodes and evict their pods",
         .kind = kList,
         .remote = true},
-       content("steps", "In place of those, a scenario to play through Kueue's admission", kValue)});
+       content("steps", "In place of those, a scenario to play through Kueue's admission, or Volcano", kValue)});
   Append(parameters, FilterParameters({"cluster"}));
   return {
       .name = "simulate",

@@ -9,7 +9,7 @@ constexpr size_t kBriefSimulationRows = 12;
 
 Span BeforeAndAfter(const QueueLimit& limit, int64_t (*figure)(const QueueLimit::Side&), bool is_toned) {
   const auto text = [&](const std::optional<QueueLimit::Side>& side) {
-    return side ? AmountText(limit.resource, figure(*side)) : "-";
+    return side ? limit.Text(figure(*side)) : "-";
   };
   if (text(limit.before) == text(limit.after)) return text(limit.after);
   const bool falls = limit.before && (!limit.after || figure(*limit.after) < figure(*limit.before));

@@ -96,9 +96,10 @@ Json EvictedJson(const Evicted& each) {
 Json LimitJson(const QueueLimit& limit) {
   const auto side_json = [&](const std::optional<QueueLimit::Side>& side) -> Json {
     if (!side) return {};
-    return Members{{"nominal", AmountJson(limit.resource, side->bounds.nominal)},
+    const auto if_known = [&](int64_t bound) { return bound == QueueLimit::kUnknown ? Json() : AmountJson(limit.resource, bound); };
+    return Members{{"nominal", if_known(side->bounds.nominal)},
                    {"guarantee", AmountJson(limit.resource, side->bounds.guarantee)},
-                   {"ceiling", AmountJson(limit.resource, side->bounds.ceiling)},
+                   {"ceiling", if_known(side->bounds.ceiling)},
                    {"used", AmountJson(limit.resource, side->used)}};
   };
   return Members{{"kind", limit.kind},
@@ -153,7 +154,7 @@ std::string SimulateOutline() {
   return fmt::format(R"(
     cluster verdict confidence: string, changes: [string], total: {{{0}}},
     queues: [{{kind name resource: string, flavor: string?, changed: boolean,
-               before after: {{nominal guarantee ceiling used: number}}?}}],
+               before after: {{guarantee used: number, nominal ceiling: number?}}?}}],
     started: [{{{1}}}],
     preempted: [{{namespace workload reason state: string, queue: string?, by: {{namespace workload: string}}?, {0}}}],
     waiting: [{{{1}, blocker: string?, startsAtLimit: boolean?, newNodes: [{{name: string, count: integer}}],

@@ -12,6 +12,7 @@ namespace gpuplan::volcano {
 
 // The plugin that divides the cluster among queues.
 enum class Sharing { kNone, kProportion, kCapacity };
+constexpr auto NamesOf(Sharing) { return std::array{"none", "proportion", "capacity"}; }
 
 // A queue, with the figures that the plugin keeps. Those of use include the queues below it.
 struct Account {

@@ -14,7 +14,7 @@ const atLeast = (known: number, text: string) =>
 export function QueueKpis({ quota: { queues, waiting, othersWaiting, checks } }: { quota: Quota }) {
   // With no queue and no job, nothing tells an empty cluster from one that was not read.
   if (queues.length + waiting.length + othersWaiting === 0) return null;
-  const leaves = queues.filter((queue) => queue.kind !== "Cohort");
+  const leaves = queues.filter((queue) => queue.kind !== "Cohort" && queue.volcano?.leaf !== false);
   const borrowers = countOf(leaves.filter((queue) => queue.borrowed));
   const jobs = waiting.length + othersWaiting;
   const gpus = waiting.reduce((sum, job) => sum + job.gpus, 0);

@@ -14,10 +14,17 @@ const amount = (figure: Figure) => (figure === 0 ? <Dash /> : format.number(figu
 
 /** A cohort may state no quota of its own. If a queue has its name, an edit would go to the queue. */
 function canEdit(queue: Queue, share: Share, all: Queue[]): boolean {
+  if (queue.volcano) return queue.volcano.plugin !== "none";
   if (queue.kind !== "Cohort") return true;
   const isNamesake = (other: Queue) =>
     other.kind === "ClusterQueue" && other.cluster === queue.cluster && other.name === queue.name;
-  return share.ownNominal > 0 && !all.some(isNamesake);
+  return !!share.ownNominal && !all.some(isNamesake);
+}
+
+/** Of Volcano's queues, the field that its plugin divides the cluster by. */
+function addressToTry({ name, resource, volcano }: Queue, flavor?: Flavor): string {
+  if (volcano?.plugin === "proportion") return `${name}:weight`;
+  return addressOf(name, volcano ? "deserved" : (flavor?.name ?? null), resource);
 }
 
 /** A queue's line, and one for each flavor if it has several. */
@@ -29,7 +36,8 @@ export function QueueRows({ queue, all }: { queue: Queue; all: Queue[] }) {
     canEdit(queue, flavor ?? queue, all) && (
       <QuotaInput
         cluster={queue.cluster}
-        address={addressOf(queue.name, flavor?.name ?? null, queue.resource)}
+        address={addressToTry(queue, flavor)}
+ isWeight={queue.volcano?.plugin === "proportion"}
       />
     );
   return (
@@ -64,9 +72,24 @@ function QueueName({ queue, isOthers }: { queue: Queue; isOthers: boolean }) {
       {queue.depth > 0 && <span class="branch" />}
       {format.name(queue.name)}{" "}
       {queue.parent && <span class="unseen">{t("queues.within", { name: format.name(queue.parent) })}</span>}{" "}
-      {queue.kind !== "ClusterQueue" && <span class="badge">{queue.kind}</span>}{" "}
+      {queue.kind !== "ClusterQueue" && !queue.volcano && <span class="badge">{queue.kind}</span>}{" "}
+<VolcanoSettings queue={queue} />{" "}
       {isOthers && <span class="badge">{t("queues.otherTenant")}</span>}{" "}
       {queue.resource !== USUAL_RESOURCE && <span class="muted small">{format.name(queue.resource)}</span>}
+    </>
+  );
+}
+
+function VolcanoSettings({ queue: { volcano, weight } }: { queue: Queue }) {
+  if (!volcano) return null;
+  const settings = [
+    weight !== null && t("queues.weightOf", { count: weight }),
+    volcano.capability !== null && t("queues.atMost", { count: volcano.capability }),
+  ].filter(Boolean);
+  return (
+    <>
+      {volcano.state !== "Open" && <span class="badge">{volcano.state}</span>}{" "}
+      <span class="muted small">{settings.join(", ")}</span>
     </>
   );
 }
@@ -74,7 +97,7 @@ function QueueName({ queue, isOthers }: { queue: Queue; isOthers: boolean }) {
 function Nominal({ share: { nominal, ownNominal } }: { share: Share }) {
   return (
     <td class="number">
-      {ownNominal > 0 && ownNominal < nominal && (
+      {!!ownNominal && nominal !== null && ownNominal < nominal && (
         <span class="muted small">({t("queues.own", { count: ownNominal })}) </span>
       )}
       {format.number(nominal)}
@@ -107,7 +130,7 @@ function Demand({ queue }: { queue: Queue }) {
         {!!pendingJobs && <span class="muted small">({t("queues.jobCount", { count: pendingJobs })}) </span>}
         {amount(pending)}
       </td>
-      <td class="number">{weight === null || fairShare === 0 ? <Dash /> : format.percent(fairShare)}</td>
+      <td class="number">{weight === null || queue.volcano || fairShare === 0 ? <Dash /> : format.percent(fairShare)}</td>
       <td class="number">{used === 0 ? <Dash /> : <PercentMeter ratio={utilization} />}</td>
       <td class="number">{pendingJobs === 0 ? <Dash /> : waitText(longestWaitSeconds)}</td>
     </>

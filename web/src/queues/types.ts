@@ -1,6 +1,6 @@
 import type { Figure, Result } from "../api/result";
 
-export type QuotaKind = "Cohort" | "ClusterQueue" | "ResourceQuota";
+export type QuotaKind = "Cohort" | "ClusterQueue" | "ResourceQuota" | "Queue";
 export type Confidence = "low" | "medium" | "high";
 export type Blocker =
   | "quota"
@@ -18,9 +18,9 @@ export type Blocker =
 /** What a queue has of one resource, in one flavor or in all. */
 export interface Share {
   /** For a cohort, with all that is below it. */
-  nominal: number;
+  nominal: Figure;
   /** What its own object states. */
-  ownNominal: number;
+  ownNominal: Figure;
   used: Figure;
   borrowed: Figure;
   lent: Figure;
@@ -30,7 +30,15 @@ export interface Flavor extends Share {
   name: string;
 }
 
-/** One GPU resource of a cohort, a ClusterQueue or a ResourceQuota. */
+/** What only Volcano's queues have. */
+export interface Volcano {
+  plugin: "none" | "proportion" | "capacity";
+  state: string;
+  leaf: boolean;
+  capability: Figure;
+}
+
+/** One GPU resource of a cohort, a ClusterQueue, a ResourceQuota or Volcano's Queue. */
 export interface Queue extends Share {
   cluster: string;
   kind: QuotaKind;
@@ -46,6 +54,7 @@ export interface Queue extends Share {
   fairShare: Figure;
   utilization: Figure;
   flavors: Flavor[];
+  volcano: Volcano | null;
 }
 
 export interface JobName {

@@ -1,3 +1,4 @@
+import type { Figure } from "../../api/result";
 import { type Column, Table } from "../../components/table";
 import { useFirst } from "../../components/use-first";
 import { t } from "../../i18n";
@@ -8,8 +9,9 @@ import type { Bounds, Limit } from "./types";
 const FIRST_LIMIT = 10;
 const MIB = 2 ** 20;
 
-function amountText(resource: string, amount: number | undefined): string {
+function amountText(resource: string, amount: Figure | undefined): string {
   if (amount === undefined) return t("none");
+  if (amount === null) return t("unknown");
   return /(memory|storage)$/.test(resource) ? format.gibibytes(amount / MIB) : format.number(amount, 3);
 }
 
@@ -29,7 +31,7 @@ function LimitName({ limit: { kind, name, flavor, resource } }: { limit: Limit }
   const details = [flavor, !resource.endsWith(USUAL_RESOURCE) && resource].filter(Boolean).join(" ");
   return (
     <>
-      {format.name(name)} {kind !== "ClusterQueue" && <span class="badge">{kind}</span>}{" "}
+      {format.name(name)} {!kind.endsWith("Queue") && <span class="badge">{kind}</span>}{" "}
       {details && <span class="muted small">{format.name(details)}</span>}
     </>
   );

@@ -1,7 +1,7 @@
 import type { Figure, Result, Severity } from "../../api/result";
 import type { Confidence, Job, JobName, QuotaKind } from "../types";
 
-export type Bounds = Record<"nominal" | "guarantee" | "ceiling" | "used", number>;
+export type Bounds = Record<"nominal" | "guarantee" | "ceiling" | "used", Figure>;
 
 export interface Limit {
   kind: QuotaKind;
