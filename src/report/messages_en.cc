@@ -1341,6 +1341,8 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"checklist.volcano-shared", "Volcano's queues can borrow, and take their share back."},
     {"checklist.volcano-no-gang", "Volcano runs without its gang plugin, so a PodGroup can start in part."},
     {"over-promised.kueue", "Until then Kueue admits jobs whose pods cannot all start."},
+    {"reclaim-setting.overcommit", "As the overcommit plugin enqueues no large job while the cluster is full,"},
+    {"reclaim-fix.overcommit", "Take overcommit out of volcano-scheduler-configmap, or raise its overcommit-factor to 2."},
 });
 // clang-format on
 

@@ -1341,6 +1341,8 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"checklist.volcano-shared", "Volcano 큐는 빌릴 수 있고 제 몫을 회수할 수도 있습니다."},
     {"checklist.volcano-no-gang", "Volcano가 gang 플러그인 없이 실행되어 PodGroup이 일부만 시작될 수 있습니다."},
     {"over-promised.kueue", "그 전에는 Kueue가 모든 파드를 시작할 수 없는 작업도 승인합니다."},
+    {"reclaim-setting.overcommit", "클러스터가 가득 차면 overcommit 플러그인이 큰 작업을 큐에 넣지 않으므로"},
+    {"reclaim-fix.overcommit", "volcano-scheduler-configmap에서 overcommit을 빼거나 overcommit-factor를 2로 높이세요."},
 });
 // clang-format on
 

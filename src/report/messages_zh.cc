@@ -1341,6 +1341,8 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"checklist.volcano-shared", "Volcano 的队列可以借用，也能收回自己的份额。"},
     {"checklist.volcano-no-gang", "Volcano 未启用 gang 插件，因此 PodGroup 可能只启动一部分。"},
     {"over-promised.kueue", "否则 Kueue 会准入 Pod 无法全部启动的作业。"},
+    {"reclaim-setting.overcommit", "由于集群占满时 overcommit 插件不让大作业入队，"},
+    {"reclaim-fix.overcommit", "从 volcano-scheduler-configmap 中移除 overcommit，或将其 overcommit-factor 提高到 2。"},
 });
 // clang-format on
 

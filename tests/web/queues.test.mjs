@@ -14,7 +14,7 @@ import {
   table,
 } from "./support/browser.mjs";
 import { idleHistoryFile, node, objectsFile, pod } from "./support/fleets.mjs";
-import { flavor, queue, waitingWorkload } from "./support/queues.mjs";
+import { flavor, queue, volcanoCluster, waitingWorkload } from "./support/queues.mjs";
 import { scratchFile, startServer } from "./support/server.mjs";
 
 const JOB = "nlp/JobSet/pretrain-encoder";
@@ -53,6 +53,15 @@ describe("the queues of the demo", () => {
     await checks.getByText("research").click();
     await shows(checks, "Passed Cohorts Queues can borrow within a cohort");
     assert.match((await download(page, button(page, "CSV"))).text, /research,ClusterQueue,nlp,training/);
+  });
+
+  it("shows Volcano's queues, and tries a weight", async (t) => {
+    const page = await openOn(t, ["-f", objectsFile(volcanoCluster())], "/queues");
+    await shows(row(page, /^blue/), /weight 1, at most 12 4 8 4 –/);
+    await shows(row(page, /^red/), /weight 3 12 0 – 4/);
+    await field(page, "blue:weight").fill("3");
+    await shows(effect(page), /blue 4 → 8/);
+    await assertAccessible(page);
   });
 
   it("explains a job at a link of its own, by keyboard, and goes back", async (t) => {

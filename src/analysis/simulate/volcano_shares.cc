@@ -45,6 +45,10 @@ VolcanoShares::VolcanoShares(const Twin& twin)
       twin_(twin),
       contested_(tree),
       of_settings_(HindranceIn(twin.Volcano().config, tree.sharing)) {
+  const volcano::Config& config = twin.Volcano().config;
+  if (config.Runs(volcano::Action::kEnqueue) && config.Asks(volcano::PluginName::kOvercommit, volcano::Hook::kJobEnqueued)) {
+    overcommit_ = config.overcommit_factor;
+  }
   for (const size_t queue : Below(std::nullopt)) List(queue);
   contested_.ClearUse();
   for (const size_t queue : listed_) {
@@ -112,6 +116,8 @@ double VolcanoShares::SureOf(size_t queue, Id resource, const Reaches& own, cons
     // Nobody is evicted to get under a capability.
     if (at && Ceiling(*at, resource) < total) sure = std::min(sure, Ceiling(*at, resource) - rivals.holds);
   }
+  // A job reclaims only once it is enqueued.
+  if (overcommit_) sure = std::min(sure, *overcommit_ * total - std::min(total, rivals.holds));
   return std::min(sure, total - rivals.keeps);
 }
 
@@ -172,8 +178,9 @@ std::optional<VolcanoShares::Hindrance> VolcanoShares::HindranceTo(size_t queue)
   const auto keeps_loans = [&](size_t other) {
     return other != queue && tree.accounts[other].children.empty() && !tree.accounts[other].spec.reclaimable;
   };
-  if (!of_settings_ && std::ranges::any_of(listed_, keeps_loans)) return Hindrance::kUnreclaimable;
-  return of_settings_;
+  if (of_settings_) return of_settings_;
+  if (std::ranges::any_of(listed_, keeps_loans)) return Hindrance::kUnreclaimable;
+  return overcommit_ && *overcommit_ < 2 ? std::optional(Hindrance::kOvercommit) : std::nullopt;
 }
 
 bool BorrowsInVolcano(const TwinJob& job, const Twin& twin) {

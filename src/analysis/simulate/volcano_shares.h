@@ -23,7 +23,7 @@ struct VolcanoShare {
 class VolcanoShares {
  public:
   // Why a queue does not get back what it has lent.
-  enum class Hindrance { kAction, kPlugins, kUnreclaimable };
+  enum class Hindrance { kAction, kPlugins, kUnreclaimable, kOvercommit };
 
   explicit VolcanoShares(const Twin& twin);
 
@@ -57,9 +57,10 @@ class VolcanoShares {
   const Twin& twin_;
   volcano::QueueTree contested_;  // As it would be divided if every listed queue wanted all.
   std::optional<Hindrance> of_settings_;
+  std::optional<double> overcommit_;  // Its factor, if it keeps jobs from being enqueued.
   std::vector<size_t> listed_;
 };
-constexpr auto NamesOf(VolcanoShares::Hindrance) { return std::array{"action", "plugins", "unreclaimable"}; }
+constexpr auto NamesOf(VolcanoShares::Hindrance) { return std::array{"action", "plugins", "unreclaimable", "overcommit"}; }
 
 // Whether it is Volcano's, and its queue holds more than it deserves of a GPU resource.
 bool BorrowsInVolcano(const TwinJob& job, const Twin& twin);

@@ -34,3 +34,20 @@ export function waitingWorkload(name, namespace, count, message) {
   const conditions = message ? [{ type: "QuotaReserved", status: "False", reason: "Pending", message }] : [];
   return { ...kueue("Workload", metadata, { queueName: "main", podSets }), status: { conditions } };
 }
+
+/** Two nodes that Volcano divides by weight: 1 for blue and 3 for red. Blue holds one of them. */
+export function volcanoCluster() {
+  const volcano = (kind, metadata, spec) => ({ apiVersion: "scheduling.volcano.sh/v1beta1", kind, metadata, spec });
+  const worker = pod("tune-0", "a-1", { namespace: "blue" });
+  worker.metadata.annotations = { "scheduling.k8s.io/group-name": "tune" };
+  worker.spec.schedulerName = "volcano";
+  worker.spec.containers[0].resources = { limits: { [GPU]: "8" } };
+  return [
+    flavor("a", 8)[1],
+    flavor("b", 8)[1],
+    volcano("Queue", { name: "red" }, { weight: 3 }),
+    volcano("Queue", { name: "blue" }, { capability: { [GPU]: 12 } }),
+    volcano("PodGroup", { name: "tune", namespace: "blue" }, { queue: "blue", minMember: 1 }),
+    worker,
+  ];
+}
