@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/collections.h"
+#include "base/dice.h"
 
 namespace gpuplan::demo {
 namespace {
@@ -78,6 +79,33 @@ Json WorkloadObject(const Service& service, Time created, Fields status) {
       std::move(status));
 }
 
+// A Job that has run, and whose pods are gone.
+Json ExperimentObject(const std::string& ns, const std::string& name, int gpus, const Interval& ran) {
+  const Fields container = {{"name", "main"}, {"resources", Fields{{"limits", Fields{{kGpuResource, gpus}}}}}};
+  return Fields{{"apiVersion", "batch/v1"},
+                {"kind", "Job"},
+                {"metadata", Fields{{"name", name},
+                                    {"namespace", ns},
+                                    {"labels", Fields{{"kueue.x-k8s.io/queue-name", "training"}}},
+                                    {"creationTimestamp", FormatTime(ran.start)}}},
+                {"spec", Fields{{"template", Fields{{"spec", Fields{{"containers", Items{container}}}}}}}},
+                {"status", Fields{{"startTime", FormatTime(ran.start)},
+                                  {"conditions", Items{ConditionSince("Complete", ran.end)}}}}};
+}
+
+// Sweeps of small jobs in working hours, on the days before today's training began.
+void ForEachExperiment(const TeamQueue& queue, const std::function<void(const Json&)>& emit) {
+  constexpr std::array kSizes = {1, 1, 1, 2, 2, 4, 8};
+  Dice dice(static_cast<uint64_t>(queue.gpus));
+  const auto draw = [&](size_t count) { return static_cast<int64_t>(dice.Below(count)); };
+  for (int number = 0; number < 30; ++number) {
+    const Time day = FloorTo(kTrainingSince, 24h) - 24h * draw(5) - 24h;
+    const Time start = day + 8h + 1min * draw(540);
+    const Time end = start + 20min + 1min * draw(300);
+    emit(ExperimentObject(queue.ns, fmt::format("sweep-{}", number), kSizes.at(dice.Below(kSizes.size())), {start, end}));
+  }
+}
+
 }  // namespace
 
 void ForEachQueueObject(const SampleCluster& cluster, const std::function<void(const Json&)>& emit) {
@@ -93,6 +121,7 @@ void ForEachQueueObject(const SampleCluster& cluster, const std::function<void(c
     emit(ClusterQueueObject(queue, flavor));
     emit(KueueObject("LocalQueue", {{"name", "training"}, {"namespace", queue.ns}},
                      {{"clusterQueue", queue.ns}}));
+    ForEachExperiment(queue, emit);
   }
   for (const Service& service : plan.services) {
     if (service.behaviour == Behaviour::kTraining) {

@@ -19,7 +19,7 @@ constexpr const char* kNoQuotas = "none";
 Result<Content> WholeFileOf(const Request& request, std::string_view parameter) {
   const std::string value = request.values.Text(parameter);
   if (!request.reads_files) return Content{fmt::format("--{}", parameter), value};
-  ASSIGN_OR_RETURN(std::string text, ReadTextFile(value, limits::kTraceBytes));
+  ASSIGN_OR_RETURN(std::string text, ReadLongTextFile(value, limits::kTraceBytes));
   return Content{value == "-" ? "standard input" : value, std::move(text)};
 }
 

@@ -27,7 +27,8 @@ class FileSource : public ByteSource {
 };
 
 // As UTF-8. Errors name it.
-Result<std::string> ReadTextFile(const std::string& path, size_t most_bytes = limits::kObjectBytes);
+Result<std::string> ReadTextFile(const std::string& path);
+Result<std::string> ReadLongTextFile(const std::string& path, size_t most_bytes);
 // A token or password: trimmed, and not empty.
 Result<std::string> ReadSecretFile(const std::string& path);
 Result<Settings> ReadSettingsFile(const std::string& path);
