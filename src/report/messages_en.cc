@@ -1497,8 +1497,8 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"quota-plan.gpus-planned", "Planned GPUs"},
     {"quota-plan.wait-today", "Mean wait today"},
     {"quota-plan.wait-planned", "Planned wait"},
-    {"quota-plan.blocked-today", "Blocked today"},
-    {"quota-plan.blocked-planned", "Blocked, no borrowing"},
+    {"quota-plan.blocked-today", "Blocked GPU-h"},
+    {"quota-plan.blocked-planned", "As planned"},
     {"quota-plan.effect", "Effect"},
     {"effect.gains", "gains"},
     {"effect.same", "same"},
@@ -1527,6 +1527,7 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"quota-plan.no-flavors", "Volcano has no flavors, so a team's quota counts GPUs of all models alike."},
     {"quota-plan.old-queues", "Applying the plan leaves {names} in place, with their quotas. Move their jobs, then delete them."},
     {"quota-plan.old-quotas", "Today's ResourceQuotas on GPUs would go on capping their namespaces. Remove those limits for teams to borrow."},
+    {"quota-plan.blocked-borrowing", "With borrowing"},
 });
 // clang-format on
 

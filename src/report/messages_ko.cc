@@ -1497,8 +1497,8 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"quota-plan.gpus-planned", "계획 GPU"},
     {"quota-plan.wait-today", "현재 평균 대기"},
     {"quota-plan.wait-planned", "계획 대기"},
-    {"quota-plan.blocked-today", "현재 막힘"},
-    {"quota-plan.blocked-planned", "차용 없이 막힘"},
+    {"quota-plan.blocked-today", "막힌 GPU-시간"},
+    {"quota-plan.blocked-planned", "계획대로"},
     {"quota-plan.effect", "영향"},
     {"effect.gains", "이득"},
     {"effect.same", "같음"},
@@ -1527,6 +1527,7 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"quota-plan.no-flavors", "Volcano에는 플레이버가 없어 팀 쿼터는 모든 모델의 GPU를 똑같이 셉니다."},
     {"quota-plan.old-queues", "계획을 적용해도 {names}와 그 쿼터는 남습니다. 작업을 옮긴 뒤 삭제하세요."},
     {"quota-plan.old-quotas", "현재의 GPU ResourceQuota는 계속 네임스페이스를 제한합니다. 차용하려면 그 제한을 없애세요."},
+    {"quota-plan.blocked-borrowing", "차용 포함"},
 });
 // clang-format on
 

@@ -1497,8 +1497,8 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"quota-plan.gpus-planned", "计划 GPU"},
     {"quota-plan.wait-today", "现有平均等待"},
     {"quota-plan.wait-planned", "计划等待"},
-    {"quota-plan.blocked-today", "现有受阻"},
-    {"quota-plan.blocked-planned", "不借用时受阻"},
+    {"quota-plan.blocked-today", "受阻 GPU 时"},
+    {"quota-plan.blocked-planned", "按计划"},
     {"quota-plan.effect", "影响"},
     {"effect.gains", "受益"},
     {"effect.same", "不变"},
@@ -1527,6 +1527,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"quota-plan.no-flavors", "Volcano 没有 flavor，团队配额对所有型号的 GPU 一视同仁。"},
     {"quota-plan.old-queues", "应用方案后 {names} 及其配额仍会保留。请迁移其作业后删除它们。"},
     {"quota-plan.old-quotas", "现有的 GPU ResourceQuota 仍会限制各命名空间。要让团队借用，请移除这些限制。"},
+    {"quota-plan.blocked-borrowing", "加上借用"},
 });
 // clang-format on
 

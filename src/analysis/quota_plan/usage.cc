@@ -1,5 +1,9 @@
 #include "analysis/quota_plan/usage.h"
 
+#include <cmath>
+
+#include "base/numbers.h"
+
 namespace gpuplan::replay {
 namespace {
 
@@ -11,24 +15,32 @@ void ForEachSpell(const std::vector<UsageRow>& rows, const Interval& within, con
   }
 }
 
-// Matches the GPUs that some tenants lack with those that others leave idle at the same time.
+// Matches the GPUs that some tenants lack with those that others leave idle at the same time. Each that lacks some gets
+// the same share of them.
 class Lending {
  public:
-  void Add(const Interval& spell, double lacking, double idle) {
+  void Add(const std::string& tenant, const Interval& spell, double lacking, double idle) {
+    if (lacking > 0) lacks_.push_back({&tenant, spell, lacking});
     changes_[spell.start].lacking += lacking;
     changes_[spell.start].idle += idle;
     changes_[spell.end].lacking -= lacking;
     changes_[spell.end].idle -= idle;
   }
 
-  [[nodiscard]] double LentHours() const {
-    double lent = 0;
+  [[nodiscard]] NameMap<double> LentHours() const {
+    std::map<Time, double> hours_of_one_gpu;  // That is lacked throughout, up to each time.
+    double hours = 0;
     Balance now;
     Time since;
     for (const auto& [time, change] : changes_) {
-      lent += std::max(0.0, std::min(now.lacking, now.idle)) * ToHours(time - since);
+      if (now.lacking > kTolerance) hours += std::clamp(now.idle / now.lacking, 0.0, 1.0) * ToHours(time - since);
+      hours_of_one_gpu[time] = hours;
       now = {now.lacking + change.lacking, now.idle + change.idle};
       since = time;
+    }
+    NameMap<double> lent;
+    for (const auto& [tenant, spell, gpus] : lacks_) {
+      lent[*tenant] += gpus * (hours_of_one_gpu[spell.end] - hours_of_one_gpu[spell.start]);
     }
     return lent;
   }
@@ -38,9 +50,18 @@ class Lending {
     double lacking = 0;
     double idle = 0;
   };
+  struct Lack {
+    const std::string* tenant = nullptr;
+    Interval spell;
+    double gpus = 0;
+  };
 
   std::map<Time, Balance> changes_;
+  std::vector<Lack> lacks_;
 };
+
+// Long sums leave noise, by which equal figures could be shown apart.
+double WithoutNoise(double hours) { return std::max(0.0, std::round(hours * 1e6) / 1e6); }
 
 }  // namespace
 
@@ -83,10 +104,10 @@ UsageTotals TotalsOf(const UsageTable& table) {
       totals.running += row.running * hours;
       totals.pending += row.pending * hours;
       totals.blocked += blocked * hours;
-      lending.Add(spell, blocked, std::max(0.0, -excess));
+      lending.Add(tenant, spell, blocked, std::max(0.0, -excess));
     });
   }
-  totals.borrowable = lending.LentHours();
+  for (const auto& [tenant, hours] : lending.LentHours()) totals.borrowable += hours;
   return totals;
 }
 
@@ -95,18 +116,23 @@ Shortfall ShortfallOf(const UsageTable& table, const Interval& interval, const N
   Lending lending;
   for (const auto& [tenant, rows] : table.tenants) {
     const TeamLimit* limit = FindOrNull(limits, tenant);
-    double& blocked = shortfall.by_tenant[tenant];
+    double& blocked = shortfall.by_tenant[tenant].alone;
     // A planned quota is there, and idle, before the tenant's first row too.
     const Interval before = Interval{interval.start, rows.front().time}.Within(interval);
-    if (limit != nullptr && before.Length() > Duration::zero()) lending.Add(before, 0, limit->gpus);
+    if (limit != nullptr && before.Length() > Duration::zero()) lending.Add(tenant, before, 0, limit->gpus);
     ForEachSpell(rows, interval, [&](const UsageRow& row, const Interval& spell) {
       const double excess = row.running + row.pending - (limit != nullptr ? limit->gpus : row.quota);
       blocked += std::max(0.0, excess) * ToHours(spell.Length());
-      lending.Add(spell, limit == nullptr || limit->borrows ? std::max(0.0, excess) : 0, std::max(0.0, -excess));
+      lending.Add(tenant, spell, limit == nullptr || limit->borrows ? std::max(0.0, excess) : 0, std::max(0.0, -excess));
     });
-    shortfall.blocked += blocked;
   }
-  shortfall.with_borrowing = std::max(0.0, shortfall.blocked - lending.LentHours());
+  NameMap<double> lent = lending.LentHours();
+  Blocked& all = shortfall.all;
+  for (auto& [tenant, own] : shortfall.by_tenant) {
+    all = {all.alone + own.alone, all.with_borrowing + own.alone - lent[tenant]};
+    own = {WithoutNoise(own.alone), WithoutNoise(own.alone - lent[tenant])};
+  }
+  all = {WithoutNoise(all.alone), WithoutNoise(all.with_borrowing)};
   return shortfall;
 }
 

@@ -26,10 +26,13 @@ struct UsageTotals {
 UsageTotals TotalsOf(const UsageTable& table);
 
 // The GPU-hours of demand beyond a tenant's quota, running or not.
-struct Shortfall {
-  NameMap<double> by_tenant;
-  double blocked = 0;
+struct Blocked {
+  double alone = 0;
   double with_borrowing = 0;  // What is left if the idle quota of all is lent to those that may borrow.
+};
+struct Shortfall {
+  NameMap<Blocked> by_tenant;
+  Blocked all;
 };
 
 struct TeamLimit {

@@ -5,6 +5,9 @@
 namespace gpuplan::replay {
 namespace {
 
+// Or the briefest jobs would decide the mean.
+constexpr Duration kShortestForSlowdown = std::chrono::minutes(10);
+
 double WholeGpus(int64_t milli) { return static_cast<double>(milli) / kWholeGpu; }
 
 class Tally {
@@ -20,7 +23,7 @@ class Tally {
     }
     waits_.push_back(fate.wait);
     figures_.gpu_hours += gpus * ToHours(job.duration);
-    waiting_gpu_hours_ += gpus * ToHours(fate.wait);
+    slowdown_.Add(1 + ToSeconds(fate.wait) / ToSeconds(std::max(job.duration, kShortestForSlowdown)));
     if (fate.racks == 0) return;
     racks_.Add(fate.racks);
     in_one_rack_.Add(fate.racks == 1 ? 1 : 0);
@@ -29,7 +32,7 @@ class Tally {
   Figures Take(double capacity_hours) && {
     figures_.waits = WaitsOf(std::move(waits_));
     figures_.allocation = ShareOf(figures_.gpu_hours + figures_.lost_gpu_hours, capacity_hours);
-    figures_.service = ShareOf(figures_.gpu_hours, figures_.gpu_hours + waiting_gpu_hours_);
+    figures_.slowdown = slowdown_.Value();
     figures_.racks = racks_.Value();
     figures_.in_one_rack = in_one_rack_.Value();
     return std::move(figures_);
@@ -38,20 +41,20 @@ class Tally {
  private:
   Figures figures_;
   std::vector<Duration> waits_;
-  double waiting_gpu_hours_ = 0;
+  Mean slowdown_;
   Mean racks_;
   Mean in_one_rack_;
 };
 
-// Jain's index: 1 if all are served alike, and 1/n if only one is served.
+// Jain's index: 1 if all are slowed alike, and near 1/n if only one is. A job that never starts has no slowdown.
 std::optional<double> FairnessOf(const std::vector<Figures>& tenants) {
   double sum = 0;
   double squares = 0;
   double count = 0;
   for (const Figures& tenant : tenants) {
-    if (!tenant.service && tenant.Unstarted() == 0) continue;
-    sum += tenant.service.value_or(0);
-    squares += tenant.service.value_or(0) * tenant.service.value_or(0);
+    if (!tenant.slowdown || tenant.Unstarted() > 0) return std::nullopt;
+    sum += *tenant.slowdown;
+    squares += *tenant.slowdown * *tenant.slowdown;
     ++count;
   }
   return count > 1 ? ShareOf(sum * sum, count * squares) : std::nullopt;

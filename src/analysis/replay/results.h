@@ -34,7 +34,7 @@ struct Figures {
   double lost_gpu_hours = 0;
   int64_t preemptions = 0;
   std::optional<double> allocation;
-  std::optional<double> service;  // Of the GPU-hours in which its jobs ran or waited, those in which they ran.
+  std::optional<double> slowdown;  // The mean of (wait + duration) / duration.
   std::optional<double> peak_gpus;
   double peak_demand_gpus = 0;  // Had nothing waited.
   std::optional<double> racks;  // For each job on several nodes.

@@ -39,8 +39,15 @@ Table PlannedTeamsTable(const TriedPlan& report) {
     add({Say("quota-plan.wait-planned"), true}, [&](const PlannedTeam& team) { return MeanWaitCell(report.Planned(team)); });
   }
   if (report.usage) {
-    add({Say("quota-plan.blocked-today"), true}, [&](const PlannedTeam& team) { return AmountCell(report.Blocked(team, &UsageVerdict::today)); });
-    add({Say("quota-plan.blocked-planned"), true}, [&](const PlannedTeam& team) { return AmountCell(report.Blocked(team, &UsageVerdict::planned)); });
+    const auto add_blocked = [&](const char* title, Shortfall UsageVerdict::* side, double Blocked::* hours) {
+      add({Say(title), true}, [&](const PlannedTeam& team) {
+        const Blocked* blocked = report.BlockedOf(team, side);
+        return blocked != nullptr ? AmountCell(blocked->*hours) : UnknownCell();
+      });
+    };
+    add_blocked("quota-plan.blocked-today", &UsageVerdict::today, &Blocked::alone);
+    add_blocked("quota-plan.blocked-planned", &UsageVerdict::planned, &Blocked::alone);
+    add_blocked("quota-plan.blocked-borrowing", &UsageVerdict::planned, &Blocked::with_borrowing);
   }
   if (report.usage || report.replays.size() > 1) {
     add({Say("quota-plan.effect")}, [&](const PlannedTeam& team) { return EffectCell(report.EffectOf(team)); });
@@ -70,12 +77,12 @@ Section UsageSection(const UsageVerdict& usage) {
   const Paragraph judged{.body = Say(usage.is_held_out ? "quota-plan.held-out" : "quota-plan.in-sample", {{"time", usage.judged.start}})};
   Table table{{{Say("quota-plan.quotas")}, {Say("quota-plan.blocked"), true}, {Say("quota-plan.removed"), true}}};
   const auto add = [&](const char* name, double blocked) {
-    table.rows.push_back({{Say(name), AmountCell(blocked), PercentCell(ShareOf(usage.today.blocked - blocked, usage.today.blocked))}});
+    table.rows.push_back({{Say(name), AmountCell(blocked), FinePercentCell(ShareOf(usage.today.all.alone - blocked, usage.today.all.alone))}});
   };
-  add("quota-plan.today", usage.today.blocked);
-  add("quota-plan.planned-alone", usage.planned.blocked);
-  add("quota-plan.borrowing-alone", usage.today.with_borrowing);
-  add("quota-plan.both", usage.planned.with_borrowing);
+  add("quota-plan.today", usage.today.all.alone);
+  add("quota-plan.planned-alone", usage.planned.all.alone);
+  add("quota-plan.borrowing-alone", usage.today.all.with_borrowing);
+  add("quota-plan.both", usage.planned.all.with_borrowing);
   return {Say("quota-plan.usage"), {idle, judged, std::move(table)}};
 }
 

@@ -9,12 +9,13 @@ const Figures* FiguresOfTeam(const PolicyResult& result, const PlannedTeam& team
   return found != result.tenants.end() ? &*found : nullptr;
 }
 
-Json::Object TeamSideJson(const Figures* figures, std::optional<double> gpus, std::optional<double> blocked) {
+Json::Object TeamSideJson(const Figures* figures, std::optional<double> gpus, const Blocked* blocked) {
   const Waits* waits = figures != nullptr && figures->waits ? &*figures->waits : nullptr;
   return {{"gpus", gpus},
           {"meanWaitSeconds", waits != nullptr ? Json(waits->mean) : Json()},
           {"p95WaitSeconds", waits != nullptr ? Json(waits->p95) : Json()},
-          {"blockedGpuHours", blocked}};
+          {"blockedGpuHours", blocked != nullptr ? Json(blocked->alone) : Json()},
+{"blockedWithBorrowingGpuHours", blocked != nullptr ? Json(blocked->with_borrowing) : Json()}};
 }
 
 Json::Object PlannedTeamJson(const TriedPlan& report, const PlannedTeam& team) {
@@ -33,8 +34,8 @@ Json::Object PlannedTeamJson(const TriedPlan& report, const PlannedTeam& team) {
           {"namespaces", Json::ArrayOf(team.namespaces)},
           {"effect", effect ? Json(NameOf(*effect)) : Json()},
           {"today", TeamSideJson(report.Today(team), today != nullptr ? std::optional(*today) : std::nullopt,
-                                 report.Blocked(team, &UsageVerdict::today))},
-          {"planned", TeamSideJson(report.Planned(team), team.AllGpus(), report.Blocked(team, &UsageVerdict::planned))}};
+                                 report.BlockedOf(team, &UsageVerdict::today))},
+          {"planned", TeamSideJson(report.Planned(team), team.AllGpus(), report.BlockedOf(team, &UsageVerdict::planned))}};
 }
 
 Json UsageVerdictJson(const UsageVerdict& usage) {
@@ -48,12 +49,12 @@ Json UsageVerdictJson(const UsageVerdict& usage) {
       {"judged", Json::Object{{"from", FormatTime(usage.judged.start)},
                               {"to", FormatTime(usage.judged.end)},
                               {"heldOut", usage.is_held_out},
-                              {"todayGpuHours", usage.today.blocked},
-                              {"todayWithBorrowingGpuHours", usage.today.with_borrowing},
-                              {"plannedGpuHours", usage.planned.blocked},
-                              {"plannedWithBorrowingGpuHours", usage.planned.with_borrowing},
-                              {"removedByQuotasGpuHours", usage.today.blocked - usage.planned.blocked},
-                              {"removedByBorrowingGpuHours", usage.planned.blocked - usage.planned.with_borrowing}}}};
+                              {"todayGpuHours", usage.today.all.alone},
+                              {"todayWithBorrowingGpuHours", usage.today.all.with_borrowing},
+                              {"plannedGpuHours", usage.planned.all.alone},
+                              {"plannedWithBorrowingGpuHours", usage.planned.all.with_borrowing},
+                              {"removedByQuotasGpuHours", usage.today.all.alone - usage.planned.all.alone},
+                              {"removedByBorrowingGpuHours", usage.planned.all.alone - usage.planned.all.with_borrowing}}}};
 }
 
 }  // namespace
@@ -66,16 +67,15 @@ const Figures* TriedPlan::Planned(const PlannedTeam& team) const {
   return replays.empty() ? nullptr : FiguresOfTeam(replays.back(), team);
 }
 
-std::optional<double> TriedPlan::Blocked(const PlannedTeam& team, Shortfall UsageVerdict::* side) const {
-  const double* hours = usage ? FindOrNull((*usage.*side).by_tenant, team.name) : nullptr;
-  return hours != nullptr ? std::optional(*hours) : std::nullopt;
+const Blocked* TriedPlan::BlockedOf(const PlannedTeam& team, Shortfall UsageVerdict::* side) const {
+  return usage ? FindOrNull((*usage.*side).by_tenant, team.name) : nullptr;
 }
 
 std::optional<Effect> TriedPlan::EffectOf(const PlannedTeam& team) const {
   if (const Figures* today = Today(team)) return EffectOn(*today, *Planned(team));
-  const std::optional<double> before = Blocked(team, &UsageVerdict::today);
-  const std::optional<double> after = Blocked(team, &UsageVerdict::planned);
-  return before && after ? std::optional(EffectOn(*before, *after)) : std::nullopt;
+  const Blocked* before = BlockedOf(team, &UsageVerdict::today);
+  if (before == nullptr) return std::nullopt;
+  return EffectOn(before->alone, BlockedOf(team, &UsageVerdict::planned)->with_borrowing);
 }
 
 std::string QuotaPlanOutline() {
@@ -84,7 +84,8 @@ std::string QuotaPlanOutline() {
     flavors: [{name: string, model: string?, gpus: integer}],
     teams: [{
       name queue role: string, gpus: integer, flavors: [{name: string, gpus: integer}], namespaces: [string],
-      effect: string?, today planned: {gpus meanWaitSeconds p95WaitSeconds blockedGpuHours: number?}}],
+      effect: string?, 
+      today planned: {gpus meanWaitSeconds p95WaitSeconds blockedGpuHours blockedWithBorrowingGpuHours: number?}}],
     usage: {
       quotaGpuHours runningGpuHours pendingGpuHours blockedGpuHours borrowableGpuHours: number,
       judged: {
@@ -115,7 +116,7 @@ Json::Object QuotaPlanJson(const TriedPlan& report) {
 
 DataTable QuotaPlanTable(const TriedPlan& report) {
   DataTable table{{"name", "queue", "role", "today.gpus", "gpus", "effect", "today.meanWaitSeconds", "planned.meanWaitSeconds",
-                   "today.blockedGpuHours", "planned.blockedGpuHours"}};
+                   "today.blockedGpuHours", "planned.blockedGpuHours", "planned.blockedWithBorrowingGpuHours"}};
   for (const PlannedTeam& team : report.plan.teams) table.AddRow(PlannedTeamJson(report, team));
   return table;
 }

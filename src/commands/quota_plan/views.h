@@ -42,7 +42,7 @@ struct TriedPlan {
   // Null where that was not replayed, or the team has no job.
   [[nodiscard]] const Figures* Today(const PlannedTeam& team) const;
   [[nodiscard]] const Figures* Planned(const PlannedTeam& team) const;
-  [[nodiscard]] std::optional<double> Blocked(const PlannedTeam& team, Shortfall UsageVerdict::* side) const;
+  [[nodiscard]] const Blocked* BlockedOf(const PlannedTeam& team, Shortfall UsageVerdict::* side) const;
   [[nodiscard]] std::optional<Effect> EffectOf(const PlannedTeam& team) const;
 };
 

@@ -10,7 +10,6 @@ namespace {
 
 Column Figure(const char* title, int drop_order = 0) { return {Say(title), true, drop_order}; }
 
-Span FinePercentCell(std::optional<double> ratio) { return ratio ? fmt::format("{:.1f}%", 100 * *ratio) : UnknownCell(); }
 
 Span FaultCell(int64_t count) { return {std::to_string(count), count > 0 ? Tone::kBad : Tone::kPlain}; }
 
@@ -199,6 +198,8 @@ std::vector<Section> FillSections(const ReplayReport& report, const View& view) 
 }
 
 }  // namespace
+
+Span FinePercentCell(std::optional<double> ratio) { return ratio ? fmt::format("{:.1f}%", 100 * *ratio) : UnknownCell(); }
 
 Span WaitCell(const std::optional<Waits>& waits, double Waits::* figure) {
   return waits ? FormatDuration(std::chrono::seconds(std::llround(*waits.*figure))) : UnknownCell();

@@ -5,7 +5,7 @@ namespace {
 
 constexpr std::string_view kFiguresOutline = R"(
     jobs unstartedJobs preemptions: integer, waitedJobs: integer?,
-    allocation meanWaitSeconds p95WaitSeconds worstWaitSeconds totalWaitSeconds gpuHours lostGpuHours servedRatio
+    allocation meanWaitSeconds p95WaitSeconds worstWaitSeconds totalWaitSeconds gpuHours lostGpuHours slowdown
     peakGpus peakDemandGpus racksPerJob inOneRackRatio: number?)";
 
 Json WaitJson(const std::optional<Waits>& waits, double Waits::* figure) { return waits ? Json(*waits.*figure) : Json(); }
@@ -24,7 +24,7 @@ Json::Object FiguresJson(const Figures& figures) {
           {"gpuHours", if_timed(figures.gpu_hours)},
           {"preemptions", figures.preemptions},
           {"lostGpuHours", if_timed(figures.lost_gpu_hours)},
-          {"servedRatio", figures.service},
+          {"slowdown", figures.slowdown},
           {"peakGpus", figures.peak_gpus},
           {"peakDemandGpus", if_timed(figures.peak_demand_gpus)},
           {"racksPerJob", figures.racks},

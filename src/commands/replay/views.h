@@ -44,6 +44,7 @@ Document ReplayDocument(const ReplayReport& report, const View& view);
 std::string PoliciesOutline();
 Json PoliciesJson(const std::vector<PolicyResult>& policies);
 Table PoliciesTable(const std::vector<PolicyResult>& policies);
+Span FinePercentCell(std::optional<double> ratio);
 Span WaitCell(const std::optional<Waits>& waits, double Waits::* figure);
 // None if there is no finding.
 std::vector<Section> FindingSections(const std::vector<Finding>& findings, bool brief);
