@@ -27,6 +27,9 @@ target_link_libraries(gpuplan_make_fleet PRIVATE gpuplan_demo)
 add_executable(gpuplan_bench_twin EXCLUDE_FROM_ALL bench/twin.cc)
 target_link_libraries(gpuplan_bench_twin PRIVATE gpuplan_sched)
 
+add_executable(gpuplan_bench_volcano EXCLUDE_FROM_ALL bench/volcano.cc)
+target_link_libraries(gpuplan_bench_volcano PRIVATE gpuplan_sched)
+
 add_executable(gpuplan_bench_capacity EXCLUDE_FROM_ALL bench/capacity.cc)
 target_link_libraries(gpuplan_bench_capacity PRIVATE gpuplan_analysis)
 

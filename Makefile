@@ -36,8 +36,9 @@ format:
 
 bench: all
 	@scripts/setup.sh bench
-	cmake --build --preset release --target gpuplan_make_fleet gpuplan_bench_twin gpuplan_bench_capacity gpuplan_bench_forecast
+	cmake --build --preset release --target gpuplan_make_fleet gpuplan_bench_twin gpuplan_bench_volcano gpuplan_bench_capacity gpuplan_bench_forecast
 	build/gpuplan_bench_twin
+	build/gpuplan_bench_volcano
 	build/gpuplan_bench_capacity
 	build/gpuplan_bench_forecast
 	/usr/bin/python3 bench/trend.py

@@ -971,7 +971,7 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"starved.has-nothing", "Its queue holds nothing, while others run."},
     {"rule.starvation.message", "{subject} is starved: {job} has waited {time}."},
     {"rule.starvation.evidence", "{why} {sign}"},
-    {"rule.starvation.fix", "Run `gpuplan explain` on it for a remedy. For good: StrictFIFO keeps small jobs from overtaking, and fair sharing evens out borrowing."},
+    {"rule.starvation.fix", "Run `gpuplan explain` on it for a remedy. For good: {cure}"},
     {"rule.quota-hoarded.message", "{subject} holds {gpus} {gpus|GPU|GPUs} at {utilization} while {team} has waited {time}."},
     {"rule.quota-hoarded.evidence", "{job} needs {wanted} of {resource} from the same quota or nodes. {proof}"},
     {"rule.quota-hoarded.fix", "Ask its owners to release what they do not use. `gpuplan explain` on the waiting job says what would be enough."},
@@ -1343,6 +1343,8 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"over-promised.kueue", "Until then Kueue admits jobs whose pods cannot all start."},
     {"reclaim-setting.overcommit", "As the overcommit plugin enqueues no large job while the cluster is full,"},
     {"reclaim-fix.overcommit", "Take overcommit out of volcano-scheduler-configmap, or raise its overcommit-factor to 2."},
+    {"starved.cure-kueue", "StrictFIFO keeps small jobs from overtaking, and fair sharing evens out borrowing."},
+    {"starved.cure-volcano", "Volcano lets any job that fits overtake, so it takes the actions reclaim or preempt to make room."},
 });
 // clang-format on
 

@@ -971,7 +971,7 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"starved.has-nothing", "다른 큐는 실행 중인데 이 큐는 아무것도 받지 못했습니다."},
     {"rule.starvation.message", "{subject} 쪽이 기아 상태입니다: {job} 작업이 {time} 동안 대기했습니다."},
     {"rule.starvation.evidence", "{why} {sign}"},
-    {"rule.starvation.fix", "`gpuplan explain`으로 해결책을 확인하세요. 근본적으로는 StrictFIFO가 작은 작업의 추월을 막고, 공정 공유가 차용을 고르게 합니다."},
+    {"rule.starvation.fix", "`gpuplan explain`으로 해결책을 확인하세요. 근본적으로는 {cure}"},
     {"rule.quota-hoarded.message", "{subject} 쪽은 GPU {gpus}개를 사용률 {utilization}로 점유하고, {team} 쪽은 {time} 동안 대기했습니다."},
     {"rule.quota-hoarded.evidence", "{job} 작업은 같은 쿼터나 노드의 {resource} {wanted}개가 필요합니다. {proof}"},
     {"rule.quota-hoarded.fix", "소유자에게 쓰지 않는 자원의 반납을 요청하세요. 대기 중인 작업에 `gpuplan explain`을 실행하면 얼마면 충분한지 알려 줍니다."},
@@ -1343,6 +1343,8 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"over-promised.kueue", "그 전에는 Kueue가 모든 파드를 시작할 수 없는 작업도 승인합니다."},
     {"reclaim-setting.overcommit", "클러스터가 가득 차면 overcommit 플러그인이 큰 작업을 큐에 넣지 않으므로"},
     {"reclaim-fix.overcommit", "volcano-scheduler-configmap에서 overcommit을 빼거나 overcommit-factor를 2로 높이세요."},
+    {"starved.cure-kueue", "StrictFIFO가 작은 작업의 추월을 막고, 공정 공유가 차용을 고르게 합니다."},
+    {"starved.cure-volcano", "Volcano는 자리가 맞는 작업이면 추월을 허용하므로 reclaim 또는 preempt 액션으로 자리를 만들어야 합니다."},
 });
 // clang-format on
 

@@ -971,7 +971,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"starved.has-nothing", "其他队列在运行，而它的队列一无所获。"},
     {"rule.starvation.message", "{subject} 出现饥饿：{job} 已等待 {time}。"},
     {"rule.starvation.evidence", "{why}{sign}"},
-    {"rule.starvation.fix", "对它运行 `gpuplan explain` 获取办法。长远来看：StrictFIFO 可防止小作业插队，公平共享可均衡借用。"},
+    {"rule.starvation.fix", "对它运行 `gpuplan explain` 获取办法。长远来看：{cure}"},
     {"rule.quota-hoarded.message", "{subject} 占用 {gpus} 个 GPU，利用率仅 {utilization}，而 {team} 已等待 {time}。"},
     {"rule.quota-hoarded.evidence", "{job} 需要同一配额或节点上的 {wanted} 个 {resource}。{proof}"},
     {"rule.quota-hoarded.fix", "请其所有者释放不用的资源。对等待的作业运行 `gpuplan explain` 可得知释放多少就够。"},
@@ -1343,6 +1343,8 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"over-promised.kueue", "否则 Kueue 会准入 Pod 无法全部启动的作业。"},
     {"reclaim-setting.overcommit", "由于集群占满时 overcommit 插件不让大作业入队，"},
     {"reclaim-fix.overcommit", "从 volcano-scheduler-configmap 中移除 overcommit，或将其 overcommit-factor 提高到 2。"},
+    {"starved.cure-kueue", "StrictFIFO 可防止小作业插队，公平共享可均衡借用。"},
+    {"starved.cure-volcano", "Volcano 允许任何放得下的作业插队，因此需要 reclaim 或 preempt 动作来腾出空间。"},
 });
 // clang-format on
 

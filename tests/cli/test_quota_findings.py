@@ -6,6 +6,7 @@ import pytest
 
 from support import fleet as f
 from support import queues as q
+from support import volcano
 from support import sharing as s
 from support.fleet import GPU
 from support.past import HOUR, NOW, Past, busy_until, rfc3339
@@ -110,6 +111,10 @@ ONLY_H100 = {f"{GPU}.product": f.H100.replace(" ", "-")}
 H100 = "lab/H100-80GB-HBM3"
 
 CASES = {
+    "queue-setting-ignored": {
+        "a weight under capacity": (volcano.by_capacity(volcano.queue("red", 8, weight=2)), {"lab": "watch"}),
+        "a guarantee needs as much deserved": (volcano.cluster(volcano.queue("red", guarantee=4)), {}),
+    },
     "quota-above-supply": {
         "one too many": (two_teams(cluster_queue("red", 9)), {"lab/h100": "risk"}),
         "exact": (two_teams(), {}),

@@ -360,9 +360,9 @@ def test_a_folder_repeated_flags_and_stdin_are_the_same_change(gpuplan):
 
 def test_other_kinds_among_the_manifests_are_named(gpuplan):
     manifests = [q.cluster_queue("red"), q.manifest("rbac.authorization.k8s.io/v1", "Role", "r", "red")]
-    manifests.append(q.manifest("batch.volcano.sh/v1alpha1", "Job", "train", "red", spec={"tasks": []}))
+    manifests.append(q.manifest("v1", "Service", "chat", "red"))
     (warning,) = simulate(gpuplan, q.two_teams(), apply=manifests)["warnings"]
-    assert "Role" in warning and "Job" in warning
+    assert "Role" in warning and "Service" in warning
 
 
 def test_the_pull_request_recipe(gpuplan):

@@ -7,8 +7,10 @@ import pytest
 
 from support import queues as q
 from support import volcano as v
+from support import waiting as w
 from support.fleet import GPU
 from support.queues import bounds, preempted, simulate, started, waits, why
+from support.results import rules
 
 
 def used(result, *queues):
@@ -211,6 +213,36 @@ def test_a_deployment_goes_to_the_queue_of_its_annotation(gpuplan):
     serving = q.deployment("chat", 3, 4, schedulerName="volcano", annotations=marks)
     result = simulate(gpuplan, v.cluster(v.queue("blue", capability=8)), submit=[serving])
     assert (used(result, "blue"), waits(result)) == ([8], {"chat": ("partial", "quota")})
+
+
+def test_kubeflows_and_rays_jobs_are_gangs_in_the_queue_that_they_name(gpuplan):
+    pytorch = q.with_spec(q.pytorch_job("torch", 1), runPolicy={"schedulingPolicy": {"queue": "blue"}})
+    ray = q.with_metadata(w.ray_job("ray", 2), labels={"volcano.sh/queue-name": "blue"})
+    result = simulate(gpuplan, v.cluster(v.queue("blue", capability=8)), submit=[pytorch, ray])
+    assert (started(result), waits(result)) == ({}, dict.fromkeys(["torch", "ray"], ("pending", "quota")))
+
+
+def test_a_vcjob_that_is_read_lacks_only_the_pods_that_it_has_not_made(gpuplan):
+    job = [v.vcjob("a", 3, least=1), *v.live("a", ["n1", "n2"], least=1)]
+    (entry,) = simulate(gpuplan, v.cluster(*job))["waiting"]
+    assert (entry["pods"], entry["runningPods"]) == (3, 2)
+
+
+def test_a_pool_grows_only_for_a_job_that_is_enqueued(gpuplan):
+    # Without enqueue the pods exist, and the autoscaler sees them. With it, 24 GPUs are more than the cluster.
+    pool = [q.node_pool(limits={GPU: 24}), q.pool_node("n1"), q.pool_node("n2")]
+    for actions, grows in (("allocate", True), (v.STOCK, False)):
+        objects = v.cluster(v.settings(actions, "proportion"), *pool)
+        (entry,) = simulate(gpuplan, objects, submit=[v.vcjob("a", 3)])["waiting"]
+        assert (entry["startsAtLimit"], len(entry["newNodes"])) == (grows, grows)
+
+
+def test_queues_that_take_from_each_other_for_ever_are_reported(gpuplan):
+    # Where conformance alone decides, any pod may be reclaimed, even one that is deserved.
+    first = [v.plugin("gang", enableReclaimable=False), v.plugin("conformance")]
+    settings = v.settings("allocate, reclaim", "capacity", first=first)
+    objects = v.by_capacity(settings, *v.live("b", ["n1"], queue="blue"), nodes=1)
+    assert "preemption-cycle" in rules(simulate(gpuplan, objects, submit=[v.vcjob("a")]))
 
 
 def test_a_resource_quota_holds_back_the_pods_of_an_enqueued_job(gpuplan):

@@ -139,9 +139,9 @@ class Admin(http.client.HTTPSConnection):
         return reply
 
     def create(self, item):
-        """The object as the server has it. Only a Node keeps its status on creation."""
+        """The object as the server has it. Only a Node and a PodGroup keep their status on creation."""
         stored = self.call("POST", collection_of(item), item)
-        if "status" not in item or item["kind"] == "Node":
+        if "status" not in item or item["kind"] in ("Node", "PodGroup"):
             return stored
         return self.call("PATCH", f"{path_of(item)}/status", {"status": item["status"]})
 

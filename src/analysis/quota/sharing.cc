@@ -103,6 +103,7 @@ void FindStarvation(const WaitingJob& job, const Holders& holders, Review& revie
   Arguments arguments = {{"job", job.name.Text()},
                          {"time", *job.standing.waited},
                          {"later", overtaken},
+{"cure", Term{job.standing.is_volcanos ? "starved.cure-volcano" : "starved.cure-kueue"}},
                          {"sign", Term{overtaken > 0 ? "starved.overtaken" : sign}},
                          {"why", Term{std::string(job.standing.summary.id)}}};
   Append(arguments, job.standing.summary.arguments);
