@@ -91,6 +91,9 @@ Command TrendCommand();
 Command QuotaCommand();
 Command ExplainCommand();
 Command SimulateCommand();
+Command PlanMigCommand();
+Command ReplayCommand();
+Command PlanQuotasCommand();
 Command PlanAlertsCommand();
 Command DoctorCommand();
 
