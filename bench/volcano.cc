@@ -23,11 +23,13 @@ Objects Cluster() {
     node.capacity = node.allocatable = size;
   }
   for (int i = 0; i < kQueues; ++i) {
-    setup.volcano_queues.push_back({.meta = {.name = fmt::format("q{}", i)}, .deserved = {{kGpu, kNodes * 8 / kQueues}}});
+    setup.volcano_queues.push_back(
+        {.meta = {.name = fmt::format("q{}", i)}, .deserved = {{kGpu, kNodes * 8 / kQueues}}});
   }
   using enum PluginName;
-  setup.volcano_configs.push_back({.actions = {Action::kEnqueue, Action::kAllocate, Action::kReclaim},
-                                   .plugins = {{kPriority, 0}, {kGang, 0}, {kPredicates, 1}, {kCapacity, 1}}});
+  setup.volcano_configs.push_back(
+      {.actions = {Action::kEnqueue, Action::kAllocate, Action::kReclaim},
+       .plugins = {{kPriority, 0}, {kGang, 0}, {kPredicates, 1}, {kCapacity, 1}}});
   setup.MarkListed("Node");
   setup.Normalize();
   return setup;
@@ -62,7 +64,7 @@ int main() {
   const double few = gpuplan::volcano::MillisecondsPerJob(2'000);
   const double many = gpuplan::volcano::MillisecondsPerJob(20'000);
   const bool is_flat = many < 1.5 * few;
-  fmt::print("Volcano, ms a job: {:.3f} over 2,000 and {:.3f} over 20,000; under 1.5 times as much: {}\n", few, many,
-             is_flat ? "met" : "MISSED");
+  fmt::print("Volcano, ms a job: {:.3f} over 2,000 and {:.3f} over 20,000; under 1.5 times as much: {}\n",
+             few, many, is_flat ? "met" : "MISSED");
   return is_flat ? 0 : 1;
 }

@@ -95,9 +95,9 @@ class Doctor {
           std::to_array<std::string_view>({"nodes", "pods", "namespaces", "resourcequotas",
                                            "horizontalpodautoscalers", "scaledobjects", "events"});
       constexpr auto kOfTheTwin = std::to_array<std::string_view>(
-          {"kueue.x-k8s.io", "scheduling.volcano.sh", "topology.volcano.sh", "karpenter.sh", "scheduling.k8s.io", "node.k8s.io", "topology.node.k8s.io",
-           "limitranges", "configmaps", "persistentvolumes", "persistentvolumeclaims", "deviceclasses",
-           "resourceclaimtemplates"});
+          {"kueue.x-k8s.io", "scheduling.volcano.sh", "topology.volcano.sh", "karpenter.sh",
+           "scheduling.k8s.io", "node.k8s.io", "topology.node.k8s.io", "limitranges", "configmaps",
+           "persistentvolumes", "persistentvolumeclaims", "deviceclasses", "resourceclaimtemplates"});
       std::string purpose = Has(kNamed, right.resource) ? right.resource : "owners";
       if (right.resource.starts_with("services")) purpose = "services";
       if (right.group == "resource.k8s.io") purpose = "dra";
@@ -127,7 +127,8 @@ class Doctor {
     Record("gpus", CheckStatus::kOk, {"doctor.count", {{"count", cluster.gpus.size()}}});
     if (!objects.volcano_queues.empty()) {
       const bool is_configured = !objects.volcano_configs.empty();
-      Record("volcano", is_configured && objects.Listed("PodGroup") ? CheckStatus::kOk : CheckStatus::kPartial,
+      Record("volcano",
+             is_configured && objects.Listed("PodGroup") ? CheckStatus::kOk : CheckStatus::kPartial,
              {is_configured ? "doctor.volcano" : "doctor.volcano-defaults",
               {{"queues", objects.volcano_queues.size()}, {"groups", objects.pod_groups.size()}}});
     }

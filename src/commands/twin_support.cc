@@ -14,7 +14,9 @@ Needs NeedsOfQueues(Duration window) {
 
 Result<const ClusterView*> ClusterToSimulate(const Fleet& fleet, std::vector<Note>& notes) {
   if (fleet.clusters.size() == 1 && fleet.unread.empty()) return &fleet.clusters.front();
-  const auto has_queues = [](const ClusterView& view) { return !view.inputs.objects.cluster_queues.empty() || view.inputs.objects.HasVolcano(); };
+  const auto has_queues = [](const ClusterView& view) {
+    return !view.inputs.objects.cluster_queues.empty() || view.inputs.objects.HasVolcano();
+  };
   if (std::ranges::count_if(fleet.clusters, has_queues) == 1 && fleet.unread.empty()) {
     const ClusterView& view = *std::ranges::find_if(fleet.clusters, has_queues);
     notes.push_back({Note::Kind::kChoice, "", {"note.simulated-cluster", {{"name", view.inputs.name}}}});

@@ -35,7 +35,8 @@ class Anonymizer {
   [[nodiscard]] SharedSpec Hidden(const SharedSpec& spec, const std::string& ns) const;
   [[nodiscard]] Objects HiddenObjects() const;
   [[nodiscard]] std::function<std::string(const std::string&)> QueueAliases() const;
-  [[nodiscard]] std::function<std::string(const std::string&)> QueueAliasesBut(std::set<std::string> visible) const;
+  [[nodiscard]] std::function<std::string(const std::string&)> QueueAliasesBut(
+      std::set<std::string> visible) const;
   void AddHiddenVolcano(Objects& objects) const;
   [[nodiscard]] Job HiddenRun(const Job& job) const;
   void AddHiddenQueues(Objects& objects) const;

@@ -49,7 +49,8 @@ std::function<std::string(const std::string&)> Anonymizer::QueueAliases() const 
   return QueueAliasesBut(std::move(visible));
 }
 
-std::function<std::string(const std::string&)> Anonymizer::QueueAliasesBut(std::set<std::string> visible) const {
+std::function<std::string(const std::string&)> Anonymizer::QueueAliasesBut(
+    std::set<std::string> visible) const {
   return [this, seen = std::move(visible)](const std::string& name) {
     constexpr size_t kDigits = 8;
     return seen.contains(name) ? name : "other-" + digest_("queue " + name).substr(0, kDigits);

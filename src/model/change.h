@@ -47,8 +47,8 @@ struct NodeAddition {
 // One figure of a ClusterQueue, a Cohort, a ResourceQuota or Volcano's Queue.
 struct QuotaFigure {
   std::string kind;
-  std::string name;    // NAMESPACE/NAME for a ResourceQuota.
-  std::string flavor;  // Empty for one too. For a Queue, the name of the field.
+  std::string name;      // NAMESPACE/NAME for a ResourceQuota.
+  std::string flavor;    // Empty for one too. For a Queue, the name of the field.
   std::string resource;  // Empty for a weight.
   int64_t amount = 0;
 

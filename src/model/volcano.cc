@@ -14,7 +14,8 @@ bool IsCheapToCompile(std::string_view pattern) {
   int64_t copies = 1;
   for (size_t open = pattern.find('{'); open != std::string_view::npos; open = pattern.find('{', open + 1)) {
     int64_t most = 1;
-    for (const std::string_view bound : Split(pattern.substr(open + 1, pattern.find('}', open) - open - 1), ',')) {
+    for (const std::string_view bound :
+         Split(pattern.substr(open + 1, pattern.find('}', open) - open - 1), ',')) {
       most = std::max(most, bound.empty() ? 1 : ParseInteger(bound).value_or(kMostCopies + 1));
     }
     copies = Times(copies, most);
@@ -48,8 +49,9 @@ std::optional<std::string> InPosixDialect(std::string_view pattern) {
   return posix;
 }
 
-std::optional<Disorder> FirstAbove(const Resources& lower, std::string_view lower_field, const Resources& upper,
-                                   std::string_view upper_field, bool missing_is_unlimited) {
+std::optional<Disorder> FirstAbove(const Resources& lower, std::string_view lower_field,
+                                   const Resources& upper, std::string_view upper_field,
+                                   bool missing_is_unlimited) {
   for (const auto& [resource, amount] : lower) {
     if (amount > Amount(upper, resource) && (upper.contains(resource) || !missing_is_unlimited)) {
       return Disorder{resource, lower_field, amount, upper_field, Amount(upper, resource)};
@@ -66,8 +68,8 @@ std::optional<std::vector<std::string>> NamesMatching(std::string_view pattern,
   regex_t compiled;
   if (!posix || regcomp(&compiled, posix->c_str(), REG_EXTENDED | REG_NOSUB) != 0) return std::nullopt;
   std::vector<std::string> found = names;
-  std::erase_if(found,
-                [&](const std::string& name) { return regexec(&compiled, name.c_str(), 0, nullptr, 0) != 0; });
+  std::erase_if(
+      found, [&](const std::string& name) { return regexec(&compiled, name.c_str(), 0, nullptr, 0) != 0; });
   regfree(&compiled);
   return found;
 }
@@ -75,14 +77,21 @@ std::optional<std::vector<std::string>> NamesMatching(std::string_view pattern,
 bool Config::Uses(PluginName name) const { return std::ranges::count(plugins, name, &Plugin::name) > 0; }
 
 bool Config::Asks(PluginName name, Hook hook) const {
-  return std::ranges::any_of(plugins, [&](const Plugin& each) { return each.name == name && each.Answers(hook); });
+  return std::ranges::any_of(plugins,
+                             [&](const Plugin& each) { return each.name == name && each.Answers(hook); });
 }
 
 Config StockConfig() {
   using enum PluginName;
   return {.actions = {Action::kEnqueue, Action::kAllocate, Action::kBackfill},
-          .plugins = {{kPriority, 0}, {kGang, 0}, {kConformance, 0}, {kOvercommit, 1}, {kDrf, 1},
-                      {kPredicates, 1}, {kProportion, 1}, {kNodeOrder, 1}}};
+          .plugins = {{kPriority, 0},
+                      {kGang, 0},
+                      {kConformance, 0},
+                      {kOvercommit, 1},
+                      {kDrf, 1},
+                      {kPredicates, 1},
+                      {kProportion, 1},
+                      {kNodeOrder, 1}}};
 }
 
 std::optional<Disorder> DisorderIn(const Queue& queue) {

@@ -114,8 +114,16 @@ enum class PluginName {
   kNetworkTopology
 };
 constexpr auto NamesOf(PluginName) {
-  return std::array{"priority",   "gang",     "conformance", "overcommit", "drf",
-                    "predicates", "proportion", "capacity",  "nodeorder",  "binpack",
+  return std::array{"priority",
+                    "gang",
+                    "conformance",
+                    "overcommit",
+                    "drf",
+                    "predicates",
+                    "proportion",
+                    "capacity",
+                    "nodeorder",
+                    "binpack",
                     "network-topology-aware"};
 }
 

@@ -123,7 +123,8 @@ std::vector<Caveat> KueueCaveats(const Objects& setup, const std::vector<const J
   return caveats;
 }
 
-std::vector<Caveat> VolcanoCaveats(const Objects& setup, const Objects& live, const std::vector<const Job*>& work) {
+std::vector<Caveat> VolcanoCaveats(const Objects& setup, const Objects& live,
+                                   const std::vector<const Job*>& work) {
   if (!setup.HasVolcano()) return {};
   std::vector<Caveat> caveats = {{Confidence::kMedium, {"caveat.volcano"}}};
   const auto add_named = [&](Confidence confidence, const char* id, const std::vector<std::string>& names) {
@@ -141,24 +142,31 @@ std::vector<Caveat> VolcanoCaveats(const Objects& setup, const Objects& live, co
   add_named(Confidence::kLow, "caveat.volcano-patterns", unread);
   std::vector<std::string> under_both;
   for (const Job* job : work) {
-    const auto names_volcano = [](const PodSet& pods) { return pods.spec->scheduler == volcano::kSchedulerName; };
+    const auto names_volcano = [](const PodSet& pods) {
+      return pods.spec->scheduler == volcano::kSchedulerName;
+    };
     const bool is_kueues = job->kind == "Workload" || job->meta.labels.Find(kQueueLabel);
-    if (is_kueues && std::ranges::any_of(job->pod_sets, names_volcano)) under_both.push_back(job->meta.ns + "/" + job->meta.name);
+    if (is_kueues && std::ranges::any_of(job->pod_sets, names_volcano))
+      under_both.push_back(job->meta.ns + "/" + job->meta.name);
   }
   add_named(Confidence::kLow, "caveat.volcano-and-kueue", under_both);
   std::vector<std::string> podless;
   bool lacks_groups = false;
   for (const LiveJob& job : LiveJobsOf(live)) {
     const bool waits = job.group != nullptr && job.group->phase == volcano::Phase::kPending;
-    if (waits && job.pods.empty() && job.maker == nullptr) podless.push_back(fmt::format("{}/{}/{}", job.ns, job.kind, job.name));
-    lacks_groups |= job.kind == "PodGroup" && job.group == nullptr && SpecOf(*job.pods.front())->scheduler == volcano::kSchedulerName;
+    if (waits && job.pods.empty() && job.maker == nullptr)
+      podless.push_back(fmt::format("{}/{}/{}", job.ns, job.kind, job.name));
+    lacks_groups |= job.kind == "PodGroup" && job.group == nullptr &&
+                    SpecOf(*job.pods.front())->scheduler == volcano::kSchedulerName;
   }
   add_named(Confidence::kMedium, "caveat.volcano-podless", podless);
-  if (lacks_groups && !live.Listed("PodGroup")) caveats.push_back({Confidence::kLow, {"caveat.volcano-no-groups"}});
+  if (lacks_groups && !live.Listed("PodGroup"))
+    caveats.push_back({Confidence::kLow, {"caveat.volcano-no-groups"}});
   return caveats;
 }
 
-std::vector<Caveat> PlacementCaveats(const Objects& setup, const std::vector<SharedShape>& pods, bool runs_volcano) {
+std::vector<Caveat> PlacementCaveats(const Objects& setup, const std::vector<SharedShape>& pods,
+                                     bool runs_volcano) {
   std::set<std::string> schedulers;
   std::set<std::string> classes;
   bool has_volumes = false;

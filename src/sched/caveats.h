@@ -20,9 +20,11 @@ void NoteCaveats(const std::vector<Caveat>& caveats, Notes& notes);
 std::vector<Caveat> KueueCaveats(const Objects& setup, const std::vector<const Job*>& work);
 
 // `live` has the PodGroups and the pods.
-std::vector<Caveat> VolcanoCaveats(const Objects& setup, const Objects& live, const std::vector<const Job*>& work);
+std::vector<Caveat> VolcanoCaveats(const Objects& setup, const Objects& live,
+                                   const std::vector<const Job*>& work);
 
 // Of placing these pods, which are the ones that wait or move.
-std::vector<Caveat> PlacementCaveats(const Objects& setup, const std::vector<SharedShape>& pods, bool runs_volcano = false);
+std::vector<Caveat> PlacementCaveats(const Objects& setup, const std::vector<SharedShape>& pods,
+                                     bool runs_volcano = false);
 
 }  // namespace gpuplan

@@ -44,17 +44,25 @@ class JobFinder {
     const Job* job = FindObject(objects_.jobs, group.ns, group.owner->name);
     if (job != nullptr && job->kind == group.owner->kind) return job;
     const ShortJob* other = FindObject(objects_.short_jobs, group.ns, group.owner->name);
-    return other != nullptr && other->kind == group.owner->kind && !other->suspended && other->made == 0 ? other : nullptr;
+    return other != nullptr && other->kind == group.owner->kind && !other->suspended && other->made == 0
+               ? other
+               : nullptr;
   }
 
   // It goes by the name of its top owner, which is the one that people know.
   size_t JobOf(const volcano::PodGroup& group, const Pod* pod = nullptr) {
-    const auto [entry, is_new] = plain_.try_emplace({group.meta.ns, "PodGroup", group.meta.name}, jobs_.size());
+    const auto [entry, is_new] =
+        plain_.try_emplace({group.meta.ns, "PodGroup", group.meta.name}, jobs_.size());
     if (!is_new) return entry->second;
     std::vector<OwnerRef> owners = OwnerChain(objects_, Pod{.meta = group.meta});
     if (pod != nullptr && pod->meta.owner && !owners.empty()) owners = OwnerChain(objects_, *pod);
-    const OwnerRef top = owners.empty() ? OwnerRef{.kind = "PodGroup", .name = group.meta.name} : owners.back();
-    jobs_.push_back({.ns = group.meta.ns, .kind = top.kind, .name = top.name, .group = &group, .maker = MakerOf(group.meta)});
+    const OwnerRef top =
+        owners.empty() ? OwnerRef{.kind = "PodGroup", .name = group.meta.name} : owners.back();
+    jobs_.push_back({.ns = group.meta.ns,
+                     .kind = top.kind,
+                     .name = top.name,
+                     .group = &group,
+                     .maker = MakerOf(group.meta)});
     return entry->second;
   }
 

@@ -29,9 +29,16 @@ enum class EvictionCause {
 };
 // The first four are spelled as in Kueue's condition. The last two are Volcano's actions.
 constexpr auto NamesOf(EvictionCause) {
-  return std::array{
-      "InClusterQueue", "InCohortReclamation", "InCohortFairSharing", "InCohortReclaimWhileBorrowing",
-      "QueueStopped",   "Deactivated",         "PodPriority",         "NodeDrained", "Preempt", "Reclaim"};
+  return std::array{"InClusterQueue",
+                    "InCohortReclamation",
+                    "InCohortFairSharing",
+                    "InCohortReclaimWhileBorrowing",
+                    "QueueStopped",
+                    "Deactivated",
+                    "PodPriority",
+                    "NodeDrained",
+                    "Preempt",
+                    "Reclaim"};
 }
 
 }  // namespace gpuplan

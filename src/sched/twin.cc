@@ -44,21 +44,24 @@ Objects SetupAt(Twin::Start start, Objects setup) {
 Objects SetupOf(const Objects& objects) {
   Objects setup{.listed = objects.listed};
   ForEachListMember([&](std::string_view name, auto list) {
-    if (!Has(std::array{"pods", "workloads", "jobs", "kueueWorkloads", "shortJobs", "jobRuns", "events"}, name)) {
+    if (!Has(std::array{"pods", "workloads", "jobs", "kueueWorkloads", "shortJobs", "jobRuns", "events"},
+             name)) {
       setup.*list = objects.*list;
     }
   });
   return setup;
 }
 
-Twin::Twin(Objects setup, const Objects& live, const std::vector<LiveJob>& jobs, Start start, std::optional<Time> now)
+Twin::Twin(Objects setup, const Objects& live, const std::vector<LiveJob>& jobs, Start start,
+           std::optional<Time> now)
     : setup_(SetupAt(start, std::move(setup))), now_(now), start_(start), admitter_(setup_, {}) {
   for (const Node& node : setup_.nodes) placer_.hosts.Put(node);
   placer_.hosts.Equip(setup_);
   NameMap<PodId> claimants;
   std::set<std::array<std::string, 3>> queued;
   for (const LiveJob& job : jobs) {
-    if (!live.jobs.empty() && (job.workload != nullptr || job.group != nullptr || !job.pods.empty())) queued.insert({job.ns, job.kind, job.name});
+    if (!live.jobs.empty() && (job.workload != nullptr || job.group != nullptr || !job.pods.empty()))
+      queued.insert({job.ns, job.kind, job.name});
     const bool is_over = job.workload != nullptr && job.workload->finished;
     if (!is_over && (start == Start::kAsItIs || StaysOnItsNode(job.kind))) Adopt(job, claimants);
   }
@@ -237,7 +240,9 @@ TwinJob& Twin::AddPods(const Job& job, std::optional<volcano::Membership> group)
 TwinJob& Twin::SubmitPods(const Job& job) {
   for (const auto& [id, gang] : volcano_.gangs) {
     TwinJob& known = jobs_[id];
-    if (!gang.member->is_live || std::tie(known.ns, known.kind, known.name) != std::tie(job.meta.ns, job.kind, job.meta.name)) continue;
+    if (!gang.member->is_live ||
+        std::tie(known.ns, known.kind, known.name) != std::tie(job.meta.ns, job.kind, job.meta.name))
+      continue;
     const auto is_to_come = [](const TwinJob::Lack& lack) { return lack.uncreated > 0; };
     if (std::ranges::none_of(known.lacks, is_to_come)) AddLacks(job.pod_sets, known);
     known.is_podless = false;

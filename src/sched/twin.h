@@ -21,8 +21,8 @@ struct Cycle;
 // The objects less the work that runs or waits: what an administrator edits.
 Objects SetupOf(const Objects& objects);
 
-// A cluster's whole way from a job to its nodes: Kueue, the API server's quotas, kube-scheduler or Volcano, the
-// kubelet's NUMA check and the autoscaler.
+// A cluster's whole way from a job to its nodes: Kueue, the API server's quotas, kube-scheduler or Volcano,
+// the kubelet's NUMA check and the autoscaler.
 class Twin {
  public:
   enum class Start { kAsItIs, kEmpty };  // Empty but for the pods of DaemonSets.
@@ -36,7 +36,8 @@ class Twin {
   Twin(Objects setup, const Objects& live, Start start, std::optional<Time> now)
       : Twin(std::move(setup), live, LiveJobsOf(live), start, now) {}
   // For many twins of one cluster, whose jobs are found once.
-  Twin(Objects setup, const Objects& live, const std::vector<LiveJob>& jobs, Start start, std::optional<Time> now);
+  Twin(Objects setup, const Objects& live, const std::vector<LiveJob>& jobs, Start start,
+       std::optional<Time> now);
 
   void Reconfigure(Objects setup);
   // The node must have been cordoned.

@@ -30,7 +30,7 @@ struct TwinJob {
   std::string kind;
   std::string name;
   std::optional<kueue::Workload> workload;
-  size_t entry = 0;  // Its workload's, in the admitter.
+  size_t entry = 0;                          // Its workload's, in the admitter.
   std::optional<volcano::Membership> group;  // If Volcano schedules it. It is then never kQueued.
   bool is_gang = false;
   bool is_bare = false;      // A pod that no controller makes again.

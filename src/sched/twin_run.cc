@@ -1,8 +1,8 @@
 // Running the twin: Kueue's decisions become pods, and pods get nodes.
 
 #include "sched/kueue/admitted_pods.h"
-#include "sched/twin.h"
 #include "sched/kueue/from_job.h"
+#include "sched/twin.h"
 
 namespace gpuplan {
 namespace {
@@ -229,7 +229,8 @@ void Twin::Grow() {
 
 std::vector<Eviction> Twin::AddReplica(const Job& replica, bool may_be_queued) {
   // A replica's pods do not tell which of Volcano's queues is theirs, so they go to kube-scheduler.
-  const auto workloads = may_be_queued ? kueue::WorkloadsFor(replica, setup_) : std::vector<kueue::Workload>();
+  const auto workloads =
+      may_be_queued ? kueue::WorkloadsFor(replica, setup_) : std::vector<kueue::Workload>();
   if (!workloads || !workloads->empty()) {
     Submit(replica);
   } else {

@@ -19,7 +19,8 @@ void Twin::CreateVolcanoPods(size_t id) {
     return count;
   };
   job.reasons.clear();
-  if (job.lacks.empty() || (job.group && job.group->spec.delays_pods && !volcano_.gangs.at(id).is_enqueued)) return;
+  if (job.lacks.empty() || (job.group && job.group->spec.delays_pods && !volcano_.gangs.at(id).is_enqueued))
+    return;
   const int64_t before = uncreated();
   CreatePods(job);
   if (uncreated() != before) volcano_.Put(id, job, placer_.hosts);
@@ -37,8 +38,9 @@ std::set<size_t> Twin::Follow(const volcano::Cycle& cycle) {
     }
     TwinJob& job = jobs_[move.job];
     const SharedShape& shape = placer_.hosts.PodAt(move.pod).shape;
-    const auto lack = std::ranges::find_if(
-        job.lacks, [&](const TwinJob::Lack& each) { return each.waiting.shape == shape && each.waiting.count > 0; });
+    const auto lack = std::ranges::find_if(job.lacks, [&](const TwinJob::Lack& each) {
+      return each.waiting.shape == shape && each.waiting.count > 0;
+    });
     if (--lack->waiting.count + lack->uncreated == 0) job.lacks.erase(lack);
     job.pods.push_back(move.pod);
   }
@@ -47,7 +49,9 @@ std::set<size_t> Twin::Follow(const volcano::Cycle& cycle) {
 }
 
 bool Twin::RunVolcano(std::vector<size_t>& circling) {
-  const auto waits = [&](const auto& entry) { return !jobs_[entry.first].lacks.empty() || jobs_[entry.first].pods.empty(); };
+  const auto waits = [&](const auto& entry) {
+    return !jobs_[entry.first].lacks.empty() || jobs_[entry.first].pods.empty();
+  };
   std::map<std::pair<size_t, size_t>, int> times_evicted;
   bool may_evict = circling.empty();
   for (bool goes_on = true; goes_on && std::ranges::any_of(volcano_.gangs, waits);) {
@@ -86,7 +90,8 @@ void Twin::GrowForVolcano() {
       meek.never_preempts = true;
       batches.push_back({std::make_shared<const PodShape>(std::move(meek)), role.waiting});
     }
-    Placement placement = placer_.Place({batches, id, now_, !gang.HasItsMembers() && gang.Existing() <= gang.member->MinMember(), true});
+    Placement placement = placer_.Place(
+        {batches, id, now_, !gang.HasItsMembers() && gang.Existing() <= gang.member->MinMember(), true});
     Append(stand_ins, std::move(placement.pods));
     Append(jobs_[id].launches, std::move(placement.launches));
     if (!placement.reasons.empty()) refusals[id] = std::move(placement.reasons);
@@ -97,7 +102,8 @@ void Twin::GrowForVolcano() {
   RunVolcano(circling);
   for (auto& [id, reasons] : refusals) {
     TwinJob& job = jobs_[id];
-    if (!job.reasons.empty() && job.reasons.front().blocker == Blocker::kCapacity) job.reasons = std::move(reasons);
+    if (!job.reasons.empty() && job.reasons.front().blocker == Blocker::kCapacity)
+      job.reasons = std::move(reasons);
   }
 }
 

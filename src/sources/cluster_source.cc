@@ -154,7 +154,8 @@ void ReadLabelSchemes(ClusterSource& source, MetricStore& store, Time clock) {
 // What stood in the way is a gap if there is something to go on, and fatal if there is not.
 Status CheckEnoughWasRead(ClusterSource& source, const Needs& needs, bool has_readings, bool has_stores) {
   const Objects& objects = source.inputs.objects;
-  const bool may_simulate = !objects.cluster_queues.empty() || objects.HasVolcano() || !objects.node_pools.empty() ||
+  const bool may_simulate = !objects.cluster_queues.empty() || objects.HasVolcano() ||
+                            !objects.node_pools.empty() ||
                             ((!needs.telemetry || needs.alert_rules) && !objects.quotas.empty());
   const bool is_lost = !has_readings && !needs.home;
   if (is_lost && !objects.Listed("Node") && !source.obstacles.empty() && (needs.telemetry || !may_simulate)) {

@@ -96,7 +96,10 @@ NOT_RECLAIMED = {
     "no such action": ([v.settings(v.STOCK, "capacity")], {}),
     "not reclaimable": ([v.queue("blue", 8, reclaimable=False)], {}),
     "the holder deserves it": ([v.queue("blue", 16)], {}),
-    "the holder would fall below its guarantee": ([v.queue("blue", guarantee=9), v.queue("red", 7)], {"gpus": 4}),
+    "the holder would fall below its guarantee": (
+        [v.queue("blue", guarantee=9), v.queue("red", 7)],
+        {"gpus": 4},
+    ),
     "the job is beyond what its queue deserves": ([v.queue("red", 4)], {}),
     "only half the gang is deserved": ([], {"pods": 2}),
     "the job never preempts": ([], {"pod": {"preemptionPolicy": "Never"}}),
@@ -175,8 +178,12 @@ def test_nobody_is_evicted_to_get_under_a_parents_capability(gpuplan):
 
 
 def test_a_parent_that_is_missing_stops_every_queue(gpuplan):
-    result = simulate(gpuplan, department(), apply=[v.queue("red", parent="typo")], submit=[v.vcjob("a", queue="green")])
-    assert "do not lead to the root" in why(result) and ("queue-broken", "critical", "green") in q.findings(result)
+    result = simulate(
+        gpuplan, department(), apply=[v.queue("red", parent="typo")], submit=[v.vcjob("a", queue="green")]
+    )
+    assert "do not lead to the root" in why(result) and ("queue-broken", "critical", "green") in q.findings(
+        result
+    )
 
 
 # Gangs
@@ -205,7 +212,9 @@ def test_pods_that_name_a_pod_group_are_one_job(gpuplan):
     group, *pods = v.live("a", [None, None], queue="blue")
     group = q.with_metadata(group, ownerReferences=[])
     result = simulate(gpuplan, v.cluster(v.queue("blue", capability=8)), submit=[group, *pods])
-    assert [(each["workload"], each["queue"], each["pods"]) for each in result["waiting"]] == [("PodGroup/a-1a2b", "blue", 2)]
+    assert [(each["workload"], each["queue"], each["pods"]) for each in result["waiting"]] == [
+        ("PodGroup/a-1a2b", "blue", 2)
+    ]
 
 
 def test_a_deployment_goes_to_the_queue_of_its_annotation(gpuplan):
@@ -266,7 +275,11 @@ def preempting(*more, actions=v.PREEMPTS, **options):
 
 
 def test_a_higher_priority_preempts_in_its_own_queue_the_youngest_first(gpuplan):
-    jobs = [*v.live("old", ["n1"], 4, hours=5), *v.live("new", ["n1"], 4), *v.live("top", ["n2"], priority="high")]
+    jobs = [
+        *v.live("old", ["n1"], 4, hours=5),
+        *v.live("new", ["n1"], 4),
+        *v.live("top", ["n2"], priority="high"),
+    ]
     result = simulate(gpuplan, preempting(*jobs), submit=[v.vcjob("a", gpus=4, priority="high")])
     assert (preempted(result), started(result)) == ([("new", "Preempt", "a")], {"a": {"n1": 1}})
 
@@ -311,7 +324,10 @@ def racks(*more, aware=True):
     by_label = {"labelMatch": {"matchLabels": {"rack": "c"}}}
     objects = [q.node(name, labels={"rack": "c"}) for name in ("n5", "n6")]
     objects += [v.hypernode("a", 1, "n1", "n2"), v.hypernode("b", 1, {"regexMatch": {"pattern": r"^n[34]$"}})]
-    objects += [v.hypernode("c", 1, by_label), v.hypernode("s", 2, "a", "b", kind="HyperNode", tierName="spine")]
+    objects += [
+        v.hypernode("c", 1, by_label),
+        v.hypernode("s", 2, "a", "b", kind="HyperNode", tierName="spine"),
+    ]
     plugins = ["proportion", "network-topology-aware"] if aware else ["proportion"]
     return v.cluster(v.settings(v.STOCK, *plugins), *objects, *more, nodes=4)
 
@@ -380,7 +396,10 @@ def test_settings_that_are_not_simulated_lower_the_confidence(gpuplan):
         (v.queue("red", 9, 8), "deserved of nvidia.com/gpu is above its capability"),
         (v.queue("red", capabilty=8), "capabilty"),
         (v.queue("red", weight=0), "weight"),
-        (v.queue("red", 5, parent="lab"), "its children's deserved of nvidia.com/gpu, 9, is above its deserved, 8"),
+        (
+            v.queue("red", 5, parent="lab"),
+            "its children's deserved of nvidia.com/gpu, 9, is above its deserved, 8",
+        ),
         (v.vcjob("a", 2, least=3), "minAvailable is above"),
     ],
 )
@@ -410,7 +429,9 @@ def test_proportion_is_weighted_max_min_fairness(gpuplan, seed):
     for name in names:
         objects += v.live(name, [None] * asks[name], 1, name, least=1)
     shares = fair_shares(32, weights, {name: min(asks[name], caps[name] or 99) for name in names})
-    assert used(simulate(gpuplan, v.cluster(*objects, nodes=4)), *names) == [int(shares[name]) for name in names]
+    assert used(simulate(gpuplan, v.cluster(*objects, nodes=4)), *names) == [
+        int(shares[name]) for name in names
+    ]
 
 
 @pytest.mark.parametrize("seed", range(12))

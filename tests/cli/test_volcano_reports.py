@@ -47,14 +47,22 @@ def test_the_table_says_who_borrows_lends_and_waits(gpuplan):
         "red": ("Queue", 8, 0, 0, 8, 8, 3 * 3600, ["red"]),
     }
     (job,) = result["waiting"]
-    assert (job["workload"], job["queue"], job["blocker"], job["position"]) == ("Job/train", "red", "capacity", 1)
+    assert (job["workload"], job["queue"], job["blocker"], job["position"]) == (
+        "Job/train",
+        "red",
+        "capacity",
+        1,
+    )
     assert "Without Volcano's action reclaim" in finding(result, "cannot-reclaim")["evidence"]
     assert set(rules(result)) == {"cannot-reclaim", "starvation"} and checks(result)["cohorts"] == "failed"
 
 
 def test_a_sound_set_up_has_no_findings(gpuplan):
     result = quota(gpuplan, v.by_capacity(*v.live("gang", ["n1", "n2"])))
-    assert result["findings"] == [] and checks(result)["cohorts"] == checks(result)["gang-scheduling"] == "passed"
+    assert (
+        result["findings"] == []
+        and checks(result)["cohorts"] == checks(result)["gang-scheduling"] == "passed"
+    )
 
 
 def test_by_weight_the_nominal_quota_is_the_share_under_full_demand(gpuplan):
@@ -76,7 +84,10 @@ def test_a_parent_adds_up_its_children(gpuplan):
 
 def test_without_nodes_a_share_by_weight_is_unknown(gpuplan):
     cluster = q.without(v.cluster(v.queue("red", capability=4)), "Node", "Pod")
-    assert rows(quota(gpuplan, cluster), "nominal", "used", "ceiling") == {"blue": (None,) * 3, "red": (None, None, 4)}
+    assert rows(quota(gpuplan, cluster), "nominal", "used", "ceiling") == {
+        "blue": (None,) * 3,
+        "red": (None, None, 4),
+    }
     assert q.bounds(q.simulate(gpuplan, cluster), "blue")[0][:3] == (None, 0, None)
 
 
@@ -84,7 +95,10 @@ OVERCOMMITS = v.settings(v.RECLAIMS, "capacity", "overcommit")
 FINDINGS = {
     "cannot-reclaim": [
         (lent_away(v.queue("blue", 8, reclaimable=False), actions=v.RECLAIMS), "reclaimable: false"),
-        (lent_away(v.settings(v.RECLAIMS, first=[*v.FIRST_TIER, v.plugin("capacity")])), "no pod that a gang needs"),
+        (
+            lent_away(v.settings(v.RECLAIMS, first=[*v.FIRST_TIER, v.plugin("capacity")])),
+            "no pod that a gang needs",
+        ),
         (lent_away(OVERCOMMITS), "it is sure of 3 of its 8"),  # 1.2 × 16 − 16.
     ],
     "queue-setting-ignored": [
@@ -96,14 +110,22 @@ FINDINGS = {
     "queue-inactive": [(v.cluster(v.queue("red", state="Closed")), "is Closed")],
     "queue-bypassed": [(v.cluster(q.pod("notebook", "n1")), "Pod/notebook")],
     "idle-quota-unborrowable": [
-        (v.by_capacity(v.queue("red", 8, 8), *v.live("a", ["n1"]), *v.not_enqueued("b")), "without capabilities"),
-        (v.by_capacity(v.queue("blue", guarantee=8), *v.live("a", ["n1"]), *v.not_enqueued("b")), "without guarantees"),
+        (
+            v.by_capacity(v.queue("red", 8, 8), *v.live("a", ["n1"]), *v.not_enqueued("b")),
+            "without capabilities",
+        ),
+        (
+            v.by_capacity(v.queue("blue", guarantee=8), *v.live("a", ["n1"]), *v.not_enqueued("b")),
+            "without guarantees",
+        ),
     ],
     "job-never-starts": [(v.by_capacity(v.queue("red", 4, 4), *v.not_enqueued("a")), "may hold 4")],
 }
 
 
-@pytest.mark.parametrize("rule, case", [(rule, i) for rule, cases in FINDINGS.items() for i in range(len(cases))])
+@pytest.mark.parametrize(
+    "rule, case", [(rule, i) for rule, cases in FINDINGS.items() for i in range(len(cases))]
+)
 def test_findings(gpuplan, rule, case):
     cluster, words = FINDINGS[rule][case]
     assert words in finding(quota(gpuplan, cluster), rule)["evidence"]
@@ -127,7 +149,9 @@ def test_every_report_is_worded(gpuplan, language):
 @pytest.mark.parametrize("name", ["job/train", "vcjob/train", "jobs.batch.volcano.sh/train", "pg/train-1a2b"])
 def test_a_job_without_pods_is_explained(gpuplan, name):
     ahead = [*v.not_enqueued("urgent", gpus=4, priority="high"), *v.not_enqueued("later", gpus=4)]
-    cluster = v.by_capacity(v.queue("red", 8, 8), *v.live("a", ["n1"]), *v.not_enqueued("train", hours=3), *ahead)
+    cluster = v.by_capacity(
+        v.queue("red", 8, 8), *v.live("a", ["n1"]), *v.not_enqueued("train", hours=3), *ahead
+    )
     result = w.explain(gpuplan, cluster, name)
     assert (w.verdict(result), result["queue"], result["waitSeconds"]) == ((False, "quota"), "red", 3 * 3600)
     assert (result["position"], result["queueLength"], w.names(result["ahead"])) == (2, 3, ["urgent"])
@@ -207,7 +231,11 @@ def test_setting_a_figure(gpuplan, cluster, setting, after):
 
 @pytest.mark.parametrize(
     "setting, words",
-    [("red:capability=4", "above its capability"), ("red:weight=0", "not a weight"), ("red:desrved=1", "no quota")],
+    [
+        ("red:capability=4", "above its capability"),
+        ("red:weight=0", "not a weight"),
+        ("red:desrved=1", "no quota"),
+    ],
 )
 def test_a_figure_that_cannot_be_set(gpuplan, setting, words):
     assert words in gpuplan.error(*q.arguments(gpuplan, v.by_capacity(), "--set-quota", setting), code=2)
@@ -224,7 +252,10 @@ def test_a_guarantee_does_not_hold_against_two_others(gpuplan):
 def test_a_capability_that_shuts_out_a_running_job_fails_the_check(gpuplan):
     cluster = v.by_capacity(*v.live("gang", ["n1", "n2"]))
     result = q.simulate(gpuplan, cluster, "--fail-on", "risk", apply=[v.queue("red", 8, 12)], code=1)
-    assert set(rules(result)) == {"job-shut-out", "limit-lowered", "above-new-limit"} and result["preempted"] == []
+    assert (
+        set(rules(result)) == {"job-shut-out", "limit-lowered", "above-new-limit"}
+        and result["preempted"] == []
+    )
 
 
 def test_pruning_spares_volcanos_own_queues(gpuplan):
@@ -259,7 +290,10 @@ def secretive():
     """All that is not red's is named after the walrus."""
     queues = [v.queue("walrus-lab", 8), v.queue("walrus", 8, parent="walrus-lab"), v.queue("red", 8)]
     racks = [v.hypernode("rack", 1, {"regexMatch": {"pattern": r"^n\d$"}})]
-    jobs = [*v.live("walrus-job", ["n1", "n2"], queue="walrus"), *v.not_enqueued("walrus-next", queue="walrus")]
+    jobs = [
+        *v.live("walrus-job", ["n1", "n2"], queue="walrus"),
+        *v.not_enqueued("walrus-next", queue="walrus"),
+    ]
     objects = [v.settings(v.STOCK, v.HIERARCHY), *queues, *racks, *jobs, *v.not_enqueued("train", hours=3)]
     return [each for each in v.cluster(*objects) if each["metadata"]["name"] != "blue"]
 
@@ -279,7 +313,11 @@ def test_a_capture_gives_the_same_answer(gpuplan, flags):
 def test_a_limited_viewer_gets_the_same_figures_and_no_names(gpuplan):
     tokens = gpuplan.write("tokens", "full\nlimited red\n")
     with Served(gpuplan, *w.source(gpuplan, secretive()), "--listen-token-file", tokens) as server:
-        questions = {"quota": {}, "explain": {"workload": "job/train", "namespace": "red"}, "simulate": {"setQuota": "red=4"}}
+        questions = {
+            "quota": {},
+            "explain": {"workload": "job/train", "namespace": "red"},
+            "simulate": {"setQuota": "red=4"},
+        }
         full, limited = (
             {command: server.with_token(token).api(command, **asked) for command, asked in questions.items()}
             for token in ("full", "limited")

@@ -25,7 +25,9 @@ def definitions():
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     spec = {"group": "batch.volcano.sh", "scope": "Namespaced", "names": {"kind": "Job", "plural": "jobs"}}
     spec["versions"] = [{"name": "v1alpha1", "served": True, "storage": True, "schema": schema}]
-    vcjob = q.manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "jobs.batch.volcano.sh", spec=spec)
+    vcjob = q.manifest(
+        "apiextensions.k8s.io/v1", "CustomResourceDefinition", "jobs.batch.volcano.sh", spec=spec
+    )
     return [*(yaml.safe_load(gzip.decompress(path.read_bytes())) for path in files), vcjob]
 
 
@@ -71,17 +73,27 @@ def run_as(gpuplan, api):
 
 @pytest.fixture
 def submit(gpuplan):
-    return ["simulate", "--submit", gpuplan.write("job.json", v.vcjob("train", 2, networkTopology=IN_ONE_RACK))]
+    return [
+        "simulate",
+        "--submit",
+        gpuplan.write("job.json", v.vcjob("train", 2, networkTopology=IN_ONE_RACK)),
+    ]
 
 
 def test_a_job_reclaims_the_one_rack_that_can_be_cleared(run_as, submit):
     result = run_as("reader", *submit, "--strict")
-    assert (q.preempted(result), q.started(result)) == ([("sweep", "Reclaim", "train")], {"train": {"n3": 1, "n4": 1}})
+    assert (q.preempted(result), q.started(result)) == (
+        [("sweep", "Reclaim", "train")],
+        {"train": {"n3": 1, "n4": 1}},
+    )
     assert q.bounds(result, "blue") == ((16, 16, 32, 32), (16, 16, 32, 16))
 
 
 def test_the_queues_and_a_job_that_has_no_pods_yet(run_as):
-    rows = [(row["name"], row["parent"], row["used"], row["pending"]) for row in run_as("reader", "quota")["queues"]]
+    rows = [
+        (row["name"], row["parent"], row["used"], row["pending"])
+        for row in run_as("reader", "quota")["queues"]
+    ]
     assert rows == [("lab", None, 32, 24), ("blue", "lab", 32, 0), ("red", "lab", 0, 24)]
     result = run_as("reader", "explain", "vcjob/huge", "-n", "red")
     assert (result["blocker"], result["canEverFit"], result["pods"]) == ("quota", False, 3)

@@ -29,7 +29,9 @@ def settings(actions=STOCK, *plugins, first=FIRST_TIER, ns="volcano-system"):
     second = [plugin("drf", enablePreemptable=False), plugin("predicates"), plugin("nodeorder")]
     second += [plugin(each) if isinstance(each, str) else each for each in plugins]
     conf = json.dumps({"actions": actions, "tiers": [{"plugins": first}, {"plugins": second}]})
-    return q.manifest("v1", "ConfigMap", "volcano-scheduler-configmap", ns, data={"volcano-scheduler.conf": conf})
+    return q.manifest(
+        "v1", "ConfigMap", "volcano-scheduler-configmap", ns, data={"volcano-scheduler.conf": conf}
+    )
 
 
 def queue(name, deserved=None, capability=None, guarantee=None, state=None, **spec):
@@ -55,7 +57,13 @@ def vcjob(name, pods=1, gpus=8, queue="red", least=None, priority=None, pod=None
 
 
 def owned_by_vcjob(item, name):
-    owner = {"apiVersion": "batch.volcano.sh/v1alpha1", "kind": "Job", "name": name, "uid": name, "controller": True}
+    owner = {
+        "apiVersion": "batch.volcano.sh/v1alpha1",
+        "kind": "Job",
+        "name": name,
+        "uid": name,
+        "controller": True,
+    }
     return q.with_metadata(item, ownerReferences=[owner])
 
 
@@ -105,7 +113,10 @@ def by_capacity(*more, actions=RECLAIMS, **options):
 
 def blue_holds_all(**options):
     """Blue's job "old" on n1, and "new" on n2."""
-    return [*live("old", ["n1"], queue="blue", hours=5, **options), *live("new", ["n2"], queue="blue", **options)]
+    return [
+        *live("old", ["n1"], queue="blue", hours=5, **options),
+        *live("new", ["n2"], queue="blue", **options),
+    ]
 
 
 def play(gpuplan, objects, *steps):
@@ -116,4 +127,6 @@ def play(gpuplan, objects, *steps):
 
 def running(step):
     """The pods that each job has after it."""
-    return {name: each["podSets"][0]["count"] for name, each in step["workloads"].items() if "podSets" in each}
+    return {
+        name: each["podSets"][0]["count"] for name, each in step["workloads"].items() if "podSets" in each
+    }

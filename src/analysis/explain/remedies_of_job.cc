@@ -13,10 +13,12 @@ constexpr size_t kMostPlacesTried = 8;
 constexpr size_t kMostPlacesOffered = 2;
 
 Attempt Resubmitting(Submission submission, const std::function<void(Job&)>& change) {
-  std::visit([&](Job& job) {
-    change(job);
-    volcano::FitGroupToPods(job);
-  }, submission);
+  std::visit(
+      [&](Job& job) {
+        change(job);
+        volcano::FitGroupToPods(job);
+      },
+      submission);
   return {.in_its_place = std::move(submission)};
 }
 
@@ -34,7 +36,8 @@ bool MayResubmit(const Trials& trials) {
     const TwinJob& job = trials.scene.AsItIs().Jobs()[id];
     return !job.pods.empty() && !job.is_gang && job.kind != "Job";
   };
-  return party.workloads.size() <= 1 && party.groups.size() <= 1 && std::ranges::none_of(party.in_twin, works);
+  return party.workloads.size() <= 1 && party.groups.size() <= 1 &&
+         std::ranges::none_of(party.in_twin, works);
 }
 
 // The set with the most GPUs in all.

@@ -65,8 +65,8 @@ int64_t AmpleFor(const QuotaFigure& figure, const Resources& demand, const Twin&
   return ample;
 }
 
-// Of its queue and those above it, each by all that the jobs below it want. What is deserved comes first, since the
-// webhook keeps it within the capability.
+// Of its queue and those above it, each by all that the jobs below it want. What is deserved comes first,
+// since the webhook keeps it within the capability.
 std::vector<Rise> AmpleVolcanoRises(const Wish& wish, const Twin& twin) {
   constexpr int64_t kMostWeightAdded = 63;
   const volcano::QueueTree& tree = twin.Volcano().queues;
@@ -74,28 +74,38 @@ std::vector<Rise> AmpleVolcanoRises(const Wish& wish, const Twin& twin) {
   if (!own || tree.accounts[*own].is_implied) return {};
   std::vector<const volcano::Queue*> line;
   size_t top = *own;
-  for (std::optional<size_t> at = own; at && tree.accounts[*at].spec.meta.name != volcano::kRootQueue; at = tree.accounts[*at].parent) {
+  for (std::optional<size_t> at = own; at && tree.accounts[*at].spec.meta.name != volcano::kRootQueue;
+       at = tree.accounts[*at].parent) {
     line.push_back(&tree.accounts[top = *at].spec);
   }
   Resources demand;
   for (const auto& [id, gang] : twin.Volcano().gangs) {
-    if (gang.queue && tree.IsAtOrBelow(*gang.queue, top)) AddResources(demand, RequestsOf(twin.Jobs()[id], twin));
+    if (gang.queue && tree.IsAtOrBelow(*gang.queue, top))
+      AddResources(demand, RequestsOf(twin.Jobs()[id], twin));
   }
-  const bool reclaims = tree.sharing == volcano::Sharing::kCapacity && twin.Volcano().config.Runs(volcano::Action::kReclaim);
+  const bool reclaims =
+      tree.sharing == volcano::Sharing::kCapacity && twin.Volcano().config.Runs(volcano::Action::kReclaim);
   std::vector<Rise> rises;
   const auto add = [&](const char* field, Resources volcano::Queue::* figures, bool may_be_unstated) {
     for (const volcano::Queue* queue : line) {
       for (const auto& [resource, wanted] : demand) {
-        if (wanted == 0 || !((queue->*figures).contains(resource) || (may_be_unstated && IsGpuResource(resource)))) continue;
+        if (wanted == 0 ||
+            !((queue->*figures).contains(resource) || (may_be_unstated && IsGpuResource(resource))))
+          continue;
         const int64_t unit = UnitOfRise(resource);
-        rises.push_back({{kVolcanoQueueKind, queue->meta.name, field, resource, Amount(queue->*figures, resource)}, unit, DivideRoundingUp(wanted, unit)});
+        rises.push_back(
+            {{kVolcanoQueueKind, queue->meta.name, field, resource, Amount(queue->*figures, resource)},
+             unit,
+             DivideRoundingUp(wanted, unit)});
       }
     }
   };
   if (reclaims) add("deserved", &volcano::Queue::deserved, true);
   add("capability", &volcano::Queue::capability, false);
   if (tree.sharing == volcano::Sharing::kProportion) {
-    rises.push_back({{kVolcanoQueueKind, wish.queue, "weight", "", tree.accounts[*own].spec.weight}, 1, kMostWeightAdded});
+    rises.push_back({{kVolcanoQueueKind, wish.queue, "weight", "", tree.accounts[*own].spec.weight},
+                     1,
+                     kMostWeightAdded});
   }
   return rises;
 }
@@ -148,8 +158,11 @@ Remedy DescribeRises(const std::vector<Rise>& rises, const Effect& effect) {
   for (const Rise& rise : rises) {
     const auto& [kind, name, flavor, resource, amount] = rise.figure;
     if (!Has(names, kind + " " + name)) names.push_back(kind + " " + name);
-    const std::string what = kind == kVolcanoQueueKind ? rise.figure.Address() : resource + (flavor.empty() ? "" : " (" + flavor + ")");
-    changes.push_back(fmt::format("{} {} → {}", what, AmountText(resource, amount), AmountText(resource, rise.Raised().amount)));
+    const std::string what = kind == kVolcanoQueueKind
+                                 ? rise.figure.Address()
+                                 : resource + (flavor.empty() ? "" : " (" + flavor + ")");
+    changes.push_back(fmt::format("{} {} → {}", what, AmountText(resource, amount),
+                                  AmountText(resource, rise.Raised().amount)));
   }
   remedy.description = {"remedy.more-quota",
                         {{"names", Join(names, ", ")}, {"changes", Join(changes, ", ")}}};

@@ -20,12 +20,16 @@ std::optional<Submission> VolcanoSubmission(const TwinJob& known, const Twin& tw
   const auto add = [&](const PodShape& pod, int64_t count) {
     const auto alike = std::ranges::find_if(job.pod_sets, [&](const PodSet& pods) {
       return pods.labels[volcano::kTaskLabel] == pod.labels[volcano::kTaskLabel] &&
-             pods.labels[volcano::kPartitionLabel] == pod.labels[volcano::kPartitionLabel] && *pods.spec == *pod.spec;
+             pods.labels[volcano::kPartitionLabel] == pod.labels[volcano::kPartitionLabel] &&
+             *pods.spec == *pod.spec;
     });
     if (alike != job.pod_sets.end()) {
       alike->count += count;
     } else {
-      job.pod_sets.push_back({.name = std::string(pod.labels[volcano::kTaskLabel]), .count = count, .labels = pod.labels, .spec = pod.spec});
+      job.pod_sets.push_back({.name = std::string(pod.labels[volcano::kTaskLabel]),
+                              .count = count,
+                              .labels = pod.labels,
+                              .spec = pod.spec});
     }
   };
   for (const PodId pod : known.pods) add(*twin.Nodes().hosts.PodAt(pod).shape, 1);

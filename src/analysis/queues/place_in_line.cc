@@ -22,7 +22,8 @@ NameMap<std::vector<size_t>> VolcanoLinesOf(const Twin& twin) {
     if (gang.queue && (job.is_podless || !job.lacks.empty())) lines[gang.Spec().queue].push_back(id);
   }
   for (auto& [queue, line] : lines) {
-    std::ranges::sort(line, [&](size_t a, size_t b) { return board.GoesBefore(board.gangs.at(a), board.gangs.at(b)); });
+    std::ranges::sort(
+        line, [&](size_t a, size_t b) { return board.GoesBefore(board.gangs.at(a), board.gangs.at(b)); });
   }
   return lines;
 }

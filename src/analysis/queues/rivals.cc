@@ -35,7 +35,8 @@ bool SharesQuota(const kueue::Entry& holder, const kueue::Queue& queue, const st
   });
 }
 
-// Under proportion every queue's share depends on the others. Under capacity, a limit binds the queues below it.
+// Under proportion every queue's share depends on the others. Under capacity, a limit binds the queues below
+// it.
 std::vector<size_t> HoldersInVolcano(const Party& party, const Standing& standing, const Twin& twin) {
   const volcano::QueueTree& tree = twin.Volcano().queues;
   std::optional<size_t> top = tree.Find(standing.queue);
@@ -46,7 +47,8 @@ std::vector<size_t> HoldersInVolcano(const Party& party, const Standing& standin
   std::vector<size_t> holders;
   for (const auto& [id, gang] : twin.Volcano().gangs) {
     if (!top || !gang.queue || gang.pods.empty() || Has(party.in_twin, id)) continue;
-    const bool has_some = standing.resource.empty() || Amount(RequestsOf(twin.Jobs()[id], twin), standing.resource) > 0;
+    const bool has_some =
+        standing.resource.empty() || Amount(RequestsOf(twin.Jobs()[id], twin), standing.resource) > 0;
     if (has_some && (is_of_all || tree.IsAtOrBelow(*gang.queue, *top))) holders.push_back(id);
   }
   return holders;

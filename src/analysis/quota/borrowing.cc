@@ -74,8 +74,9 @@ std::pair<const QueueRow*, int64_t> BestLender(const QueueRow& borrower, const s
   for (const QueueRow& row : review.report.queues) {
     const bool is_other =
         row.kind == "ResourceQuota" ? row.namespaces != borrower.namespaces : &row != &borrower;
-    if (!is_other || row.volcano || !IsBehind(barrier, row, borrower, review) || row.resource != borrower.resource ||
-        row.flavors.empty() != borrower.flavors.empty() || !row.knows_use) {
+    if (!is_other || row.volcano || !IsBehind(barrier, row, borrower, review) ||
+        row.resource != borrower.resource || row.flavors.empty() != borrower.flavors.empty() ||
+        !row.knows_use) {
       continue;
     }
     for (const FlavorShare& part : row.flavors.empty() ? std::vector{row.total} : row.flavors) {

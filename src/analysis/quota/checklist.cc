@@ -48,7 +48,9 @@ CheckResult CheckVolcanoSharing(const Review& review) {
   if (review.scene.setup.volcano_configs.empty() || !review.twin.KnowsNodes()) {
     return {kUnknown, {"checklist.volcano-unread"}};
   }
-  const auto can_burst = [](const QueueRow& row) { return row.IsVolcanoLeaf() && row.total.ceiling > row.total.nominal; };
+  const auto can_burst = [](const QueueRow& row) {
+    return row.IsVolcanoLeaf() && row.total.ceiling > row.total.nominal;
+  };
   if (std::ranges::none_of(rows, can_burst)) return {kFailed, {"checklist.volcano-no-borrowing"}};
   if (const Finding* finding = review.Found("cannot-reclaim")) {
     return {kFailed, {"checklist.no-reclaim-by", {{"name", finding->subject}}}};
@@ -61,7 +63,8 @@ CheckResult CheckVolcanoSharing(const Review& review) {
 }
 
 CheckResult CheckCohorts(const Review& review) {
-  if (review.scene.setup.HasVolcano() && review.scene.setup.cluster_queues.empty()) return CheckVolcanoSharing(review);
+  if (review.scene.setup.HasVolcano() && review.scene.setup.cluster_queues.empty())
+    return CheckVolcanoSharing(review);
   if (!review.scene.live.Listed("ClusterQueue")) return {kUnknown, {"checklist.no-kueue-read"}};
   if (review.scene.setup.cluster_queues.empty()) return {kFailed, {"checklist.no-kueue"}};
   const auto can_burst = [](const QueueRow& row) {
@@ -96,7 +99,8 @@ CheckResult CheckGangs(const Review& review) {
     has_pod_groups |= is_group;
     if (!is_group) unguarded.push_back(NameOfJob(job).Text());
   }
-  if (review.scene.setup.HasVolcano() && !review.twin.Volcano().config.Asks(volcano::PluginName::kGang, volcano::Hook::kJobReady)) {
+  if (review.scene.setup.HasVolcano() &&
+      !review.twin.Volcano().config.Asks(volcano::PluginName::kGang, volcano::Hook::kJobReady)) {
     return {kFailed, {"checklist.volcano-no-gang"}};
   }
   const bool sees_workloads =
@@ -104,7 +108,8 @@ CheckResult CheckGangs(const Review& review) {
   if (!unguarded.empty() && sees_workloads) {
     return {kFailed, {"checklist.unguarded", {{"names", JoinSome(unguarded)}}}};
   }
-  if (!review.report.flavors.empty() && review.Found("quota-above-supply") != nullptr) return {kFailed, {"checklist.over-promised"}};
+  if (!review.report.flavors.empty() && review.Found("quota-above-supply") != nullptr)
+    return {kFailed, {"checklist.over-promised"}};
   if (review.Found("gang-partial") != nullptr) return {kUnknown, {"checklist.maybe-partial"}};
   if (!review.scene.live.Listed("Pod") || !review.twin.KnowsNodes() || !sees_workloads) {
     return {kUnknown, {"checklist.no-pods"}};

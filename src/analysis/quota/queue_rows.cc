@@ -144,22 +144,24 @@ class RowMaker {
   [[nodiscard]] QueueRow VolcanoRow(const VolcanoShares& shares, size_t queue, const std::string& resource,
                                     const VolcanoShare& share) const {
     const volcano::Account& account = shares.tree.accounts[queue];
-    QueueRow row{.cluster = review_.scene.view.inputs.name,
-                 .kind = kVolcanoQueueKind,
-                 .name = account.spec.meta.name,
-                 .parent = shares.ParentOf(queue) ? account.spec.parent : "",
-                 .resource = resource,
-                 .knows_use = review_.scene.live.Listed("Pod") && twin_.KnowsNodes(),
-                 .total = {.nominal = share.nominal.value_or(0),
-                           .own = share.nominal.value_or(0),
-                           .used = share.used,
-                           .borrowed = share.borrowed,
-                           .lent = share.lent,
-                           .guarantee = share.guarantee,
-                           .ceiling = share.ceiling},
-                 .volcano = VolcanoFacts{account.spec, shares.tree.sharing, account.children.empty(), share.deserved}};
+    QueueRow row{
+        .cluster = review_.scene.view.inputs.name,
+        .kind = kVolcanoQueueKind,
+        .name = account.spec.meta.name,
+        .parent = shares.ParentOf(queue) ? account.spec.parent : "",
+        .resource = resource,
+        .knows_use = review_.scene.live.Listed("Pod") && twin_.KnowsNodes(),
+        .total = {.nominal = share.nominal.value_or(0),
+                  .own = share.nominal.value_or(0),
+                  .used = share.used,
+                  .borrowed = share.borrowed,
+                  .lent = share.lent,
+                  .guarantee = share.guarantee,
+                  .ceiling = share.ceiling},
+        .volcano = VolcanoFacts{account.spec, shares.tree.sharing, account.children.empty(), share.deserved}};
     for (std::optional<size_t> at = shares.ParentOf(queue); at; at = shares.ParentOf(*at)) ++row.depth;
-    if (shares.tree.sharing == volcano::Sharing::kProportion) row.weight = static_cast<double>(account.spec.weight);
+    if (shares.tree.sharing == volcano::Sharing::kProportion)
+      row.weight = static_cast<double>(account.spec.weight);
     return row;
   }
 

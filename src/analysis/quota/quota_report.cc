@@ -86,15 +86,18 @@ void AddQuotas(const Scene& scene, QuotaReport& report, Notes& notes) {
   const std::vector<std::string>& namespaces = report.namespaces;
   Review review{scene, scene.AsItIs()};
   ListWaiting(review, notes);
-  for (const auto step : {ListQueues, ReviewSupply, ReviewCoverage, ReviewBorrowing, ReviewSharing, ReviewVolcano, ReviewGangs, ReviewLayout, RunChecklist}) {
+  for (const auto step : {ListQueues, ReviewSupply, ReviewCoverage, ReviewBorrowing, ReviewSharing,
+                          ReviewVolcano, ReviewGangs, ReviewLayout, RunChecklist}) {
     step(review);
   }
   QuotaReport& own = review.report;
   const ClusterInputs& inputs = scene.view.inputs;
   const auto is_asked = [&](const std::string& ns) { return namespaces.empty() || Has(namespaces, ns); };
   const auto is_shown = [&](const std::string& ns) { return is_asked(ns) && !inputs.IsAnonymous(ns); };
-  const auto lender = std::ranges::find_if(own.queues, [](const QueueRow& row) { return row.total.lent > 0; });
-  if (lender != own.queues.end()) notes.Assume(lender->volcano ? "note.lent-spread-volcano" : "note.lent-spread");
+  const auto lender =
+      std::ranges::find_if(own.queues, [](const QueueRow& row) { return row.total.lent > 0; });
+  if (lender != own.queues.end())
+    notes.Assume(lender->volcano ? "note.lent-spread-volcano" : "note.lent-spread");
   std::erase_if(own.queues, [&](const QueueRow& row) {
     return !namespaces.empty() && std::ranges::none_of(row.namespaces, is_asked);
   });

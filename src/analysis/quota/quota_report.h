@@ -27,7 +27,8 @@ struct VolcanoFacts {
   volcano::Queue spec;
   volcano::Sharing sharing = volcano::Sharing::kNone;
   bool is_leaf = true;
-  std::optional<double> deserved;  // At this moment. Empty if that takes the nodes, and so does the nominal quota.
+  std::optional<double>
+      deserved;  // At this moment. Empty if that takes the nodes, and so does the nominal quota.
 };
 
 // One GPU resource of a cohort, a ClusterQueue, a ResourceQuota or Volcano's Queue.

@@ -24,7 +24,8 @@ const std::string& TeamOf(const WaitingJob& job) {
 
 // Returns them. A job that someone holds back on purpose is left alone.
 std::set<const WaitingJob*> FindHopeless(Review& review) {
-  constexpr std::array kOnPurpose = {"why.deactivated", "why.gated", "why.queue-stopped", "why.volcano-closed"};
+  constexpr std::array kOnPurpose = {"why.deactivated", "why.gated", "why.queue-stopped",
+                                     "why.volcano-closed"};
   std::set<const WaitingJob*> hopeless;
   std::unique_ptr<Twin> empty;
   size_t tried = 0;
@@ -76,7 +77,9 @@ void FindUnreclaimable(const QueueRow& row, Review& review) {
   const bool waits = waiter != review.report.waiting.end();
   if (!waits && (queue.spec.reclaim != kueue::Policy::kNever || !LooksLikeProduction(row, review))) return;
   ReportUnreclaimable(row, waits ? &*waiter : nullptr,
-                      {{"policy", NameOf(queue.spec.reclaim)}, {"setting", Term{"reclaim-setting.kueue"}}, {"remedy", Term{"reclaim-fix.kueue"}}},
+                      {{"policy", NameOf(queue.spec.reclaim)},
+                       {"setting", Term{"reclaim-setting.kueue"}},
+                       {"remedy", Term{"reclaim-fix.kueue"}}},
                       review);
 }
 
@@ -100,19 +103,22 @@ void FindStarvation(const WaitingJob& job, const Holders& holders, Review& revie
   const bool has_nothing = row != nullptr && row->knows_use && row->total.used == 0 && !rivals.empty();
   if (overtaken == 0 && !has_nothing && job.standing.waited < kStarvedInAnyCaseAfter) return;
   const char* sign = has_nothing ? "starved.has-nothing" : "word.nothing";
-  Arguments arguments = {{"job", job.name.Text()},
-                         {"time", *job.standing.waited},
-                         {"later", overtaken},
-{"cure", Term{job.standing.is_volcanos ? "starved.cure-volcano" : "starved.cure-kueue"}},
-                         {"sign", Term{overtaken > 0 ? "starved.overtaken" : sign}},
-                         {"why", Term{std::string(job.standing.summary.id)}}};
+  Arguments arguments = {
+      {"job", job.name.Text()},
+      {"time", *job.standing.waited},
+      {"later", overtaken},
+      {"cure", Term{job.standing.is_volcanos ? "starved.cure-volcano" : "starved.cure-kueue"}},
+      {"sign", Term{overtaken > 0 ? "starved.overtaken" : sign}},
+      {"why", Term{std::string(job.standing.summary.id)}}};
   Append(arguments, job.standing.summary.arguments);
   review.Find("starvation", Severity::kRisk, TeamOf(job), std::move(arguments)).namespaces = {job.name.ns};
 }
 
 bool IsLittleUsed(const QueueRow& row, const Review& review) {
   const std::optional<double> utilization = row.use.Utilization();
-  const auto is_queued = [&](size_t id) { return review.twin.Jobs()[id].workload || review.twin.Jobs()[id].group; };
+  const auto is_queued = [&](size_t id) {
+    return review.twin.Jobs()[id].workload || review.twin.Jobs()[id].group;
+  };
   if (!utilization || row.kind == "Cohort" || (row.volcano && !row.volcano->is_leaf) ||
       (row.kind == "ResourceQuota" && std::ranges::all_of(row.holders, is_queued))) {
     return false;

@@ -87,8 +87,10 @@ bool CheckAbove(const Promise& promise, const std::string& resource, Review& rev
   const Supply supply = SupplyOf(promise.nodes, resource, review.twin);
   if (!supply.at_limit || promise.nominal <= *supply.at_limit) return false;
   Arguments arguments = SupplyArguments(promise, resource, supply);
-  arguments.emplace_back("until", Term{promise.is_volcanos ? "over-promised.volcano" : "over-promised.kueue"});
-  review.Find("quota-above-supply", Severity::kRisk, promise.is_volcanos ? "" : Join(promise.names, "+"), std::move(arguments));
+  arguments.emplace_back("until",
+                         Term{promise.is_volcanos ? "over-promised.volcano" : "over-promised.kueue"});
+  review.Find("quota-above-supply", Severity::kRisk, promise.is_volcanos ? "" : Join(promise.names, "+"),
+              std::move(arguments));
   return true;
 }
 
@@ -176,7 +178,9 @@ void ReviewSupply(Review& review) {
     if (!IsGpuResource(row.resource)) continue;
     if (row.kind == "ResourceQuota") limited.insert(row.resource);
     if (row.volcano && row.depth == 0) {
-      Promise& promise = of_volcano.try_emplace(row.resource, Promise{.nodes = {Labels()}, .is_volcanos = true}).first->second;
+      Promise& promise =
+          of_volcano.try_emplace(row.resource, Promise{.nodes = {Labels()}, .is_volcanos = true})
+              .first->second;
       promise.names.push_back(row.name);
       promise.nominal = std::min(promise.nominal + row.total.nominal, limits::kResourceAmount);
     }
@@ -185,7 +189,8 @@ void ReviewSupply(Review& review) {
   for (const auto& [resource, flavors] : nominals) ReviewFlavors(resource, flavors, review);
   for (const auto& [resource, promise] : of_volcano) CheckAbove(promise, resource, review);
   for (const std::string& resource : limited) {
-    if (!nominals.contains(resource) && !of_volcano.contains(resource)) ReviewResourceQuotas(resource, review);
+    if (!nominals.contains(resource) && !of_volcano.contains(resource))
+      ReviewResourceQuotas(resource, review);
   }
 }
 

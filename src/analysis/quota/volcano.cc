@@ -20,7 +20,8 @@ std::vector<std::string> NamespacesIn(const std::string& queue, const Review& re
 void ReportInactive(const std::string& queue, Severity severity, const Message& why, Review& review) {
   Arguments arguments = why.arguments;
   arguments.emplace_back("why", Term{std::string(why.id)});
-  review.Find("queue-inactive", severity, queue, std::move(arguments)).namespaces = NamespacesIn(queue, review);
+  review.Find("queue-inactive", severity, queue, std::move(arguments)).namespaces =
+      NamespacesIn(queue, review);
 }
 
 void FindInactiveVolcanoQueues(const VolcanoShares& shares, Review& review) {
@@ -65,7 +66,8 @@ void FindPodsOutsideVolcano(Review& review) {
     by_namespace[job.ns].first.Add(held);
     by_namespace[job.ns].second.push_back(NameOfJob(job).workload);
   }
-  for (const auto& [ns, found] : by_namespace) ReportBypassers(ns, found.first, found.second, "volcano", review);
+  for (const auto& [ns, found] : by_namespace)
+    ReportBypassers(ns, found.first, found.second, "volcano", review);
 }
 
 void FindLoansNotReturned(const QueueRow& row, const VolcanoShares& shares, Review& review) {
@@ -78,9 +80,10 @@ void FindLoansNotReturned(const QueueRow& row, const VolcanoShares& shares, Revi
   });
   const bool waits = waiter != review.report.waiting.end();
   if (!waits && !LooksLikeProduction(row, review)) return;
-  ReportUnreclaimable(row, waits ? &*waiter : nullptr,
-                      {{"setting", TermOf("reclaim-setting", *hindrance)}, {"remedy", TermOf("reclaim-fix", *hindrance)}},
-                      review);
+  ReportUnreclaimable(
+      row, waits ? &*waiter : nullptr,
+      {{"setting", TermOf("reclaim-setting", *hindrance)}, {"remedy", TermOf("reclaim-fix", *hindrance)}},
+      review);
 }
 
 // Nobody is evicted in it, so a job that starts has got what was idle.
@@ -111,8 +114,8 @@ void FindIdleBehindLimits(Review& review) {
     return job.standing.is_volcanos && job.standing.twin_knows && job.standing.blocker == Blocker::kQuota &&
            !reported.contains(job.standing.queue);
   };
-  for (const auto& [name, limit] :
-       {std::pair("capability", &volcano::Queue::capability), std::pair("guarantee", &volcano::Queue::guarantee)}) {
+  for (const auto& [name, limit] : {std::pair("capability", &volcano::Queue::capability),
+                                    std::pair("guarantee", &volcano::Queue::guarantee)}) {
     if (std::ranges::none_of(review.report.waiting, is_blocked)) return;
     const std::unique_ptr<Twin> twin = review.scene.NewTwin(WithoutVolcanoLimit(limit, review));
     twin->Settle();

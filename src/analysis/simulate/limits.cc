@@ -12,7 +12,8 @@ using LimitKey = std::array<std::string, 4>;
 
 using LimitVisitor = std::function<void(const LimitKey&, QueueLimit::Side)>;
 
-void ForEachVolcanoLimit(const Twin& twin, const std::vector<std::string>& resources, const LimitVisitor& visit) {
+void ForEachVolcanoLimit(const Twin& twin, const std::vector<std::string>& resources,
+                         const LimitVisitor& visit) {
   if (!twin.Setup().HasVolcano()) return;
   const VolcanoShares shares(twin);
   for (const std::string& resource : resources) {
@@ -20,7 +21,8 @@ void ForEachVolcanoLimit(const Twin& twin, const std::vector<std::string>& resou
     for (const size_t queue : shares.Listed()) {
       const VolcanoShare& share = all[queue];
       visit({kVolcanoQueueKind, shares.tree.accounts[queue].spec.meta.name, "", resource},
-            {{share.nominal.value_or(QueueLimit::kUnknown), share.guarantee, share.ceiling.value_or(QueueLimit::kUnknown)},
+            {{share.nominal.value_or(QueueLimit::kUnknown), share.guarantee,
+              share.ceiling.value_or(QueueLimit::kUnknown)},
              share.used});
     }
   }
@@ -106,14 +108,16 @@ std::vector<Finding> FindBrokenVolcanoQueues(const Twin& before, const Twin& aft
     const std::string& name = queue.meta.name;
     const std::optional<Message> why = obstacle(after, name);
     const bool is_new = FindObject(before.Setup().volcano_queues, "", name) == nullptr;
-    if (!why || name == volcano::kRootQueue || (is_new ? why->id == "why.volcano-not-leaf" : obstacle(before, name).has_value())) {
+    if (!why || name == volcano::kRootQueue ||
+        (is_new ? why->id == "why.volcano-not-leaf" : obstacle(before, name).has_value())) {
       continue;
     }
     findings.push_back(BrokenQueue(name, is_new ? Severity::kRisk : Severity::kCritical, *why));
   }
   for (const volcano::Queue& queue : before.Setup().volcano_queues) {
     const std::optional<Message> why = obstacle(after, queue.meta.name);
-    if (why && why->id == "why.missing") findings.push_back(BrokenQueue(queue.meta.name, Severity::kWatch, *why));
+    if (why && why->id == "why.missing")
+      findings.push_back(BrokenQueue(queue.meta.name, Severity::kWatch, *why));
   }
   return findings;
 }

@@ -47,7 +47,8 @@ Result<QuotaFigure> WithAmount(QuotaFigure figure, const std::string& amount) {
     return BadInput(fmt::format("\"{}\" is not a weight", Excerpt(amount)), "Write a whole number from 1.");
   }
   figure.amount = ParseQuantity(amount, IsInMillicores(figure.resource) ? 3 : 0).value_or(-1);
-  const bool splits_device = Contains(figure.resource, "/") && ParseQuantity(amount, 3).value_or(0) % 1000 != 0;
+  const bool splits_device =
+      Contains(figure.resource, "/") && ParseQuantity(amount, 3).value_or(0) % 1000 != 0;
   if (splits_device || figure.amount < 0 || figure.amount > limits::kResourceAmount) {
     return BadInput(fmt::format("\"{}\" is not an amount", Excerpt(amount)), "Write it as 16, 500m or 64Gi.");
   }

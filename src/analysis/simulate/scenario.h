@@ -14,7 +14,8 @@
 
 namespace gpuplan {
 
-// The queues' state once a step has settled. A workload goes by its name, with its namespace if two share one.
+// The queues' state once a step has settled. A workload goes by its name, with its namespace if two share
+// one.
 struct StepResult {
   struct Preemption {
     std::string name;
@@ -41,8 +42,8 @@ struct PlayedScenario {
   std::vector<Caveat> caveats;
 };
 
-// Through Kueue, it is admission only: nodes count just for the flavors that have a topology. It is through Volcano
-// where that alone has queues.
+// Through Kueue, it is admission only: nodes count just for the flavors that have a topology. It is through
+// Volcano where that alone has queues.
 Result<PlayedScenario> PlayScenario(const Objects& live, const AdmissionScenario& scenario);
 Result<PlayedScenario> PlayThroughVolcano(const Objects& live, const AdmissionScenario& scenario);
 

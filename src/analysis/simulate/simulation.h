@@ -74,7 +74,9 @@ struct QueueLimit {
 
   [[nodiscard]] bool IsChanged() const { return !before || !after || before->bounds != after->bounds; }
   [[nodiscard]] bool IsOfGpus() const;
-  [[nodiscard]] std::string Text(int64_t amount) const { return amount == kUnknown ? "?" : AmountText(resource, amount); }
+  [[nodiscard]] std::string Text(int64_t amount) const {
+    return amount == kUnknown ? "?" : AmountText(resource, amount);
+  }
 };
 
 struct PoolRoom {

@@ -31,12 +31,14 @@ bool IsKnownResource(const std::string& name, const Objects& setup) {
          std::ranges::any_of(setup.nodes, [&](const Node& node) { return node.allocatable.contains(name); });
 }
 
-std::optional<std::string> WebhookRefusal(const volcano::Queue& queue, const std::vector<volcano::Queue>& all) {
+std::optional<std::string> WebhookRefusal(const volcano::Queue& queue,
+                                          const std::vector<volcano::Queue>& all) {
   const std::optional<volcano::Disorder> own = volcano::DisorderIn(queue);
   const std::optional<volcano::Disorder> found = own ? own : volcano::DisorderBelow(queue, all);
   if (!found) return std::nullopt;
-  return fmt::format("Queue/{}: {} {} of {}, {}, is above its {}, {}", queue.meta.name, own ? "its" : "its children's",
-                     found->lower_field, found->resource, AmountText(found->resource, found->lower), found->upper_field,
+  return fmt::format("Queue/{}: {} {} of {}, {}, is above its {}, {}", queue.meta.name,
+                     own ? "its" : "its children's", found->lower_field, found->resource,
+                     AmountText(found->resource, found->lower), found->upper_field,
                      AmountText(found->resource, found->upper));
 }
 
@@ -46,7 +48,9 @@ Result<std::optional<QuotaFigure>> VolcanoFigureAt(std::string_view address, con
   const std::vector<std::string_view> parts = Split(address, ':');
   const volcano::Queue* queue = parts.empty() ? nullptr : FindObject(setup.volcano_queues, "", parts[0]);
   if (queue == nullptr) return std::nullopt;
-  const auto has_capacity = [](const volcano::Config& each) { return each.Uses(volcano::PluginName::kCapacity); };
+  const auto has_capacity = [](const volcano::Config& each) {
+    return each.Uses(volcano::PluginName::kCapacity);
+  };
   QuotaFigure figure{kVolcanoQueueKind, queue->meta.name,
                      std::ranges::any_of(setup.volcano_configs, has_capacity) ? "deserved" : "capability"};
   size_t next = 1;
@@ -81,7 +85,8 @@ void SetVolcanoFigure(const QuotaFigure& figure, Objects& setup) {
   }
 }
 
-Status CheckVolcanoQueues(const std::vector<volcano::Queue>& before, const std::vector<volcano::Queue>& after) {
+Status CheckVolcanoQueues(const std::vector<volcano::Queue>& before,
+                          const std::vector<volcano::Queue>& after) {
   for (const volcano::Queue& queue : after) {
     const std::optional<std::string> refusal = WebhookRefusal(queue, after);
     const volcano::Queue* old = refusal ? FindObject(before, "", queue.meta.name) : nullptr;

@@ -17,6 +17,7 @@ Result<std::optional<QuotaFigure>> VolcanoFigureAt(std::string_view address, con
 void SetVolcanoFigure(const QuotaFigure& figure, Objects& setup);
 
 // Fails for a queue that Volcano's webhook would refuse after a change, and would not have before it.
-Status CheckVolcanoQueues(const std::vector<volcano::Queue>& before, const std::vector<volcano::Queue>& after);
+Status CheckVolcanoQueues(const std::vector<volcano::Queue>& before,
+                          const std::vector<volcano::Queue>& after);
 
 }  // namespace gpuplan

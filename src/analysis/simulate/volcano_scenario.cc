@@ -10,7 +10,8 @@ namespace {
 
 class VolcanoPlayer {
  public:
-  explicit VolcanoPlayer(const Objects& live) : twin_(SetupOf(live), live, Twin::Start::kAsItIs, std::nullopt) {
+  explicit VolcanoPlayer(const Objects& live)
+      : twin_(SetupOf(live), live, Twin::Start::kAsItIs, std::nullopt) {
     for (size_t id = 0; id < twin_.Jobs().size(); ++id) {
       if (twin_.Jobs()[id].group) Add(id);
     }
@@ -30,7 +31,8 @@ class VolcanoPlayer {
     }
     std::ranges::stable_sort(result.preempted, {},
                              [](const StepResult::Preemption& each) { return std::tie(each.name, each.by); });
-    std::erase_if(unfinished_, [&](const auto& each) { return !twin_.Volcano().gangs.contains(each.second); });
+    std::erase_if(unfinished_,
+                  [&](const auto& each) { return !twin_.Volcano().gangs.contains(each.second); });
     for (const auto& [key, id] : unfinished_) {
       result.workloads.push_back(StandingOfId(id));
       if (Runs(id) && !ran.contains(id)) result.admitted.push_back(NameOfId(id));
@@ -84,7 +86,8 @@ class VolcanoPlayer {
     }
     pods_ += PodsIn(job);
     if (pods_ > limits::kSubmittedPods) {
-      return BadInput(fmt::format("the jobs have more than {} pods", limits::kSubmittedPods), "Submit fewer.");
+      return BadInput(fmt::format("the jobs have more than {} pods", limits::kSubmittedPods),
+                      "Submit fewer.");
     }
     twin_.Submit(job);
     Add(twin_.Jobs().size() - 1);

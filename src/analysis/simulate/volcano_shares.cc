@@ -46,7 +46,8 @@ VolcanoShares::VolcanoShares(const Twin& twin)
       contested_(tree),
       of_settings_(HindranceIn(twin.Volcano().config, tree.sharing)) {
   const volcano::Config& config = twin.Volcano().config;
-  if (config.Runs(volcano::Action::kEnqueue) && config.Asks(volcano::PluginName::kOvercommit, volcano::Hook::kJobEnqueued)) {
+  if (config.Runs(volcano::Action::kEnqueue) &&
+      config.Asks(volcano::PluginName::kOvercommit, volcano::Hook::kJobEnqueued)) {
     overcommit_ = config.overcommit_factor;
   }
   for (const size_t queue : Below(std::nullopt)) List(queue);
@@ -102,7 +103,8 @@ double VolcanoShares::Ceiling(size_t queue, Id resource) const {
   return tree.sharing == Sharing::kNone ? total : std::min(tree.accounts[queue].ceiling[resource], total);
 }
 
-// A stated guarantee lowers each other queue's ceiling, and so holds only if those add up to no more than the rest.
+// A stated guarantee lowers each other queue's ceiling, and so holds only if those add up to no more than the
+// rest.
 double VolcanoShares::SureOf(size_t queue, Id resource, const Reaches& own, const Reaches& below) const {
   const double total = tree.total[resource];
   double sure = std::min(contested_.accounts[queue].deserved[resource], Ceiling(queue, resource));
@@ -121,8 +123,10 @@ double VolcanoShares::SureOf(size_t queue, Id resource, const Reaches& own, cons
   return std::min(sure, total - rivals.keeps);
 }
 
-// What is borrowed comes from what nobody deserves first, and then from the siblings by what each has to spare.
-void VolcanoShares::SpreadLoans(std::optional<size_t> parent, double pool, std::vector<VolcanoShare>& shares) const {
+// What is borrowed comes from what nobody deserves first, and then from the siblings by what each has to
+// spare.
+void VolcanoShares::SpreadLoans(std::optional<size_t> parent, double pool,
+                                std::vector<VolcanoShare>& shares) const {
   const auto spare_of = [&](size_t queue) {
     return static_cast<double>(std::max<int64_t>(0, shares[queue].nominal.value_or(0) - shares[queue].used));
   };
@@ -145,7 +149,8 @@ std::vector<VolcanoShare> VolcanoShares::Of(const std::string& resource) const {
   std::vector<VolcanoShare> shares(tree.accounts.size());
   const NameTable& names = twin_.Nodes().hosts.ResourceNames();
   const Id* known = names.Find(resource);
-  const Id id = known != nullptr ? *known : names.Size();  // Every figure has a default for what it leaves out.
+  const Id id =
+      known != nullptr ? *known : names.Size();  // Every figure has a default for what it leaves out.
   Reaches own;
   Reaches below;
   for (const size_t queue : std::views::reverse(listed_)) {

@@ -60,7 +60,9 @@ class VolcanoShares {
   std::optional<double> overcommit_;  // Its factor, if it keeps jobs from being enqueued.
   std::vector<size_t> listed_;
 };
-constexpr auto NamesOf(VolcanoShares::Hindrance) { return std::array{"action", "plugins", "unreclaimable", "overcommit"}; }
+constexpr auto NamesOf(VolcanoShares::Hindrance) {
+  return std::array{"action", "plugins", "unreclaimable", "overcommit"};
+}
 
 // Whether it is Volcano's, and its queue holds more than it deserves of a GPU resource.
 bool BorrowsInVolcano(const TwinJob& job, const Twin& twin);

@@ -15,21 +15,22 @@ Row QueueLine(const QueueRow& row, bool names_resource) {
   const auto if_known = [&](Span cell) { return row.knows_use ? std::move(cell) : UnknownCell(); };
   std::vector<std::string> remarks;
   if (row.kind != "ClusterQueue" && !row.volcano) remarks.push_back(row.kind);
-  if (row.volcano && row.weight) remarks.push_back(Say("quota.weight", {{"count", row.volcano->spec.weight}}));
+  if (row.volcano && row.weight)
+    remarks.push_back(Say("quota.weight", {{"count", row.volcano->spec.weight}}));
   if (row.volcano && !row.volcano->spec.IsOpen()) {
     remarks.emplace_back(NameOf(row.volcano->spec.state.value_or(volcano::QueueState::kUnknown)));
   }
   if (names_resource) remarks.push_back(row.resource.substr(row.resource.find('/') + 1));
   const std::string name = remarks.empty() ? row.name : fmt::format("{} ({})", row.name, Join(remarks, ", "));
   const Span none("-", Tone::kMuted);
-  return {
-      {name, row.KnowsNominal() ? CountCell(row.total.nominal) : UnknownCell(), if_known(CountCell(row.total.used)),
-       if_known(UnlessZero(static_cast<double>(row.total.borrowed))), if_known(UnlessZero(row.total.lent)),
-       if_known(row.fair_share > 0 ? PercentCell(row.fair_share) : none),
-       row.knows_use && row.total.used == 0 ? none : PercentCell(row.use.Utilization()),
-       if_known(UnlessZero(static_cast<double>(row.pending))),
-       row.longest_wait ? Span(FormatDuration(*row.longest_wait), Tone::kWatch) : if_known(none)},
-      row.depth + 1};
+  return {{name, row.KnowsNominal() ? CountCell(row.total.nominal) : UnknownCell(),
+           if_known(CountCell(row.total.used)), if_known(UnlessZero(static_cast<double>(row.total.borrowed))),
+           if_known(UnlessZero(row.total.lent)),
+           if_known(row.fair_share > 0 ? PercentCell(row.fair_share) : none),
+           row.knows_use && row.total.used == 0 ? none : PercentCell(row.use.Utilization()),
+           if_known(UnlessZero(static_cast<double>(row.pending))),
+           row.longest_wait ? Span(FormatDuration(*row.longest_wait), Tone::kWatch) : if_known(none)},
+          row.depth + 1};
 }
 
 Section QueuesSection(const QuotaReport& report, Duration window, const View& view) {

@@ -25,9 +25,9 @@ Json VolcanoJson(const QueueRow& row) {
 Json::Object FlavorShareFields(const FlavorShare& part, const QueueRow& row) {
   const auto if_known = [&](Json figure) { return row.knows_use ? std::move(figure) : Json(); };
   const auto nominal = [&](int64_t figure) { return row.KnowsNominal() ? Json(figure) : Json(); };
-  return {{"nominal", nominal(part.nominal)},     {"ownNominal", nominal(part.own)},
-          {"used", if_known(part.used)}, {"borrowed", if_known(part.borrowed)},
-          {"lent", if_known(part.lent)}, {"guarantee", part.guarantee},
+  return {{"nominal", nominal(part.nominal)}, {"ownNominal", nominal(part.own)},
+          {"used", if_known(part.used)},      {"borrowed", if_known(part.borrowed)},
+          {"lent", if_known(part.lent)},      {"guarantee", part.guarantee},
           {"ceiling", part.ceiling}};
 }
 
@@ -55,7 +55,7 @@ Json QueueRowJson(const QueueRow& row) {
                 {"utilization", row.use.Utilization()},
                 {"idleGpus", row.knows_idle && row.use.Utilization() ? Json(row.use.idle) : Json()},
                 {"flavors", Json::ArrayOf(row.flavors, flavor_json)},
- {"volcano", VolcanoJson(row)}});
+                {"volcano", VolcanoJson(row)}});
   return json;
 }
 

@@ -133,8 +133,9 @@ Command SimulateCommand() {
         .remote = true},
        {.name = "set-quota",
         .value_name = "NAME[:FLAVOR][:RESOURCE]=AMOUNT",
-        .help = "Set the quota of a ClusterQueue, a Cohort, NAMESPACE/RESOURCEQUOTA or Volcano's Queue, whose "
-                "field is the FLAVOR; by default that of its GPUs",
+        .help =
+            "Set the quota of a ClusterQueue, a Cohort, NAMESPACE/RESOURCEQUOTA or Volcano's Queue, whose "
+            "field is the FLAVOR; by default that of its GPUs",
         .kind = kList,
         .remote = true},
        content("submit", "Manifests of jobs to submit, in order", kRepeated),
@@ -148,7 +149,8 @@ Command SimulateCommand() {
         .help = "Cordon these nodes and evict their pods",
         .kind = kList,
         .remote = true},
-       content("steps", "In place of those, a scenario to play through Kueue's admission, or Volcano", kValue)});
+       content("steps", "In place of those, a scenario to play through Kueue's admission, or Volcano",
+               kValue)});
   Append(parameters, FilterParameters({"cluster"}));
   return {
       .name = "simulate",

@@ -96,7 +96,9 @@ Json EvictedJson(const Evicted& each) {
 Json LimitJson(const QueueLimit& limit) {
   const auto side_json = [&](const std::optional<QueueLimit::Side>& side) -> Json {
     if (!side) return {};
-    const auto if_known = [&](int64_t bound) { return bound == QueueLimit::kUnknown ? Json() : AmountJson(limit.resource, bound); };
+    const auto if_known = [&](int64_t bound) {
+      return bound == QueueLimit::kUnknown ? Json() : AmountJson(limit.resource, bound);
+    };
     return Members{{"nominal", if_known(side->bounds.nominal)},
                    {"guarantee", AmountJson(limit.resource, side->bounds.guarantee)},
                    {"ceiling", if_known(side->bounds.ceiling)},

@@ -46,7 +46,8 @@ bool IsSystemName(std::string_view name) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"default", "kube-system", "gpu-operator", "nvidia-gpu-operator", "monitoring", "runai-reservation",
        "kai-resource-reservation", "dcgm-exporter", "nvidia-dcgm-exporter", "nvidia-device-plugin-daemonset",
-       "gpu-feature-discovery", "gpu.nvidia.com", "mig.nvidia.com", "volcano", "root", "system-cluster-critical", "system-node-critical", "true", "false"});
+       "gpu-feature-discovery", "gpu.nvidia.com", "mig.nvidia.com", "volcano", "root",
+       "system-cluster-critical", "system-node-critical", "true", "false"});
   constexpr size_t kSuffix = 6;
   const bool is_pod = name.size() > kSuffix && name[name.size() - kSuffix] == '-' &&
                       StartsWithAny(name, {"nvidia-d", "dcgm-", "gpu-feature-"});
@@ -124,7 +125,9 @@ class NameWalker {
 };
 
 // Small numbers stay, for the selectors that compare them.
-bool Stays(std::string_view name) { return IsSystemName(name) || IsWellKnownStage(name) || (name.size() <= 3 && ParseInteger(name)); }
+bool Stays(std::string_view name) {
+  return IsSystemName(name) || IsWellKnownStage(name) || (name.size() <= 3 && ParseInteger(name));
+}
 
 // Aliases between two names that stay get a prefix that sorts between those two.
 NameMap<std::string> AliasesInOrder(const std::set<std::string>& names) {

@@ -104,7 +104,8 @@ Status AddPodSets(JsonView object, Job& job) {
   if (key.empty()) return AddPodSet("main", DecodeCount(spec, "replicas", 1), spec["template"], job);
   for (const std::string_view role : kKubeflowRoles) {
     if (const JsonView replicas = spec[key][role]) {
-      RETURN_IF_ERROR(AddPodSet(Lower(role), DecodeCount(replicas, "replicas", 1), replicas["template"], job));
+      RETURN_IF_ERROR(
+          AddPodSet(Lower(role), DecodeCount(replicas, "replicas", 1), replicas["template"], job));
     }
   }
   return Ok();
@@ -116,7 +117,8 @@ bool HasEnded(JsonView object) {
   const auto holds = [&](const char* type) { return TrueCondition(object, type).IsObject(); };
   return std::ranges::any_of(kEndConditions, holds) ||
          Has(std::array{"Complete", "Failed"}, object["status"]["jobDeploymentStatus"].String()) ||
-         Has(std::array{"Completed", "Failed", "Aborted", "Terminated"}, object["status"]["state"]["phase"].String());
+         Has(std::array{"Completed", "Failed", "Aborted", "Terminated"},
+             object["status"]["state"]["phase"].String());
 }
 
 // Of the statuses that Volcano lists, the last of that phase.
@@ -133,9 +135,11 @@ void AddRunTimes(JsonView object, Job& job) {
   const JsonView status = object["status"];
   const auto time_in = [](JsonView field) { return ParseTime(field.String()); };
   job.started = FirstOf(time_in(status["startTime"]), PhaseTime(status, "Running"));
-  if (job.kind == "JobSet" && status && object["spec"]["suspend"].Boolean() != true) job.started = job.created;
+  if (job.kind == "JobSet" && status && object["spec"]["suspend"].Boolean() != true)
+    job.started = job.created;
   if (!job.finished) return;
-  for (const JsonView time : {status["completionTime"], status["endTime"], status["state"]["lastTransitionTime"]}) {
+  for (const JsonView time :
+       {status["completionTime"], status["endTime"], status["state"]["lastTransitionTime"]}) {
     job.ended = FirstOf(job.ended, time_in(time));
   }
   for (const char* type : kEndConditions) {

@@ -22,8 +22,8 @@ struct Spelling {
 };
 
 constexpr auto kSpellings = std::to_array<Spelling>({
-    {"ClusterQueue Cohort LocalQueue ResourceFlavor Topology ResourceQuota NodePool Queue PodGroup HyperNode", "",
-     "apiVersion kind metadata spec status"},
+    {"ClusterQueue Cohort LocalQueue ResourceFlavor Topology ResourceQuota NodePool Queue PodGroup HyperNode",
+     "", "apiVersion kind metadata spec status"},
     {"ClusterQueue", "spec",
      "cohort1 cohortName2 resourceGroups queueingStrategy namespaceSelector flavorFungibility preemption "
      "admissionChecks1 admissionChecksStrategy stopPolicy fairSharing admissionScope "
@@ -52,11 +52,15 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"ResourceFlavor", "spec", "nodeLabels nodeTaints tolerations topologyName"},
     {"ResourceFlavor", "spec.nodeTaints", "key value effect timeAdded"},
     {"ResourceFlavor", "spec.tolerations", "key operator value effect tolerationSeconds"},
-    {"Queue", "spec", "affinity capability dequeueStrategy deserved extendClusters guarantee parent priority reclaimable type weight"},
+    {"Queue", "spec",
+     "affinity capability dequeueStrategy deserved extendClusters guarantee parent priority reclaimable type "
+     "weight"},
     {"Queue", "spec.guarantee", "resource"},
-    {"PodGroup", "spec", "minMember minResources minTaskMember networkTopology priorityClassName queue subGroupPolicy"},
+    {"PodGroup", "spec",
+     "minMember minResources minTaskMember networkTopology priorityClassName queue subGroupPolicy"},
     {"PodGroup", "spec.networkTopology", "mode highestTierAllowed highestTierName"},
-    {"PodGroup", "spec.subGroupPolicy", "labelSelector matchLabelKeys minSubGroups name networkTopology subGroupSize"},
+    {"PodGroup", "spec.subGroupPolicy",
+     "labelSelector matchLabelKeys minSubGroups name networkTopology subGroupSize"},
     {"HyperNode", "spec", "members tier tierName"},
     {"HyperNode", "spec.members", "selector type"},
     {"HyperNode", "spec.members.type", "Node HyperNode"},
@@ -140,7 +144,8 @@ Status CheckSpelling(std::string_view kind, JsonView manifest) {
     if (const auto kinds = KnownWords(kKueueKinds); !Has(kinds, kind)) {
       return BadInput("Kueue has no such kind", Suggest(kind, kinds));
     }
-  } else if (kind != "ResourceQuota" && !version.starts_with("karpenter.sh/") && !Contains(version, ".volcano.sh/")) {
+  } else if (kind != "ResourceQuota" && !version.starts_with("karpenter.sh/") &&
+             !Contains(version, ".volcano.sh/")) {
     return Ok();
   }
   for (const Spelling& spelling : kSpellings) {
@@ -158,7 +163,8 @@ Status CheckVolcanoRules(JsonView manifest, const Objects& decoded) {
       return BadInput(fmt::format("its weight is not from 1 to {}", kMostWeight));
     }
     if (const std::optional<volcano::Disorder> found = volcano::DisorderIn(queue)) {
-      return BadInput(fmt::format("its {} of {} is above its {}", found->lower_field, Excerpt(found->resource), found->upper_field));
+      return BadInput(fmt::format("its {} of {} is above its {}", found->lower_field,
+                                  Excerpt(found->resource), found->upper_field));
     }
   }
   return Ok();

@@ -26,7 +26,8 @@ Status AddToSetup(const std::string& kind, JsonView object, Manifests& manifests
   }
   constexpr auto kAlsoRead = std::to_array<std::string_view>(
       {"Node", "Namespace", "ResourceQuota", "ResourceSlice", "ResourceClaim"});
-  if (!IsSchedulingObject(kind, object) && !Has(kAlsoRead, kind) && decoded.kueue_configs.empty() && decoded.volcano_configs.empty()) {
+  if (!IsSchedulingObject(kind, object) && !Has(kAlsoRead, kind) && decoded.kueue_configs.empty() &&
+      decoded.volcano_configs.empty()) {
     if (!Has(manifests.ignored, kind)) manifests.ignored.push_back(kind);
     return Ok();
   }
@@ -46,7 +47,9 @@ void AddSubmission(Job job, Manifests& manifests) {
   const bool joins_group = spec.scheduler == volcano::kSchedulerName && !spec.pod_group.empty();
   for (Submission& each : joins_group ? std::span(manifests.submissions) : std::span<Submission>()) {
     Job* other = std::get_if<Job>(&each);
-    if (other == nullptr || other->meta.ns != job.meta.ns || other->pod_sets.front().spec->pod_group != spec.pod_group) continue;
+    if (other == nullptr || other->meta.ns != job.meta.ns ||
+        other->pod_sets.front().spec->pod_group != spec.pod_group)
+      continue;
     other->kind = "PodGroup";
     other->meta.name = spec.pod_group;
     return Append(other->pod_sets, std::move(job.pod_sets));

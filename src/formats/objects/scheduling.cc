@@ -147,7 +147,8 @@ Status DecodePrometheusRule(JsonView json, Objects& objects) {
 
 bool IsDeviceJob(const Job& job) {
   const auto asks_for_devices = [](const PodSet& pods) {
-    return std::ranges::any_of(pods.spec->Requests(), [](const auto& entry) { return Contains(entry.first, "/"); });
+    return std::ranges::any_of(pods.spec->Requests(),
+                               [](const auto& entry) { return Contains(entry.first, "/"); });
   };
   return Contains(job.kind, "Job") && std::ranges::any_of(job.pod_sets, asks_for_devices);
 }

@@ -90,7 +90,8 @@ std::optional<volcano::GroupSpec> GroupOfOperator(const Job& job, JsonView objec
   if (job.kind.starts_with("Ray")) {
     const Labels& labels = job.meta.labels;
     const std::string_view queue = labels["volcano.sh/queue-name"];
-    if (!names_volcano && queue.empty() && labels["ray.io/scheduler-name"] != volcano::kSchedulerName) return {};
+    if (!names_volcano && queue.empty() && labels["ray.io/scheduler-name"] != volcano::kSchedulerName)
+      return {};
     return volcano::GroupSpec{.queue = std::string(queue.empty() ? volcano::kDefaultQueue : queue),
                               .priority_class = std::string(labels["ray.io/priority-class-name"]),
                               .delays_pods = false};
@@ -118,7 +119,8 @@ Status DecodeVolcanoQueue(JsonView json, Objects& objects) {
   ASSIGN_OR_RETURN(queue.weight, DecodeCount(spec, "weight", 1));
   queue.weight = std::max<int64_t>(1, queue.weight);
   ASSIGN_OR_RETURN(queue.priority, DecodeCount(spec, "priority", 0));
-  ASSIGN_OR_RETURN(queue.guarantee, InContext("guarantee", DecodeQueueResources(spec["guarantee"]["resource"])));
+  ASSIGN_OR_RETURN(queue.guarantee,
+                   InContext("guarantee", DecodeQueueResources(spec["guarantee"]["resource"])));
   ASSIGN_OR_RETURN(queue.deserved, InContext("deserved", DecodeQueueResources(spec["deserved"])));
   ASSIGN_OR_RETURN(queue.capability, InContext("capability", DecodeQueueResources(spec["capability"])));
   if (const std::string state = json["status"]["state"].Text(); !state.empty()) {
@@ -140,7 +142,8 @@ Status DecodePodGroup(JsonView json, Objects& objects) {
     spec.min_tasks.push_back({std::string(task), Int32In(count).value_or(0)});
   }
   if (given["minResources"]) {
-    ASSIGN_OR_RETURN(spec.min_resources, InContext("minResources", DecodeQueueResources(given["minResources"])));
+    ASSIGN_OR_RETURN(spec.min_resources,
+                     InContext("minResources", DecodeQueueResources(given["minResources"])));
   }
   for (const JsonView policy : given["subGroupPolicy"].Elements()) {
     ASSIGN_OR_RETURN(spec.subgroups.emplace_back(), DecodeSubGroupPolicy(policy));
@@ -180,8 +183,10 @@ Status DecodeVolcanoTasks(JsonView object, Job& job) {
   volcano::GroupSpec group = GroupSpecIn(spec);
   int64_t of_tasks = 0;
   for (const JsonView task : spec["tasks"].Elements()) {
-    const std::string name = task["name"] ? task["name"].Text() : fmt::format("default{}", group.min_tasks.size());
-    RETURN_IF_ERROR(InContext(fmt::format("task \"{}\"", Excerpt(name)), AddTask(task, name, object, group, job)));
+    const std::string name =
+        task["name"] ? task["name"].Text() : fmt::format("default{}", group.min_tasks.size());
+    RETURN_IF_ERROR(
+        InContext(fmt::format("task \"{}\"", Excerpt(name)), AddTask(task, name, object, group, job)));
     of_tasks += group.min_tasks.back().count;
   }
   ASSIGN_OR_RETURN(const int64_t stated, DecodeCount(spec, "minAvailable", 0));
@@ -200,10 +205,12 @@ std::optional<volcano::GroupSpec> GroupMadeFor(const Job& job, JsonView object) 
   }
   if (!names_volcano) return std::nullopt;
   const JsonView annotations = object["metadata"]["annotations"];
-  volcano::GroupSpec group{.min_member = Int32In(annotations["scheduling.volcano.sh/group-min-member"]).value_or(1),
-                           .priority_class = pod.priority_class,
-                           .delays_pods = false};
-  for (const std::string& queue : {annotations["scheduling.volcano.sh/queue-name"].Text(), pod.volcano_queue}) {
+  volcano::GroupSpec group{
+      .min_member = Int32In(annotations["scheduling.volcano.sh/group-min-member"]).value_or(1),
+      .priority_class = pod.priority_class,
+      .delays_pods = false};
+  for (const std::string& queue :
+       {annotations["scheduling.volcano.sh/queue-name"].Text(), pod.volcano_queue}) {
     if (!queue.empty()) group.queue = queue;
   }
   return group;

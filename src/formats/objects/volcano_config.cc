@@ -32,7 +32,8 @@ void ReadPackingWeights(JsonView arguments, const std::string& prefix, Resources
 
 void ReadPluginArguments(volcano::PluginName name, JsonView arguments, volcano::Config& config) {
   using enum volcano::PluginName;
-  if (const double factor = arguments["overcommit-factor"].Number().value_or(0); name == kOvercommit && factor >= 1) {
+  if (const double factor = arguments["overcommit-factor"].Number().value_or(0);
+      name == kOvercommit && factor >= 1) {
     config.overcommit_factor = factor;
   } else if (name == kNodeOrder) {
     ReadWeight(arguments["leastrequested.weight"], config.least_requested_weight);
@@ -75,7 +76,8 @@ Status DecodeVolcanoConfigMap(JsonView json, Objects& objects) {
   if (!text) return BadInput(fmt::format("it has no {}", kVolcanoConfKey));
   ASSIGN_OR_RETURN(const JsonDocument document, InContext(kVolcanoConfKey, ParseDocument(text.String())));
   const JsonView root = document.Root();
-  if (root["actions"].String().empty()) return BadInput(fmt::format("its {} has no actions", kVolcanoConfKey));
+  if (root["actions"].String().empty())
+    return BadInput(fmt::format("its {} has no actions", kVolcanoConfKey));
   volcano::Config config;
   for (const std::string_view name : Split(root["actions"].String(), ',')) {
     if (const auto action = NamedExactly<volcano::Action>(Trim(name))) {

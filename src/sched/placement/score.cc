@@ -77,7 +77,8 @@ class ResourceScores {
 
 }  // namespace
 
-std::vector<int64_t> PreferenceScores(const Filter& filter, std::span<const HostId> feasible, const Hosts& hosts) {
+std::vector<int64_t> PreferenceScores(const Filter& filter, std::span<const HostId> feasible,
+                                      const Hosts& hosts) {
   const PodSpec& spec = *filter.shape.spec;
   const auto each_host = [&](const auto& score_of) {
     Scores scores;

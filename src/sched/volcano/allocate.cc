@@ -68,7 +68,8 @@ class Overcommit {
   Amounts taken_;
 };
 
-// The first tier with a plugin that votes decides. The queue's refusal comes first: it would outlast the other.
+// The first tier with a plugin that votes decides. The queue's refusal comes first: it would outlast the
+// other.
 Reasons WhyNotEnqueued(const Gang& gang, size_t queue, const Overcommit& overcommit, Session& session) {
   Reasons reasons;
   std::optional<int64_t> deciding;
@@ -92,14 +93,16 @@ std::vector<HostId> HostsWithRoom(Filter& filter, const Domain& domain, Session&
     return shortlists->Of(filter, session.hosts).Sample(filter, session.hosts);
   }
   std::vector<HostId> feasible;
-  std::ranges::copy_if(domain.hosts, std::back_inserter(feasible), [&](HostId host) { return !filter.Check(host); });
+  std::ranges::copy_if(domain.hosts, std::back_inserter(feasible),
+                       [&](HostId host) { return !filter.Check(host); });
   return feasible;
 }
 
 // Gives a gang's pods the best nodes that are free, and notes the first thing that stops one.
 class Allocation {
  public:
-  Allocation(Session& session, Gang& gang, size_t queue) : session_(session), gang_(gang), queue_(queue), had_(gang.pods.size()) {}
+  Allocation(Session& session, Gang& gang, size_t queue)
+      : session_(session), gang_(gang), queue_(queue), had_(gang.pods.size()) {}
 
   // Returns whether it got any.
   bool Run() {
@@ -117,7 +120,8 @@ class Allocation {
     Filter& filter = session_.FilterFor(gang_.roles[role]);
     const std::vector<HostId> feasible = HostsWithRoom(filter, domain, session_);
     if (feasible.empty()) {
-      if (session_.Explains() && domain.name.empty() && of_nodes_.empty()) of_nodes_ = filter.Explain(domain.hosts);
+      if (session_.Explains() && domain.name.empty() && of_nodes_.empty())
+        of_nodes_ = filter.Explain(domain.hosts);
       return false;
     }
     session_.Bind(gang_, role, RankHosts(session_.board.config, filter, feasible, session_.hosts).front());
@@ -157,12 +161,15 @@ class Allocation {
     const bool by_weight = session_.board.queues.sharing == Sharing::kProportion;
     Reasons reasons = of_nodes_;
     if (excess_) {
-      reasons.insert(reasons.begin(), ExplainExcess(*excess_, by_weight ? "why.volcano-deserved" : "why.volcano-capability", session_));
+      reasons.insert(
+          reasons.begin(),
+          ExplainExcess(*excess_, by_weight ? "why.volcano-deserved" : "why.volcano-capability", session_));
     }
     if (reasons.empty()) return {{Blocker::kConfiguration, {"why.volcano-minimums"}}};
     if (most_seated_ > 0 && !gang_.HasItsMembers()) {
-      reasons.push_back({reasons.front().blocker,
-                         {"why.gang", {{"there", most_seated_}, {"wanted", gang_.member->MinMember() - gang_.ready}}}});
+      reasons.push_back(
+          {reasons.front().blocker,
+           {"why.gang", {{"there", most_seated_}, {"wanted", gang_.member->MinMember() - gang_.ready}}}});
     }
     return reasons;
   }
@@ -202,15 +209,17 @@ std::vector<size_t> Enqueue(Session& session) {
 }
 
 void Allocate(Session& session) {
-  std::vector<std::vector<Gang*>> lines = session.Lines(
-      [&](const Gang& gang) { return session.WantsNodes(gang) && std::ranges::any_of(gang.roles, AsksForSomething); });
+  std::vector<std::vector<Gang*>> lines = session.Lines([&](const Gang& gang) {
+    return session.WantsNodes(gang) && std::ranges::any_of(gang.roles, AsksForSomething);
+  });
   // Room only shrinks here, so what has failed would fail again.
   std::vector<std::vector<const Gang*>> refused(lines.size());
   while (const std::optional<size_t> queue = session.NextQueue(lines)) {
     std::vector<Gang*>& line = lines[*queue];
     Gang& gang = *line.back();
     line.pop_back();
-    const auto like = std::ranges::find_if(refused[*queue], [&](const Gang* other) { return AskAlike(gang, *other, session.hosts); });
+    const auto like = std::ranges::find_if(
+        refused[*queue], [&](const Gang* other) { return AskAlike(gang, *other, session.hosts); });
     if (like != refused[*queue].end()) {
       gang.reasons = (*like)->reasons;
     } else if (!Allocation(session, gang, *queue).Run()) {
@@ -225,14 +234,16 @@ void Allocate(Session& session) {
 void Backfill(Session& session) {
   const auto asks_for_nothing = [](const Role& role) { return role.waiting > 0 && role.each.IsZero(); };
   const auto is_due = [&](const Gang& gang) {
-    return std::ranges::any_of(gang.roles, asks_for_nothing) && session.WantsNodes(gang) && (!session.holds_gangs || gang.IsReady());
+    return std::ranges::any_of(gang.roles, asks_for_nothing) && session.WantsNodes(gang) &&
+           (!session.holds_gangs || gang.IsReady());
   };
   const std::vector<std::vector<Gang*>> lines = session.Lines(is_due);
   for (size_t queue = 0; queue < lines.size(); ++queue) {
     for (Gang* gang : std::views::reverse(lines[queue])) {
       Allocation allocation(session, *gang, queue);
       for (size_t role = 0; role < gang->roles.size(); ++role) {
-        while (asks_for_nothing(gang->roles[role]) && allocation.Seat(role, session.board.hypernodes.Cluster())) {
+        while (asks_for_nothing(gang->roles[role]) &&
+               allocation.Seat(role, session.board.hypernodes.Cluster())) {
         }
       }
       Append(gang->reasons, allocation.ReasonsOfNodes());

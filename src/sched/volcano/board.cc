@@ -37,11 +37,13 @@ void Board::Tally(QueueTree& tree) const {
       tree.flaw = {"why.volcano-stalled", {{"queue", own.spec.meta.name}}};
     }
     // What a gang's finished pods have given back is not kept for it.
-    const bool has_promise = gang.is_enqueued && (!gang.HasItsMembers() || std::ssize(gang.pods) >= gang.member->MinMember());
+    const bool has_promise =
+        gang.is_enqueued && (!gang.HasItsMembers() || std::ssize(gang.pods) >= gang.member->MinMember());
     tree.ForEachUp(*gang.queue, [&](Account& account) {
       account.has_jobs = true;
       account.allocated.Add(gang.allocated);
-      for (const Role& role : gang.roles) account.requested.Add(role.each, static_cast<double>(role.placed + role.waiting));
+      for (const Role& role : gang.roles)
+        account.requested.Add(role.each, static_cast<double>(role.placed + role.waiting));
       if (has_promise) account.inqueue.AddExcess(gang.least, gang.allocated);
       account.elastic.AddExcess(gang.allocated, gang.least);
     });
@@ -60,7 +62,8 @@ std::optional<Message> Board::Obstacle(const std::string& queue, const QueueTree
   if (!found) return Message{"why.missing", {{"kind", "Queue"}, {"name", queue}}};
   const Account& account = tree.accounts[*found];
   if (!account.spec.IsOpen()) {
-    return Message{"why.volcano-closed", {{"queue", queue}, {"state", NameOf(account.spec.state.value_or(QueueState::kOpen))}}};
+    return Message{"why.volcano-closed",
+                   {{"queue", queue}, {"state", NameOf(account.spec.state.value_or(QueueState::kOpen))}}};
   }
   if (!account.children.empty()) return Message{"why.volcano-not-leaf", {{"queue", queue}}};
   if (!config.Runs(Action::kAllocate)) return Message{"why.volcano-no-allocate"};
@@ -82,7 +85,9 @@ int Board::Compare(const Gang& a, const Gang& b) const {
 
 bool Board::GoesBefore(const Gang& a, const Gang& b) const {
   if (const int order = Compare(a, b); order != 0) return order < 0;
-  const auto age = [](const Gang& gang) { return std::pair(gang.member->created.value_or(Time::max()), gang.id); };
+  const auto age = [](const Gang& gang) {
+    return std::pair(gang.member->created.value_or(Time::max()), gang.id);
+  };
   return age(a) < age(b);
 }
 

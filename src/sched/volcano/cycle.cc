@@ -11,11 +11,14 @@ void NoteObstacles(const Session& session) {
     if (gang.is_enqueued && gang.Waiting() == 0 && gang.HasItsMembers()) continue;
     if (std::optional<Message> obstacle = board.Obstacle(gang.Spec().queue, board.queues)) {
       gang.reasons = {{Blocker::kConfiguration, *std::move(obstacle)}};
-    } else if (gang.is_enqueued && session.holds_gangs && gang.Waiting() > 0 && gang.Existing() < gang.member->MinMember()) {
-      gang.reasons = {{Blocker::kConfiguration,
-                       {"why.volcano-few-pods", {{"count", gang.Existing()}, {"wanted", gang.member->MinMember()}}}}};
+    } else if (gang.is_enqueued && session.holds_gangs && gang.Waiting() > 0 &&
+               gang.Existing() < gang.member->MinMember()) {
+      gang.reasons = {
+          {Blocker::kConfiguration,
+           {"why.volcano-few-pods", {{"count", gang.Existing()}, {"wanted", gang.member->MinMember()}}}}};
     } else if (session.WantsNodes(gang) && !board.config.Runs(Action::kBackfill) &&
-               std::ranges::all_of(gang.roles, [](const Role& role) { return role.waiting == 0 || role.each.IsZero(); })) {
+               std::ranges::all_of(
+                   gang.roles, [](const Role& role) { return role.waiting == 0 || role.each.IsZero(); })) {
       gang.reasons = {{Blocker::kConfiguration, {"why.volcano-no-backfill"}}};
     }
   }

@@ -24,7 +24,8 @@ class Hunt {
 
   bool Seat(size_t at, const Domain& domain) {
     const Role& role = gang_.roles[at];
-    if (role.shape->never_preempts || (Reclaims() && !board_.queues.MayReclaim(queue_, role.each))) return false;
+    if (role.shape->never_preempts || (Reclaims() && !board_.queues.MayReclaim(queue_, role.each)))
+      return false;
     Filter& filter = session_.FilterFor(role);
     std::vector<HostId> hosts = domain.hosts;
     std::erase_if(hosts, [&](HostId host) { return filter.RefusesForGood(host); });
@@ -69,8 +70,10 @@ class Hunt {
       const size_t second = tree.AncestorsInCommon(b.queue, queue_);
       return first != second ? first > second : tree.GoesBefore(b.queue, a.queue);
     }
-    if (const int order = a.gang != b.gang ? board_.Compare(*a.gang, *b.gang) : 0; order != 0) return order > 0;
-    if (a.role->shape->priority != b.role->shape->priority) return a.role->shape->priority < b.role->shape->priority;
+    if (const int order = a.gang != b.gang ? board_.Compare(*a.gang, *b.gang) : 0; order != 0)
+      return order > 0;
+    if (a.role->shape->priority != b.role->shape->priority)
+      return a.role->shape->priority < b.role->shape->priority;
     return a.gang != b.gang ? board_.GoesBefore(*b.gang, *a.gang) : a.pod > b.pod;
   }
 
@@ -79,10 +82,13 @@ class Hunt {
     for (const PodId pod : session_.hosts[host].pods) {
       const Resident& resident = session_.hosts.PodAt(pod);
       const Gang* gang = FindOrNull(board_.gangs, resident.job);
-      if (gang == nullptr || !gang->queue || resident.shape->spec->is_unevictable || !IsPrey(*gang, *gang->queue)) continue;
+      if (gang == nullptr || !gang->queue || resident.shape->spec->is_unevictable ||
+          !IsPrey(*gang, *gang->queue))
+        continue;
       candidates.push_back({pod, gang, &gang->roles[gang->RoleOf(resident.shape)], *gang->queue});
     }
-    std::ranges::stable_sort(candidates, [&](const Candidate& a, const Candidate& b) { return LosesBefore(a, b); });
+    std::ranges::stable_sort(candidates,
+                             [&](const Candidate& a, const Candidate& b) { return LosesBefore(a, b); });
     return candidates;
   }
 
@@ -102,7 +108,8 @@ class Hunt {
   [[nodiscard]] Candidates OfferedByQueues(Candidates candidates, const Role& role) const {
     std::map<size_t, Amounts> left;
     std::erase_if(candidates, [&](const Candidate& each) {
-      Amounts& held = left.try_emplace(each.queue, board_.queues.accounts[each.queue].allocated).first->second;
+      Amounts& held =
+          left.try_emplace(each.queue, board_.queues.accounts[each.queue].allocated).first->second;
       if (!board_.queues.MayLose(each.queue, held, each.role->each, role.each)) return true;
       held.Add(each.role->each, -1);
       return false;
@@ -111,9 +118,11 @@ class Hunt {
   }
 
   // Empty if the plugin has no say.
-  [[nodiscard]] std::optional<Candidates> Offered(PluginName plugin, Candidates candidates, const Role& role) const {
+  [[nodiscard]] std::optional<Candidates> Offered(PluginName plugin, Candidates candidates,
+                                                  const Role& role) const {
     using enum PluginName;
-    if (Reclaims() && (plugin == kProportion || plugin == kCapacity)) return OfferedByQueues(std::move(candidates), role);
+    if (Reclaims() && (plugin == kProportion || plugin == kCapacity))
+      return OfferedByQueues(std::move(candidates), role);
     if (!Reclaims() && plugin == kDrf) return OfferedByDrf(std::move(candidates), role);
     if (plugin == kGang) {
       std::map<const Gang*, int64_t> taken;
@@ -123,7 +132,8 @@ class Hunt {
     } else if (plugin == kConformance) {
       std::erase_if(candidates, [](const Candidate& each) {
         const PodShape& pod = *each.role->shape;
-        return pod.ns == "kube-system" || Has(std::array{"system-cluster-critical", "system-node-critical"}, pod.spec->priority_class);
+        return pod.ns == "kube-system" ||
+               Has(std::array{"system-cluster-critical", "system-node-critical"}, pod.spec->priority_class);
       });
     } else if (plugin == kPriority && !Reclaims()) {
       std::erase_if(candidates, [&](const Candidate& each) {
@@ -153,7 +163,9 @@ class Hunt {
       is_passed_on = offered->empty();
       // As in Volcano, lists that have nobody in common so far do not bind the next plugin.
       if (!victims.empty()) {
-        std::erase_if(*offered, [&](const Candidate& each) { return std::ranges::count(victims, each.pod, &Candidate::pod) == 0; });
+        std::erase_if(*offered, [&](const Candidate& each) {
+          return std::ranges::count(victims, each.pod, &Candidate::pod) == 0;
+        });
       }
       victims = *std::move(offered);
     }
@@ -172,7 +184,8 @@ bool IsStarving(const Gang& gang, const Session& session) {
   std::optional<int64_t> deciding;
   for (const Plugin& plugin : session.board.config.plugins) {
     const bool votes = plugin.name == PluginName::kGang || plugin.name == PluginName::kPriority;
-    if (!votes || !plugin.Answers(Hook::kJobStarving) || deciding.value_or(plugin.tier) != plugin.tier) continue;
+    if (!votes || !plugin.Answers(Hook::kJobStarving) || deciding.value_or(plugin.tier) != plugin.tier)
+      continue;
     deciding = plugin.tier;
     if (plugin.name == PluginName::kGang && gang.HasItsMembers()) return false;
   }

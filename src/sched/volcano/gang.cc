@@ -4,7 +4,8 @@
 
 namespace gpuplan::volcano {
 
-Gang::Gang(size_t its_id, const TwinJob& job, const Membership& its_member, const Hosts& hosts, NameTable& resources)
+Gang::Gang(size_t its_id, const TwinJob& job, const Membership& its_member, const Hosts& hosts,
+           NameTable& resources)
     : id(its_id),
       member(&its_member),
       pods(job.pods),

@@ -29,7 +29,8 @@ struct Part {
 class Gang {
  public:
   // `its_member` must outlive it.
-  Gang(size_t its_id, const TwinJob& job, const Membership& its_member, const Hosts& hosts, NameTable& resources);
+  Gang(size_t its_id, const TwinJob& job, const Membership& its_member, const Hosts& hosts,
+       NameTable& resources);
 
   // A pod gets a node, or with a sign of -1 loses it.
   void Count(size_t role, int64_t sign);

@@ -16,7 +16,8 @@ Amounts CapabilityOf(const Queue& queue, NameTable& resources) {
 }
 
 // Only what is asked for counts.
-std::optional<Excess> FirstExcess(size_t queue, const Amounts& wanted, const auto& taken, const Amounts& limit) {
+std::optional<Excess> FirstExcess(size_t queue, const Amounts& wanted, const auto& taken,
+                                  const Amounts& limit) {
   for (Id id = 0; id < wanted.Size(); ++id) {
     if (wanted[id] > 0 && !IsAtMost(taken(id) + wanted[id], limit[id])) {
       return Excess{queue, id, wanted[id], taken(id), limit[id]};
@@ -39,8 +40,8 @@ QueueTree::QueueTree(const Objects& setup, const Config& config, Amounts cluster
   if (config.Uses(PluginName::kProportion)) sharing = Sharing::kProportion;
   if (config.Uses(PluginName::kCapacity)) sharing = Sharing::kCapacity;
   is_hierarchy_ = sharing == Sharing::kCapacity && config.has_hierarchy;
-  orders_queues_ = config.Asks(sharing == Sharing::kCapacity ? PluginName::kCapacity : PluginName::kProportion,
-                               Hook::kQueueOrder);
+  orders_queues_ = config.Asks(
+      sharing == Sharing::kCapacity ? PluginName::kCapacity : PluginName::kProportion, Hook::kQueueOrder);
   for (const Queue& queue : setup.volcano_queues) accounts.push_back({queue});
   for (const std::string_view name : {kDefaultQueue, kRootQueue}) {
     if (FindObject(setup.volcano_queues, "", name) == nullptr) {
@@ -134,14 +135,13 @@ void QueueTree::FillWithWater(Id resource) {
     for (const Account* account : thirsty) weights += static_cast<double>(account->spec.weight);
     const double per_weight = remaining / weights;
     const auto fills_up = [&](Account* account) {
-
-                      double& deserved = account->deserved.At(resource);
-                      const double before = deserved;
-                      const double most = std::min(account->ceiling[resource], account->requested[resource]);
-                      const double offered = before + per_weight * static_cast<double>(account->spec.weight);
-                      deserved = std::max(std::min(offered, most), account->guarantee[resource]);
-                      if (remaining != kUnlimited) remaining -= deserved - before;
-                      return deserved >= most;
+      double& deserved = account->deserved.At(resource);
+      const double before = deserved;
+      const double most = std::min(account->ceiling[resource], account->requested[resource]);
+      const double offered = before + per_weight * static_cast<double>(account->spec.weight);
+      deserved = std::max(std::min(offered, most), account->guarantee[resource]);
+      if (remaining != kUnlimited) remaining -= deserved - before;
+      return deserved >= most;
     };
     some_are_full = std::erase_if(thirsty, fills_up) > 0;
     remaining = std::max(0.0, remaining);
@@ -151,7 +151,9 @@ void QueueTree::FillWithWater(Id resource) {
 std::optional<Excess> QueueTree::CheckEnqueue(size_t queue, const Amounts& least) const {
   for (std::optional<size_t> at = queue; at; at = accounts[*at].parent) {
     const Account& account = accounts[*at];
-    const auto taken = [&](Id id) { return account.allocated[id] + account.inqueue[id] - account.elastic[id]; };
+    const auto taken = [&](Id id) {
+      return account.allocated[id] + account.inqueue[id] - account.elastic[id];
+    };
     if (const auto excess = FirstExcess(*at, least, taken, account.ceiling)) return excess;
   }
   return std::nullopt;
@@ -180,9 +182,13 @@ bool QueueTree::MayLose(size_t queue, const Amounts& allocated, const Amounts& v
                         const Amounts& reclaimer) const {
   const Account& account = accounts[queue];
   if (sharing != Sharing::kCapacity) return !allocated.IsWithin(account.deserved);
-  const auto breaks_guarantee = [&](Id id) { return !IsAtMost(account.guarantee[id], allocated[id] - victim[id]); };
+  const auto breaks_guarantee = [&](Id id) {
+    return !IsAtMost(account.guarantee[id], allocated[id] - victim[id]);
+  };
   const auto is_deserved = [&](Id id) { return account.deserved[id] > 0; };
-  const auto is_exceeded = [&](Id id) { return is_deserved(id) && !IsAtMost(allocated[id], account.deserved[id]); };
+  const auto is_exceeded = [&](Id id) {
+    return is_deserved(id) && !IsAtMost(allocated[id], account.deserved[id]);
+  };
   return AnyResource(victim, [&](Id id) { return reclaimer[id] > 0; }) &&
          !AnyResource(account.guarantee, breaks_guarantee) &&
          (!AnyResource(victim, is_deserved) || AnyResource(victim, is_exceeded));
@@ -190,7 +196,9 @@ bool QueueTree::MayLose(size_t queue, const Amounts& allocated, const Amounts& v
 
 double QueueTree::ShareOf(size_t queue) const {
   const Account& account = accounts[queue];
-  return sharing == Sharing::kCapacity && account.deserved.IsZero() ? 1 : account.allocated.ShareOf(account.deserved);
+  return sharing == Sharing::kCapacity && account.deserved.IsZero()
+             ? 1
+             : account.allocated.ShareOf(account.deserved);
 }
 
 std::vector<size_t> QueueTree::PathTo(size_t queue) const {

@@ -14,17 +14,25 @@ constexpr double kBestScore = 100;
 class NodeOrder {
  public:
   NodeOrder(const Config& config, const PodShape& shape, const Amounts& pod, NameTable& resources)
-      : config_(config), pod_(pod), weight_(WeightOf(shape)), balanced_{resources.IdOf("cpu"), resources.IdOf("memory")} {
-    if (const Id* gpu = resources.Find("nvidia.com/gpu"); gpu != nullptr && pod[*gpu] > 0) balanced_.push_back(*gpu);
+      : config_(config),
+        pod_(pod),
+        weight_(WeightOf(shape)),
+        balanced_{resources.IdOf("cpu"), resources.IdOf("memory")} {
+    if (const Id* gpu = resources.Find("nvidia.com/gpu"); gpu != nullptr && pod[*gpu] > 0)
+      balanced_.push_back(*gpu);
   }
 
   [[nodiscard]] double Score(const Host& host) const {
     const auto used = [&](size_t which, int64_t amount) {
       return PartOf(host, balanced_[which], static_cast<double>(amount));
     };
-    const double most = (used(0, host.weight.cpu + weight_.cpu) + used(1, host.weight.memory + weight_.memory)) / 2;
-    const auto weighted = [](int64_t weight, double part) { return static_cast<double>(weight) * std::floor(kBestScore * part); };
-    return weighted(config_.least_requested_weight, 1 - most) + weighted(config_.most_requested_weight, most) +
+    const double most =
+        (used(0, host.weight.cpu + weight_.cpu) + used(1, host.weight.memory + weight_.memory)) / 2;
+    const auto weighted = [](int64_t weight, double part) {
+      return static_cast<double>(weight) * std::floor(kBestScore * part);
+    };
+    return weighted(config_.least_requested_weight, 1 - most) +
+           weighted(config_.most_requested_weight, most) +
            weighted(config_.balanced_weight, 1 - Deviation(host));
   }
 
@@ -37,7 +45,8 @@ class NodeOrder {
     double sum = 0;
     double squares = 0;
     for (const Id resource : balanced_) {
-      const double part = PartOf(host, resource, static_cast<double>(host.Requested(resource)) + pod_[resource]);
+      const double part =
+          PartOf(host, resource, static_cast<double>(host.Requested(resource)) + pod_[resource]);
       sum += part;
       squares += part * part;
     }
@@ -53,7 +62,8 @@ class NodeOrder {
 
 }  // namespace
 
-double Fullness(const Amounts& weights, const Amounts& more, std::span<const HostId> some, const Hosts& hosts) {
+double Fullness(const Amounts& weights, const Amounts& more, std::span<const HostId> some,
+                const Hosts& hosts) {
   double sum = 0;
   double all_weights = 0;
   for (Id id = 0; id < more.Size(); ++id) {
@@ -71,7 +81,8 @@ double Fullness(const Amounts& weights, const Amounts& more, std::span<const Hos
   return all_weights > 0 ? sum / all_weights : 0;
 }
 
-std::vector<HostId> RankHosts(const Config& config, const Filter& filter, std::span<const HostId> some, Hosts& hosts) {
+std::vector<HostId> RankHosts(const Config& config, const Filter& filter, std::span<const HostId> some,
+                              Hosts& hosts) {
   if (some.size() < 2) return {some.begin(), some.end()};
   const Amounts pod(filter.shape.requests, hosts.ResourceNames());
   std::vector<std::pair<double, HostId>> scored;
@@ -80,12 +91,14 @@ std::vector<HostId> RankHosts(const Config& config, const Filter& filter, std::s
   if (config.Asks(PluginName::kNodeOrder, Hook::kNodeOrder)) {
     const NodeOrder order(config, filter.shape, pod, hosts.ResourceNames());
     const std::vector<int64_t> wishes = PreferenceScores(filter, some, hosts);
-    for (size_t i = 0; i < some.size(); ++i) scored[i].first = order.Score(hosts[some[i]]) + static_cast<double>(wishes[i]);
+    for (size_t i = 0; i < some.size(); ++i)
+      scored[i].first = order.Score(hosts[some[i]]) + static_cast<double>(wishes[i]);
   }
   if (config.Asks(PluginName::kBinpack, Hook::kNodeOrder)) {
     const Amounts weights(config.binpack_weights, hosts.ResourceNames());
     for (auto& [score, host] : scored) {
-      score += kBestScore * static_cast<double>(config.binpack_weight) * Fullness(weights, pod, {&host, 1}, hosts);
+      score +=
+          kBestScore * static_cast<double>(config.binpack_weight) * Fullness(weights, pod, {&host, 1}, hosts);
     }
   }
   std::ranges::stable_sort(scored, std::greater(), &std::pair<double, HostId>::first);

@@ -11,7 +11,8 @@ Session::Session(Board& its_board, Placer& its_placer, const Objects& objects)
       placer(its_placer),
       hosts(its_placer.hosts),
       holds_gangs(its_board.config.Asks(PluginName::kGang, Hook::kJobReady)),
-      objects_(objects), minds_hypernodes_(its_board.config.Uses(PluginName::kNetworkTopology)) {
+      objects_(objects),
+      minds_hypernodes_(its_board.config.Uses(PluginName::kNetworkTopology)) {
   board.Tally(board.queues);
 }
 
@@ -30,7 +31,9 @@ void Session::Count(const Move& move, int64_t sign) {
     std::erase(gang.pods, move.pod);
   }
   if (!gang.queue) return;
-  board.queues.ForEachUp(*gang.queue, [&](Account& account) { account.allocated.Add(role.each, static_cast<double>(arrivals)); });
+  board.queues.ForEachUp(*gang.queue, [&](Account& account) {
+    account.allocated.Add(role.each, static_cast<double>(arrivals));
+  });
 }
 
 void Session::Bind(Gang& gang, size_t role, HostId host) {
@@ -39,7 +42,9 @@ void Session::Bind(Gang& gang, size_t role, HostId host) {
 
 void Session::Evict(PodId pod) {
   const Resident& resident = hosts.PodAt(pod);
-  Count(moves_.emplace_back(Move{resident.job, board.gangs.at(resident.job).RoleOf(resident.shape), pod, true}), 1);
+  Count(
+      moves_.emplace_back(Move{resident.job, board.gangs.at(resident.job).RoleOf(resident.shape), pod, true}),
+      1);
 }
 
 void Session::RollBack(size_t kept) {
@@ -50,7 +55,8 @@ void Session::RollBack(size_t kept) {
 }
 
 Filter& Session::FilterFor(const Role& role) {
-  return filter_ && &filter_->shape == role.shape.get() ? *filter_ : filter_.emplace(*role.shape, hosts, objects_);
+  return filter_ && &filter_->shape == role.shape.get() ? *filter_
+                                                        : filter_.emplace(*role.shape, hosts, objects_);
 }
 
 std::optional<int64_t> Session::TierLimit(const std::optional<Nearness>& nearness) const {
@@ -97,8 +103,10 @@ bool Session::FillParts(Gang& gang, const Domain& domain, const Seating& seat) {
   return false;
 }
 
-// Of the lowest tier that has a HyperNode with room, the fullest one that has. It must hold what runs already.
-bool Session::FillBestDomain(const Gang& gang, std::optional<size_t> part, const Domain& within, const Filling& fill) {
+// Of the lowest tier that has a HyperNode with room, the fullest one that has. It must hold what runs
+// already.
+bool Session::FillBestDomain(const Gang& gang, std::optional<size_t> part, const Domain& within,
+                             const Filling& fill) {
   const size_t before = moves_.size();
   const auto fill_or_leave = [&](const Domain& domain) {
     const bool is_filled = fill(domain);
@@ -106,7 +114,8 @@ bool Session::FillBestDomain(const Gang& gang, std::optional<size_t> part, const
     return is_filled;
   };
   const std::optional<size_t> policy = gang.parts[part.value_or(0)].policy;
-  const std::optional<int64_t> limit = TierLimit(policy ? gang.Spec().subgroups[*policy].nearness : gang.Spec().nearness);
+  const std::optional<int64_t> limit =
+      TierLimit(policy ? gang.Spec().subgroups[*policy].nearness : gang.Spec().nearness);
   if (!limit) return fill_or_leave(within);
   std::vector<HostId> held;
   for (const PodId pod : gang.pods) {
@@ -120,10 +129,12 @@ bool Session::FillBestDomain(const Gang& gang, std::optional<size_t> part, const
   const Amounts weights(board.config.hypernode_weights, hosts.ResourceNames());
   std::vector<std::pair<double, const Domain*>> choices;
   for (const Domain& domain : board.hypernodes.Domains()) {
-    if (domain.tier > std::min(*limit, within.tier) || !domain.Holds(held) || !within.Holds(domain.hosts)) continue;
+    if (domain.tier > std::min(*limit, within.tier) || !domain.Holds(held) || !within.Holds(domain.hosts))
+      continue;
     choices.emplace_back(Fullness(weights, wanted, domain.hosts, hosts), &domain);
   }
-  std::ranges::stable_sort(choices, {}, [](const auto& each) { return std::pair(each.second->tier, -each.first); });
+  std::ranges::stable_sort(choices, {},
+                           [](const auto& each) { return std::pair(each.second->tier, -each.first); });
   return std::ranges::any_of(choices, [&](const auto& each) { return fill_or_leave(*each.second); });
 }
 
@@ -140,13 +151,15 @@ bool Session::AdvanceAnywhere(Gang& gang, const Seating& seat) {
 }
 
 bool Session::WantsNodes(const Gang& gang) const {
-  return gang.is_enqueued && gang.Waiting() > 0 && (!holds_gangs || gang.Existing() >= gang.member->MinMember());
+  return gang.is_enqueued && gang.Waiting() > 0 &&
+         (!holds_gangs || gang.Existing() >= gang.member->MinMember());
 }
 
 std::vector<std::vector<Gang*>> Session::Lines(const std::function<bool(const Gang&)>& holds) {
   std::vector<std::vector<Gang*>> lines(board.queues.accounts.size());
   for (auto& [id, gang] : board.gangs) {
-    if (gang.queue && holds(gang) && !board.Obstacle(gang.Spec().queue, board.queues)) lines[*gang.queue].push_back(&gang);
+    if (gang.queue && holds(gang) && !board.Obstacle(gang.Spec().queue, board.queues))
+      lines[*gang.queue].push_back(&gang);
   }
   for (std::vector<Gang*>& line : lines) {
     std::ranges::sort(line, [&](const Gang* a, const Gang* b) { return board.GoesBefore(*b, *a); });
@@ -170,8 +183,8 @@ bool AskAlike(const Gang& a, const Gang& b, const Hosts& hosts) {
   const PodShape& first = *a.roles.front().shape;
   const PodShape& second = *b.roles.front().shape;
   return a.roles.front().each == b.roles.front().each && hosts.PodsWithAffinities().empty() &&
-         first.spec->affinities.empty() && first.spec->spread.empty() && first.claims.empty() && first.volumes.empty() &&
-         second.volumes.empty() && first.never_preempts == second.never_preempts &&
+         first.spec->affinities.empty() && first.spec->spread.empty() && first.claims.empty() &&
+         first.volumes.empty() && second.volumes.empty() && first.never_preempts == second.never_preempts &&
          (first.spec == second.spec || *first.spec == *second.spec);
 }
 

@@ -44,7 +44,8 @@ class Session {
   // The highest tier that the scheduler holds these pods to, if any.
   [[nodiscard]] std::optional<int64_t> TierLimit(const std::optional<Nearness>& nearness) const;
   [[nodiscard]] bool Explains() const { return !placer.shortlists || placer.shortlists->explains; }
-  // The gangs that could be given nodes, and for which `holds` does, by queue. The last of a line is served first.
+  // The gangs that could be given nodes, and for which `holds` does, by queue. The last of a line is served
+  // first.
   std::vector<std::vector<Gang*>> Lines(const std::function<bool(const Gang&)>& holds);
   // Of the queues that have a line, the one that is served next.
   [[nodiscard]] std::optional<size_t> NextQueue(const std::vector<std::vector<Gang*>>& lines) const;
@@ -58,7 +59,8 @@ class Session {
   using Filling = std::function<bool(const Domain&)>;
 
   void Count(const Move& move, int64_t sign);
-  bool FillBestDomain(const Gang& gang, std::optional<size_t> part, const Domain& within, const Filling& fill);
+  bool FillBestDomain(const Gang& gang, std::optional<size_t> part, const Domain& within,
+                      const Filling& fill);
   bool FillParts(Gang& gang, const Domain& domain, const Seating& seat);
   bool FillPart(Gang& gang, size_t part, const Domain& domain, const Seating& seat);
 
@@ -76,7 +78,8 @@ bool AskAlike(const Gang& a, const Gang& b, const Hosts& hosts);
 std::vector<size_t> Enqueue(Session& session);
 void Allocate(Session& session);
 void Backfill(Session& session);
-// These stop at the first gang that evicts, and return it: what its victims' controllers do bears on the next.
+// These stop at the first gang that evicts, and return it: what its victims' controllers do bears on the
+// next.
 std::optional<size_t> Preempt(Session& session);
 std::optional<size_t> Reclaim(Session& session);
 

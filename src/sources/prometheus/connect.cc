@@ -30,7 +30,9 @@ Status AddAwsKeys(Credential& credential, Duration timeout) {
   return Ok();
 }
 
-Result<std::string> ReadIfNamed(const std::string& path) { return path.empty() ? std::string() : ReadTextFile(path); }
+Result<std::string> ReadIfNamed(const std::string& path) {
+  return path.empty() ? std::string() : ReadTextFile(path);
+}
 
 Result<Credential> StoreCredential(const PrometheusSettings& settings, Duration timeout) {
   Credential credential{

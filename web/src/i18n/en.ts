@@ -405,7 +405,8 @@ export const en = {
   "queues.weight": "weight",
   "queues.weightOf": "weight {count}",
   "queues.atMost": "at most {count}",
-  "queues.volcanoKey": "For Volcano, the nominal quota is what a queue deserves; by weight, its share when every queue wants all.",
+  "queues.volcanoKey":
+    "For Volcano, the nominal quota is what a queue deserves; by weight, its share when every queue wants all.",
   "queues.try": "Try",
   "queues.tryFor": "Quota to try for {name}",
   "queues.used": "Used",
