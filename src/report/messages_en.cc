@@ -1040,7 +1040,7 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"starved.has-nothing", "Its queue holds nothing, while others run."},
     {"rule.starvation.message", "{subject} is starved: {job} has waited {time}."},
     {"rule.starvation.evidence", "{why} {sign}"},
-    {"rule.starvation.fix", "Run `gpuplan explain` on it for a remedy. For good: StrictFIFO keeps small jobs from overtaking, and fair sharing evens out borrowing."},
+    {"rule.starvation.fix", "Run `gpuplan explain` on it for a remedy. For good: {cure}"},
     {"rule.quota-hoarded.message", "{subject} holds {gpus} {gpus|GPU|GPUs} at {utilization} while {team} has waited {time}."},
     {"rule.quota-hoarded.evidence", "{job} needs {wanted} of {resource} from the same quota or nodes. {proof}"},
     {"rule.quota-hoarded.fix", "Ask its owners to release what they do not use. `gpuplan explain` on the waiting job says what would be enough."},
@@ -1528,6 +1528,8 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"quota-plan.old-queues", "Applying the plan leaves {names} in place, with their quotas. Move their jobs, then delete them."},
     {"quota-plan.old-quotas", "Today's ResourceQuotas on GPUs would go on capping their namespaces. Remove those limits for teams to borrow."},
     {"quota-plan.blocked-borrowing", "With borrowing"},
+    {"starved.cure-kueue", "StrictFIFO keeps small jobs from overtaking, and fair sharing evens out borrowing."},
+    {"starved.cure-volcano", "Volcano lets any job that fits overtake, so it takes the actions reclaim or preempt to make room."},
 });
 // clang-format on
 

@@ -1040,7 +1040,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"starved.has-nothing", "其他队列在运行，而它的队列一无所获。"},
     {"rule.starvation.message", "{subject} 出现饥饿：{job} 已等待 {time}。"},
     {"rule.starvation.evidence", "{why}{sign}"},
-    {"rule.starvation.fix", "对它运行 `gpuplan explain` 获取办法。长远来看：StrictFIFO 可防止小作业插队，公平共享可均衡借用。"},
+    {"rule.starvation.fix", "对它运行 `gpuplan explain` 获取办法。长远来看：{cure}"},
     {"rule.quota-hoarded.message", "{subject} 占用 {gpus} 个 GPU，利用率仅 {utilization}，而 {team} 已等待 {time}。"},
     {"rule.quota-hoarded.evidence", "{job} 需要同一配额或节点上的 {wanted} 个 {resource}。{proof}"},
     {"rule.quota-hoarded.fix", "请其所有者释放不用的资源。对等待的作业运行 `gpuplan explain` 可得知释放多少就够。"},
@@ -1528,6 +1528,8 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"quota-plan.old-queues", "应用方案后 {names} 及其配额仍会保留。请迁移其作业后删除它们。"},
     {"quota-plan.old-quotas", "现有的 GPU ResourceQuota 仍会限制各命名空间。要让团队借用，请移除这些限制。"},
     {"quota-plan.blocked-borrowing", "加上借用"},
+    {"starved.cure-kueue", "StrictFIFO 可防止小作业插队，公平共享可均衡借用。"},
+    {"starved.cure-volcano", "Volcano 允许任何放得下的作业插队，因此需要 reclaim 或 preempt 动作来腾出空间。"},
 });
 // clang-format on
 

@@ -7,8 +7,10 @@ import pytest
 
 from support import queues as q
 from support import volcano as v
+from support import waiting as w
 from support.fleet import GPU
 from support.queues import bounds, preempted, simulate, started, waits, why
+from support.results import rules
 
 
 def used(result, *queues):
@@ -94,7 +96,10 @@ NOT_RECLAIMED = {
     "no such action": ([v.settings(v.STOCK, "capacity")], {}),
     "not reclaimable": ([v.queue("blue", 8, reclaimable=False)], {}),
     "the holder deserves it": ([v.queue("blue", 16)], {}),
-    "the holder would fall below its guarantee": ([v.queue("blue", guarantee=9), v.queue("red", 7)], {"gpus": 4}),
+    "the holder would fall below its guarantee": (
+        [v.queue("blue", guarantee=9), v.queue("red", 7)],
+        {"gpus": 4},
+    ),
     "the job is beyond what its queue deserves": ([v.queue("red", 4)], {}),
     "only half the gang is deserved": ([], {"pods": 2}),
     "the job never preempts": ([], {"pod": {"preemptionPolicy": "Never"}}),
@@ -173,8 +178,12 @@ def test_nobody_is_evicted_to_get_under_a_parents_capability(gpuplan):
 
 
 def test_a_parent_that_is_missing_stops_every_queue(gpuplan):
-    result = simulate(gpuplan, department(), apply=[v.queue("red", parent="typo")], submit=[v.vcjob("a", queue="green")])
-    assert "do not lead to the root" in why(result) and ("queue-broken", "critical", "green") in q.findings(result)
+    result = simulate(
+        gpuplan, department(), apply=[v.queue("red", parent="typo")], submit=[v.vcjob("a", queue="green")]
+    )
+    assert "do not lead to the root" in why(result) and ("queue-broken", "critical", "green") in q.findings(
+        result
+    )
 
 
 # Gangs
@@ -203,7 +212,9 @@ def test_pods_that_name_a_pod_group_are_one_job(gpuplan):
     group, *pods = v.live("a", [None, None], queue="blue")
     group = q.with_metadata(group, ownerReferences=[])
     result = simulate(gpuplan, v.cluster(v.queue("blue", capability=8)), submit=[group, *pods])
-    assert [(each["workload"], each["queue"], each["pods"]) for each in result["waiting"]] == [("PodGroup/a-1a2b", "blue", 2)]
+    assert [(each["workload"], each["queue"], each["pods"]) for each in result["waiting"]] == [
+        ("PodGroup/a-1a2b", "blue", 2)
+    ]
 
 
 def test_a_deployment_goes_to_the_queue_of_its_annotation(gpuplan):
@@ -211,6 +222,36 @@ def test_a_deployment_goes_to_the_queue_of_its_annotation(gpuplan):
     serving = q.deployment("chat", 3, 4, schedulerName="volcano", annotations=marks)
     result = simulate(gpuplan, v.cluster(v.queue("blue", capability=8)), submit=[serving])
     assert (used(result, "blue"), waits(result)) == ([8], {"chat": ("partial", "quota")})
+
+
+def test_kubeflows_and_rays_jobs_are_gangs_in_the_queue_that_they_name(gpuplan):
+    pytorch = q.with_spec(q.pytorch_job("torch", 1), runPolicy={"schedulingPolicy": {"queue": "blue"}})
+    ray = q.with_metadata(w.ray_job("ray", 2), labels={"volcano.sh/queue-name": "blue"})
+    result = simulate(gpuplan, v.cluster(v.queue("blue", capability=8)), submit=[pytorch, ray])
+    assert (started(result), waits(result)) == ({}, dict.fromkeys(["torch", "ray"], ("pending", "quota")))
+
+
+def test_a_vcjob_that_is_read_lacks_only_the_pods_that_it_has_not_made(gpuplan):
+    job = [v.vcjob("a", 3, least=1), *v.live("a", ["n1", "n2"], least=1)]
+    (entry,) = simulate(gpuplan, v.cluster(*job))["waiting"]
+    assert (entry["pods"], entry["runningPods"]) == (3, 2)
+
+
+def test_a_pool_grows_only_for_a_job_that_is_enqueued(gpuplan):
+    # Without enqueue the pods exist, and the autoscaler sees them. With it, 24 GPUs are more than the cluster.
+    pool = [q.node_pool(limits={GPU: 24}), q.pool_node("n1"), q.pool_node("n2")]
+    for actions, grows in (("allocate", True), (v.STOCK, False)):
+        objects = v.cluster(v.settings(actions, "proportion"), *pool)
+        (entry,) = simulate(gpuplan, objects, submit=[v.vcjob("a", 3)])["waiting"]
+        assert (entry["startsAtLimit"], len(entry["newNodes"])) == (grows, grows)
+
+
+def test_queues_that_take_from_each_other_for_ever_are_reported(gpuplan):
+    # Where conformance alone decides, any pod may be reclaimed, even one that is deserved.
+    first = [v.plugin("gang", enableReclaimable=False), v.plugin("conformance")]
+    settings = v.settings("allocate, reclaim", "capacity", first=first)
+    objects = v.by_capacity(settings, *v.live("b", ["n1"], queue="blue"), nodes=1)
+    assert "preemption-cycle" in rules(simulate(gpuplan, objects, submit=[v.vcjob("a")]))
 
 
 def test_a_resource_quota_holds_back_the_pods_of_an_enqueued_job(gpuplan):
@@ -234,7 +275,11 @@ def preempting(*more, actions=v.PREEMPTS, **options):
 
 
 def test_a_higher_priority_preempts_in_its_own_queue_the_youngest_first(gpuplan):
-    jobs = [*v.live("old", ["n1"], 4, hours=5), *v.live("new", ["n1"], 4), *v.live("top", ["n2"], priority="high")]
+    jobs = [
+        *v.live("old", ["n1"], 4, hours=5),
+        *v.live("new", ["n1"], 4),
+        *v.live("top", ["n2"], priority="high"),
+    ]
     result = simulate(gpuplan, preempting(*jobs), submit=[v.vcjob("a", gpus=4, priority="high")])
     assert (preempted(result), started(result)) == ([("new", "Preempt", "a")], {"a": {"n1": 1}})
 
@@ -279,7 +324,10 @@ def racks(*more, aware=True):
     by_label = {"labelMatch": {"matchLabels": {"rack": "c"}}}
     objects = [q.node(name, labels={"rack": "c"}) for name in ("n5", "n6")]
     objects += [v.hypernode("a", 1, "n1", "n2"), v.hypernode("b", 1, {"regexMatch": {"pattern": r"^n[34]$"}})]
-    objects += [v.hypernode("c", 1, by_label), v.hypernode("s", 2, "a", "b", kind="HyperNode", tierName="spine")]
+    objects += [
+        v.hypernode("c", 1, by_label),
+        v.hypernode("s", 2, "a", "b", kind="HyperNode", tierName="spine"),
+    ]
     plugins = ["proportion", "network-topology-aware"] if aware else ["proportion"]
     return v.cluster(v.settings(v.STOCK, *plugins), *objects, *more, nodes=4)
 
@@ -348,7 +396,10 @@ def test_settings_that_are_not_simulated_lower_the_confidence(gpuplan):
         (v.queue("red", 9, 8), "deserved of nvidia.com/gpu is above its capability"),
         (v.queue("red", capabilty=8), "capabilty"),
         (v.queue("red", weight=0), "weight"),
-        (v.queue("red", 5, parent="lab"), "its children's deserved of nvidia.com/gpu, 9, is above its deserved, 8"),
+        (
+            v.queue("red", 5, parent="lab"),
+            "its children's deserved of nvidia.com/gpu, 9, is above its deserved, 8",
+        ),
         (v.vcjob("a", 2, least=3), "minAvailable is above"),
     ],
 )
@@ -378,7 +429,9 @@ def test_proportion_is_weighted_max_min_fairness(gpuplan, seed):
     for name in names:
         objects += v.live(name, [None] * asks[name], 1, name, least=1)
     shares = fair_shares(32, weights, {name: min(asks[name], caps[name] or 99) for name in names})
-    assert used(simulate(gpuplan, v.cluster(*objects, nodes=4)), *names) == [int(shares[name]) for name in names]
+    assert used(simulate(gpuplan, v.cluster(*objects, nodes=4)), *names) == [
+        int(shares[name]) for name in names
+    ]
 
 
 @pytest.mark.parametrize("seed", range(12))
