@@ -1,6 +1,7 @@
 """`plan mig` on cases worked out by hand. An A100 costs 1.4 an hour, and a T4 0.4."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -86,6 +87,50 @@ def test_it_sizes_as_waste_does(gpuplan, plan, fleet):
     assert (sizes(plan())["edge"], sizes(plan())["past-edge"]) == ("1g.5gb", "1g.10gb")
 
 
+# The smallest profile's name, and how many a GPU has, in NVIDIA's own mig-parted configuration.
+@pytest.mark.parametrize(
+    "model, profile, count",
+    [
+        ("NVIDIA A30", "1g.6gb", 4),
+        ("NVIDIA A100 80GB PCIe", "1g.10gb", 7),
+        ("NVIDIA H100 NVL", "1g.12gb", 7),
+        ("NVIDIA H200", "1g.18gb", 7),
+        ("NVIDIA B200", "1g.23gb", 7),
+        ("NVIDIA GB300", "1g.35gb", 7),
+        ("NVIDIA RTX PRO 6000 Blackwell Server Edition", "1g.24gb", 4),
+    ],
+)
+def test_each_model_has_its_own_profiles(plan, fleet, model, profile, count):
+    fleet.workload("small", [fleet.node("a", 2, model)] * 2)
+    assert plan()["nodes"][0]["offers"] == {f.GPU: 1, f"nvidia.com/mig-{profile}": count}
+
+
+def test_the_ranks_of_one_program_keep_whole_gpus(plan, fleet):
+    a, b = fleet.node("a", 3), fleet.node("b", 2)
+    fleet.workload("ranks", [a, a], kind="PyTorchJob")
+    fleet.workload("alone", [a], kind="PyTorchJob")
+    fleet.workload("small", [b, b])
+    result = plan()
+    assert (unchanged(result), set(sizes(result))) == ({"ranks": "distributed"}, {"alone", "small"})
+
+
+def test_a_workload_is_changed_as_soon_as_it_has_slices(gpuplan, plan, fleet):
+    for name, model in [("a", f.A100), ("b", f.H100)]:
+        fleet.workload(f"on-{name}", [fleet.node(name, 2, model)] * 2)
+    assert [row["afterNode"] for row in plan()["workloads"]] == ["a", "b"]
+    report = gpuplan.run("plan", "mig", *fleet.flags(gpuplan), "-o", "markdown").stdout
+    scripts = re.findall(r"^ *```sh\n(.*?)\n *```$", report, re.M | re.S)
+    assert [script.split()[2] for script in scripts] == [
+        "clusterpolicy/cluster-policy",
+        "node/a",
+        "deployment/on-a",
+        "node/b",
+        "deployment/on-b",
+    ]
+    # A node whose drain failed must not get its label.
+    assert [line.endswith("&&") for line in scripts[1].splitlines()] == [True, True, True, False]
+
+
 def test_sums_of_slices_do_not_make_a_layout(plan, fleet):
     """Three 4g have 12 compute and 12 memory slices, which two GPUs have, but each must start at 0."""
     node = fleet.node("a", 4)
@@ -146,8 +191,10 @@ def test_nodes_that_cannot_be_planned_are_named(plan, fleet):
     fleet.node("media", 1, cut=[["1g.5gb.me"]])
     fleet.more += [f.time_sliced_node("shared", 2, 4), f.node("faulty", 2, allocatable={f.GPU: 1})]
     fleet.more += [f.node("unlabelled", 2, None), f.node("overfull", 1), f.pod("two", "overfull", 2)]
+    fleet.node("unheard-of", 1, "NVIDIA Z900", labels={"nvidia.com/mig.capable": "true"})
     result = plan()
     assert spared(result) == {
+        "unheard-of": "other-profile",
         "cordoned": "unavailable",
         "media": "other-profile",
         "shared": "shared",
@@ -200,7 +247,7 @@ def test_spare_slices_are_used_without_a_drain(plan, fleet):
     fleet.workload("small", [fleet.node("whole", 1)], *NEEDS["2g"])
     result = plan()
     assert (outcome(result), sizes(result), result["manifests"]) == ((1, []), {"small": "2g.10gb"}, [])
-    assert spared(result) == {"cut": "unused-slices"}
+    assert spared(result) == {"cut": "unused-slices"} and result["workloads"][0]["afterNode"] is None
 
 
 def test_slices_are_gathered_unless_pods_wait_for_them(plan, fleet):
@@ -271,6 +318,18 @@ def test_the_configurations_of_other_nodes_are_not_lost(plan, fleet):
     assert result["findings"][0]["evidence"].endswith("define ours.")
 
 
+def test_all_balanced_is_written_only_where_it_has_one_meaning(plan, fleet):
+    balanced = {"nvidia.com/mig.config": "all-balanced"}
+    fleet.workload("small", [fleet.node("a", 2, "NVIDIA A30")] * 2)
+    fleet.node("b", 1, cut=[BALANCED], labels=balanced)
+    result = plan()
+    assert mig_configs(result)["all-balanced"][0]["mig-devices"] == {"1g.5gb": 2, "2g.10gb": 1, "3g.20gb": 1}
+    assert rules(result) == []
+    fleet.node("c", 1, f.H100, [["3g.40gb", "2g.20gb", "1g.10gb", "1g.10gb"]], labels=balanced)
+    result = plan()
+    assert "all-balanced" not in mig_configs(result) and rules(result) == ["mig-configs-to-copy"]
+
+
 def test_filters_narrow_what_is_changed(plan, fleet):
     a, b = fleet.node("a"), fleet.node("b", model=f.H100)
     fleet.workload("here", [a, a])
@@ -289,6 +348,9 @@ def test_a_bare_pod_is_changed_by_hand_and_an_unpriced_gpu_has_no_saving(gpuplan
     assert (result["summary"]["freedGpus"], result["summary"]["savingPerMonth"]) == (1, None)
     assert [row["command"] for row in result["workloads"]] == [None, None]
     assert all(pod["losesWork"] for pod in result["pods"])
+    assert (
+        "delete ml/bare-abc-0" in gpuplan.run("plan", "mig", *fleet.flags(gpuplan), "-o", "markdown").stdout
+    )
 
 
 def test_names_stay_text_in_the_yaml_and_the_commands(gpuplan, plan, fleet):
@@ -319,6 +381,18 @@ def test_without_peaks_or_pods_nothing_is_judged(gpuplan, plan, fleet):
     fleet.workloads[0].activity = 0.1
     telemetry = gpuplan.files(f.api_reply(fleet.series()))
     assert "Nodes and Pods" in gpuplan.error("plan", "mig", *telemetry, "--at", NOW, code=3)
+
+
+@pytest.mark.parametrize("language", ["zh", "ko"])
+def test_the_manifests_and_commands_are_the_same_in_every_language(gpuplan, fleet, language):
+    fleet.workload("small", [fleet.node("a")] * 2, kind="StatefulSet")
+    fleet.workload("light", [fleet.node("b", 1, f.T4), fleet.node("c", 1, f.T4)])
+    english, other = (
+        gpuplan.run("plan", "mig", *fleet.flags(gpuplan), "--lang", each).stdout for each in ("en", language)
+    )
+    assert english != other and list(yaml.safe_load_all(english)) == list(yaml.safe_load_all(other))
+    commands = [re.findall(r"^#\s+(kubectl \w+ \w+/.*)", text, re.M) for text in (english, other)]
+    assert commands[0] == commands[1] and len(commands[0]) == 11
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,8 @@ class Case(Fleet):
         kind = pick(["Deployment"] * 7 + ["Job"])
         peaks = self.peaks(need, profile) if need is not None else (None, 0)
         self.workload(name, on, *peaks, profile, units, cores, kind=kind, spec=spec)
-        self.needs[name] = [] if need is None else self.profiles[need:present]
+        may_be_ranks = kind == "Job" and len(on) > 1
+        self.needs[name] = [] if need is None or may_be_ranks else self.profiles[need:present]
 
     def peaks(self, need, held):
         """Too much for the profile before it, and with more than a fifth to spare on its own."""

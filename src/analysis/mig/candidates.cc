@@ -33,6 +33,17 @@ std::optional<SizeId> SmallestFor(const Sizing& sizing, const Stock& stock) {
   return found != sizes.end() ? stock.geometry.Find(found->name) : std::nullopt;
 }
 
+// The ranks of one program talk through NCCL, which runs neither across slices nor twice on one GPU.
+bool IsDistributed(const Candidate& candidate) {
+  constexpr auto kKinds = std::to_array<std::string_view>(
+      {"PyTorchJob", "TFJob", "MPIJob", "XGBoostJob", "PaddleJob", "JAXJob", "TrainJob", "JobSet", "RayJob",
+       "Job", "DistributedWorkload", "LeaderWorkerSet"});
+  return candidate.pods.size() > 1 &&
+         std::ranges::any_of(candidate.First().owners, [&](std::string_view owner) {
+           return Has(kKinds, owner.substr(0, owner.find('/')));
+         });
+}
+
 class Judge {
  public:
   Judge(const std::vector<Stock>& stocks, const ClusterView& view, const WasteRequest& request)
@@ -78,6 +89,7 @@ class Judge {
     if (std::ranges::any_of(candidate.pods, [](const Holding* pod) { return pod->devices.size() > 1; })) {
       return Unchanged::kMultiGpu;
     }
+    if (IsDistributed(candidate)) return Unchanged::kDistributed;
     const Stock* stock = StockOf(candidate);
     if (stock == nullptr) return Unchanged::kNode;
     if (candidate.usage == nullptr) return Unchanged::kUnmeasured;

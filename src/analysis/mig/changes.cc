@@ -1,5 +1,7 @@
 #include "analysis/mig/changes.h"
 
+#include <algorithm>
+
 #include "sched/mig/seating.h"
 
 namespace gpuplan::mig {
@@ -29,6 +31,10 @@ Drain DrainOf(const Stock& stock, const StockNode& node, const Counts& held, con
   }
   drain.labels = stock.LabelsOf(layouts.empty() ? kWhole : layouts.front().front().size);
   drain.is_recut = offered != node.offered;
+  for (const GpuPod& holder : node.holders) {
+    const Metadata& meta = holder.pod->meta;
+    if (!meta.owner) drain.bare_pods.push_back(meta.ns + "/" + meta.name);
+  }
   return drain;
 }
 
@@ -47,6 +53,12 @@ Resize ResizeOf(const Stock& stock, const Candidate& candidate, SizeId from, Siz
           .peak_activity = candidate.usage->peak_activity};
 }
 
+// `drain` is that of the node it goes to.
+void AddResizedPod(const Pod* pod, std::optional<size_t> drain, Resize& resize) {
+  resize.pods.push_back(pod);
+  if (drain) resize.after_drain = std::min(*drain, resize.after_drain.value_or(*drain));
+}
+
 }  // namespace
 
 void AddChanges(const Stock& stock, const Candidates& candidates, const Posed& posed, const Seats& seats,
@@ -55,9 +67,12 @@ void AddChanges(const Stock& stock, const Candidates& candidates, const Posed& p
   const Seating seating(problem, seats);
   Counts wanted{};
   for (const Seat& seat : seats) ++wanted[seat.size];
+  std::vector<std::optional<size_t>> drain_of(stock.nodes.size());
   for (SiteId site = 0; site < stock.nodes.size(); ++site) {
     const Seating::Load& load = seating.At(site);
-    if (load.drains) changes.drains.push_back(DrainOf(stock, stock.nodes[site], load.counts, wanted));
+    if (!load.drains) continue;
+    drain_of[site] = changes.drains.size();
+    changes.drains.push_back(DrainOf(stock, stock.nodes[site], load.counts, wanted));
   }
   for (const Group& group : problem.groups) {
     const Candidate& candidate = *candidates.Of(posed.pods[group.tenants.front()]);
@@ -69,8 +84,8 @@ void AddChanges(const Stock& stock, const Candidates& candidates, const Posed& p
     }
     for (const TenantId tenant : group.tenants) {
       const Pod* pod = posed.pods[tenant];
-      if (resize) changes.resizes.back().pods.push_back(pod);
-      if (!resize && !seating.At(problem.tenants[tenant].home.site).drains) continue;
+      if (resize) AddResizedPod(pod, drain_of[seats[tenant].site], changes.resizes.back());
+      if (!resize && !drain_of[problem.tenants[tenant].home.site]) continue;
       changes.restarts.push_back({pod, candidate.First().workload,
                                   stock.nodes[seats[tenant].site].node->meta.name, stock.ResourceOf(size),
                                   resize, LosesWork(*pod, candidate)});

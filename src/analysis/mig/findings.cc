@@ -14,9 +14,18 @@ namespace {
 
 using NameSet = std::set<std::string>;
 
-// Empty unless the name is all-PROFILE.
-std::string_view ProfileOfConfig(std::string_view name) {
-  return ConsumePrefix(name, "all-") && Split(name, '.').size() == 2 ? name : "";
+// What NVIDIA's all-PROFILE and all-balanced put on each GPU. Empty for any other name.
+NameMap<int64_t> StandardSlices(std::string_view config, std::string_view model) {
+  NameMap<int64_t> slices;
+  if (config == "all-balanced") {
+    for (const MigProfile& profile : MigProfiles(model)) {
+      if (slices.empty()) slices[profile.name] = 2;
+      if (profile.name.starts_with("2g.") || profile.name.starts_with("3g.")) slices[profile.name] = 1;
+    }
+  } else if (ConsumePrefix(config, "all-") && Split(config, '.').size() == 2) {
+    if (const std::optional<int> count = InstancesPerGpu(model, config)) slices[std::string(config)] = *count;
+  }
+  return slices;
 }
 
 class Reviewer {
@@ -41,8 +50,7 @@ class Reviewer {
     for (const Node& node : objects_.nodes) {
       const Labels& labels = node.meta.labels;
       const std::string_view mig = labels[kMigConfigLabel];
-      const bool is_written =
-          mig.empty() || mig == "all-disabled" || plan_.standard_configs.contains(ProfileOfConfig(mig));
+      const bool is_written = mig.empty() || mig == "all-disabled" || plan_.standard_configs.contains(mig);
       if (cuts && !is_written) missing.emplace(mig);
       if (!slices_time) continue;
       const std::string_view plugin = labels[kPluginConfigLabel];
@@ -158,18 +166,17 @@ std::vector<Finding> PlanFindings(const ClusterPlan& plan, const std::vector<Sto
   return reviewer.Take();
 }
 
-// A name that means different counts on the cluster's models would need their PCI ids.
-NameMap<int64_t> StandardConfigs(const Objects& objects) {
-  NameMap<int64_t> counts;
+// A name that means different slices on the cluster's models would need their PCI ids.
+UniformConfigs StandardConfigs(const Objects& objects) {
+  UniformConfigs configs;
   for (const Node& node : objects.nodes) {
-    const std::string_view profile = ProfileOfConfig(node.meta.labels[kMigConfigLabel]);
-    if (profile.empty()) continue;
-    const int64_t count = InstancesPerGpu(ModelName(node.meta.labels[kProductLabel]), profile).value_or(0);
-    int64_t& known = counts.try_emplace(std::string(profile), count).first->second;
-    if (known != count) known = 0;
+    const std::string_view name = node.meta.labels[kMigConfigLabel];
+    const NameMap<int64_t> slices = StandardSlices(name, ModelName(node.meta.labels[kProductLabel]));
+    NameMap<int64_t>& known = configs.try_emplace(std::string(name), slices).first->second;
+    if (known != slices) known.clear();
   }
-  std::erase_if(counts, [](const auto& entry) { return entry.second == 0; });
-  return counts;
+  std::erase_if(configs, [](const auto& entry) { return entry.second.empty(); });
+  return configs;
 }
 
 }  // namespace gpuplan::mig

@@ -10,6 +10,6 @@ std::vector<Finding> PlanFindings(const ClusterPlan& plan, const std::vector<Sto
                                   const Candidates& candidates, const Trial& trial, const Objects& objects);
 
 // Of the configurations that nodes are labelled with, those that can be written out again from their names.
-NameMap<int64_t> StandardConfigs(const Objects& objects);
+UniformConfigs StandardConfigs(const Objects& objects);
 
 }  // namespace gpuplan::mig

@@ -30,6 +30,7 @@ enum class Unchanged {
   kKept,
   kReservesMemory,
   kMultiGpu,
+  kDistributed,
   kNeedsItsDevice,
   kPending,
   kNode,
@@ -37,7 +38,7 @@ enum class Unchanged {
   kNoGain,
 };
 constexpr auto NamesOf(Unchanged) {
-  return std::array{"unmeasured",       "unused",  "kept", "reserves-memory", "multi-gpu",
+  return std::array{"unmeasured",       "unused",  "kept", "reserves-memory", "multi-gpu", "distributed",
                     "needs-its-device", "pending", "node", "refused",         "no-gain"};
 }
 
@@ -87,9 +88,10 @@ struct Drain {
   int64_t gpus = 0;
   std::vector<CutGpu> cut;  // Under MIG, from GPU 0 on. The rest are whole.
   int64_t replicas = 1;
-  Resources offered;     // Afterwards.
-  Labels labels;         // Those that GPU Feature Discovery will then set.
-  bool is_recut = true;  // Otherwise it is drained only to make room.
+  Resources offered;                   // Afterwards.
+  Labels labels;                       // Those that GPU Feature Discovery will then set.
+  bool is_recut = true;                // Otherwise it is drained only to make room.
+  std::vector<std::string> bare_pods;  // As namespace/name. A drain refuses a pod without an owner.
 };
 
 struct Resize {
@@ -105,6 +107,8 @@ struct Resize {
   Labels selector;  // To add to its nodeSelector.
   double peak_memory_mib = 0;
   double peak_activity = 0;  // Of its present device.
+  // The first drain that gives it a device. Empty if it takes only devices that are offered now.
+  std::optional<size_t> after_drain;
 };
 
 // A GPU pod that is made again.
@@ -138,6 +142,9 @@ struct ModelResult {
   [[nodiscard]] int64_t Freed() const { return free_after - free_before; }
 };
 
+// By the name of a MIG configuration, the number of slices of each profile on every GPU.
+using UniformConfigs = NameMap<NameMap<int64_t>>;
+
 // Points into the cluster that it was made from.
 struct ClusterPlan {
   std::string cluster;
@@ -146,7 +153,7 @@ struct ClusterPlan {
   std::vector<UnchangedWorkload> unchanged;
   std::vector<SparedNode> spared;
   std::optional<Sharing> new_strategy;  // Set if the device plugin's has to change.
-  NameMap<int64_t> standard_configs;    // Slices per GPU, for each PROFILE that a node has as all-PROFILE.
+  UniformConfigs standard_configs;
   std::vector<Finding> findings;
   std::vector<Note> notes;
   bool judged = false;  // There was something to go by.

@@ -82,10 +82,11 @@ std::optional<Spared> Describe(std::span<const Gpu> gpus, const std::vector<cons
     if (const std::optional<Spared> why = WhyUnusable(gpu, stock)) return why;
     if (const std::optional<Spared> why = CountOffers(gpu, stock, node.offered)) return why;
   }
-  const bool is_incapable = node.node->meta.labels["nvidia.com/mig.capable"] == "false";
-  if (stock.product.empty() || (is_incapable && stock.sharing != Sharing::kTimeSlicing)) {
-    return Spared::kOtherStack;
-  }
+  if (stock.product.empty()) return Spared::kOtherStack;
+  // The node knows better than the catalogue whether it has MIG.
+  const std::string_view has_mig = node.node->meta.labels["nvidia.com/mig.capable"];
+  if (stock.sharing != Sharing::kTimeSlicing && has_mig == "false") return Spared::kOtherStack;
+  if (stock.sharing == Sharing::kTimeSlicing && has_mig == "true") return Spared::kOtherProfile;
   const bool is_clear = std::ranges::all_of(pods, [&](const Pod* pod) { return AddPod(*pod, stock, node); });
   return is_clear && AddsUp(gpus, stock, node) ? std::nullopt : std::optional(Spared::kUnclear);
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "commands/mig/views.h"
 #include "commands/outcome.h"
+#include "report/glyphs.h"
 #include "report/words.h"
 
 namespace gpuplan::mig {
@@ -57,7 +58,18 @@ Table ModelTable(const FleetPlan& plan) {
   return table;
 }
 
-Item DrainItem(const Drain& drain) { return {{drain.node->meta.name + ":", LayoutText(drain)}}; }
+// One that fails stops the rest, so that a node is never relabelled under its pods.
+Code Script(std::vector<std::string> commands) {
+  for (std::string& command : commands) command = Printable(command);
+  return {"sh", Join(commands, " &&\n") + "\n"};
+}
+
+std::string DrainText(const Drain& drain) {
+  std::string text = Say(drain.is_recut ? "mig.step-recut" : "mig.step-drain",
+                         {{"node", drain.node->meta.name}, {"layout", LayoutText(drain)}});
+  if (!drain.bare_pods.empty()) text += " " + Say("mig.bare-pods", {{"names", Join(drain.bare_pods, ", ")}});
+  return text;
+}
 
 Item ResizeItem(const Resize& resize, const std::string& patch, bool loses_work) {
   std::vector<std::string> selector;
@@ -72,37 +84,45 @@ Item ResizeItem(const Resize& resize, const std::string& patch, bool loses_work)
                                {"selector", Join(selector, ",")}};
   Item item{{fmt::format("{}/{}:", resize.ns, resize.workload), Say("mig.resize", arguments)}, {}, patch};
   if (patch.empty()) item.details.push_back(Say("mig.by-hand", arguments));
+  if (resize.workload.starts_with("StatefulSet/")) item.details.push_back(Say("mig.stateful"));
   if (loses_work) item.details.push_back(Say("mig.loses-work"));
   return item;
 }
 
-Section StepsSection(const Runbook& book) {
+// By the drain that they follow.
+std::map<std::optional<size_t>, ItemList> ResizeLists(const Runbook& book) {
   const Changes& changes = book.plan.changes;
-  Section section{Say("mig.steps", {{"cluster", book.plan.cluster}})};
-  int number = 0;
-  const auto step = [&](std::string_view id) {
-    section.blocks.emplace_back(Paragraph{Say("mig.step", {{"number", ++number}}), Say(id)});
-  };
-  if (!book.operator_patch.empty()) {
-    step("mig.step-configure");
-    section.blocks.emplace_back(Code{"sh", book.operator_patch});
-  }
-  if (!changes.drains.empty()) step("mig.step-drain");
-  for (size_t i = 0; i < changes.drains.size(); ++i) {
-    section.blocks.emplace_back(ItemList{.items = {DrainItem(changes.drains[i])}});
-    section.blocks.emplace_back(Code{"sh", Join(book.nodes[i].commands, "\n")});
-  }
-  if (changes.resizes.empty()) return section;
-  step("mig.step-resize");
   std::vector<bool> loses_work(changes.resizes.size());
   for (const Restart& restart : changes.restarts) {
     if (restart.resize && restart.loses_work) loses_work[*restart.resize] = true;
   }
-  ItemList list;
+  std::map<std::optional<size_t>, ItemList> lists;
   for (size_t i = 0; i < changes.resizes.size(); ++i) {
-    list.items.push_back(ResizeItem(changes.resizes[i], book.patches[i], loses_work[i]));
+    const Resize& resize = changes.resizes[i];
+    lists[resize.after_drain].items.push_back(ResizeItem(resize, book.patches[i], loses_work[i]));
   }
-  section.blocks.emplace_back(std::move(list));
+  return lists;
+}
+
+// A workload is changed as soon as it has somewhere to go, so that it does not wait for every node.
+Section StepsSection(const Runbook& book) {
+  Section section{Say("mig.steps", {{"cluster", book.plan.cluster}}),
+                  {Paragraph{.body = Say("mig.steps-order")}}};
+  int number = 0;
+  const auto step = [&](std::string text, Block block) {
+    section.blocks.emplace_back(Paragraph{Say("mig.step", {{"number", ++number}}), std::move(text)});
+    section.blocks.push_back(std::move(block));
+  };
+  const std::map<std::optional<size_t>, ItemList> resizes = ResizeLists(book);
+  const auto resize_after = [&](std::optional<size_t> drain) {
+    if (const ItemList* list = FindOrNull(resizes, drain)) step(Say("mig.step-resize"), *list);
+  };
+  if (!book.operator_patch.empty()) step(Say("mig.step-configure"), Script({book.operator_patch}));
+  resize_after(std::nullopt);
+  for (size_t i = 0; i < book.nodes.size(); ++i) {
+    step(DrainText(book.plan.changes.drains[i]), Script(book.nodes[i].commands));
+    resize_after(i);
+  }
   return section;
 }
 

@@ -46,7 +46,7 @@ Json::Object NodeRow(const Drain& drain, const Runbook::NodeSteps& steps) {
           {"commands", Json::ArrayOf(steps.commands)}};
 }
 
-Json::Object WorkloadRow(const Resize& resize, const std::string& patch) {
+Json::Object WorkloadRow(const Resize& resize, const std::string& patch, const std::vector<Drain>& drains) {
   return {{"namespace", resize.ns},
           {"workload", resize.workload},
           {"team", resize.team},
@@ -59,6 +59,7 @@ Json::Object WorkloadRow(const Resize& resize, const std::string& patch) {
           {"nodeSelector", MapJson(resize.selector)},
           {"peakMemoryMiB", resize.peak_memory_mib},
           {"peakActivity", resize.peak_activity},
+          {"afterNode", resize.after_drain ? Json(drains[*resize.after_drain].node->meta.name) : Json()},
           {"command", Json::OrNull(patch)}};
 }
 
@@ -104,7 +105,7 @@ struct Lists {
     for (const ModelResult& model : book.plan.models) add(models, ModelRow(model));
     for (size_t i = 0; i < changes.drains.size(); ++i) add(nodes, NodeRow(changes.drains[i], book.nodes[i]));
     for (size_t i = 0; i < changes.resizes.size(); ++i)
-      add(workloads, WorkloadRow(changes.resizes[i], book.patches[i]));
+      add(workloads, WorkloadRow(changes.resizes[i], book.patches[i], changes.drains));
     for (const Restart& restart : changes.restarts) add(pods, PodRow(restart));
     for (const UnchangedWorkload& each : book.plan.unchanged) add(unchanged, UnchangedRow(each));
     for (const SparedNode& node : book.plan.spared) add(spared, SparedRow(node));
@@ -148,7 +149,7 @@ std::string PlanOutline() {
              gpus: [{index: integer, slices: [{profile: string, start: integer}]}], labels: object,
              commands: [string]}],
     workloads: [{cluster namespace workload team model size fromResource resource: string, pods: integer,
-                 fromSize command: string?, nodeSelector: object, peakMemoryMiB peakActivity: number}],
+                 fromSize afterNode command: string?, nodeSelector: object, peakMemoryMiB peakActivity: number}],
     pods: [{cluster namespace pod workload fromNode node resource: string, resized losesWork: boolean}],
     unchanged: [{cluster namespace workload reason: string, pods: integer}],
     sparedNodes: [{cluster node model reason: string, pod: string?}],

@@ -19,8 +19,7 @@ class Configs {
  public:
   explicit Configs(const ClusterPlan& plan) {
     mig_["all-disabled"] = MigConfigOfAll({});
-    for (const auto& [profile, count] : plan.standard_configs)
-      mig_["all-" + profile] = MigConfigOfAll({{profile, count}});
+    for (const auto& [name, slices] : plan.standard_configs) mig_[name] = MigConfigOfAll(slices);
   }
 
   // Returns the label that asks for the node's new layout.

@@ -21,6 +21,7 @@ const KINDS = {
   simulate: "Simulation",
   quota: "Quota",
   explain: "Explanation",
+  plan_mig: "MigPlan",
   plan_alerts: "AlertPlan",
   doctor: "Doctor",
 };

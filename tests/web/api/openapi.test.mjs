@@ -9,7 +9,7 @@ const SwaggerParser = requirePackage("@apidevtools/swagger-parser");
 const Ajv = requirePackage("ajv/dist/2020.js");
 
 // These answer with no parameter. `explain` needs a job, and `trend` a request rate or a series.
-const PLAIN_COMMANDS = ["inventory", "waste", "forecast", "simulate", "quota", "plan/alerts", "doctor"];
+const PLAIN_COMMANDS = ["inventory", "waste", "forecast", "simulate", "quota", "plan/mig", "plan/alerts", "doctor"];
 const COMMANDS = [...PLAIN_COMMANDS, "explain", "trend"];
 const QUERIES = [
   ...PLAIN_COMMANDS,
