@@ -30,16 +30,18 @@ Status AddAwsKeys(Credential& credential, Duration timeout) {
   return Ok();
 }
 
-Result<std::string> ReadIfNamed(const std::string& path, Result<std::string> (*read)(const std::string&)) {
-  return path.empty() ? std::string() : read(path);
+Result<std::string> ReadIfNamed(const std::string& path) {
+  return path.empty() ? std::string() : ReadTextFile(path);
 }
 
 Result<Credential> StoreCredential(const PrometheusSettings& settings, Duration timeout) {
   Credential credential{
       .token = settings.token, .user = settings.user, .sigv4_region = settings.sigv4_region};
-  ASSIGN_OR_RETURN(credential.password, ReadIfNamed(settings.password_file, ReadSecretFile));
-  ASSIGN_OR_RETURN(credential.certificate_pem, ReadIfNamed(settings.client_certificate, ReadTextFile));
-  ASSIGN_OR_RETURN(credential.key_pem, ReadIfNamed(settings.client_key, ReadTextFile));
+  if (!settings.password_file.empty()) {
+    ASSIGN_OR_RETURN(credential.password, ReadSecretFile(settings.password_file));
+  }
+  ASSIGN_OR_RETURN(credential.certificate_pem, ReadIfNamed(settings.client_certificate));
+  ASSIGN_OR_RETURN(credential.key_pem, ReadIfNamed(settings.client_key));
   if (!settings.token_file.empty()) {
     ASSIGN_OR_RETURN(credential.token, ReadSecretFile(settings.token_file));
   }
@@ -100,7 +102,7 @@ Result<PrometheusAddress> AddressOfNamedStore(const PrometheusSettings& settings
                         .insecure = settings.insecure_skip_tls_verify,
                         .timeout = timeout,
                         .flag_prefix = "prometheus-"};
-  ASSIGN_OR_RETURN(connection.ca_pem, ReadIfNamed(settings.certificate_authority, ReadTextFile));
+  ASSIGN_OR_RETURN(connection.ca_pem, ReadIfNamed(settings.certificate_authority));
   auto endpoint = std::make_shared<Endpoint>(
       connection, [settings, timeout] { return StoreCredential(settings, timeout); });
   return PrometheusAddress{.endpoint = endpoint,
