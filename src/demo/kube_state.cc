@@ -84,7 +84,7 @@ class ObjectScraper {
     };
     request(ResourceOf(service), service.units);
     request("cpu", service.cores);
-    request("memory", kGiBPerPod * kGiB);
+    request("memory", service.memory_gib * kGiB);
     const std::string controller = ControllerName(service);
     AddWhileThere("kube_pod_owner", pod,
                   {{"owner_kind", OwnerKinds(service.behaviour).second.name}, {"owner_name", controller}});

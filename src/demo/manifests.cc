@@ -84,7 +84,7 @@ Json NodeObject(const SampleNode& node) {
 // The bulk of a real pod, which readers have to get through without keeping.
 Json ContainerOf(const Service& service) {
   Map amounts = {{"cpu", service.units > 0 ? std::to_string(service.cores) : "250m"},
-                 {"memory", service.units > 0 ? fmt::format("{}Gi", kGiBPerPod) : "512Mi"}};
+                 {"memory", service.units > 0 ? fmt::format("{}Gi", service.memory_gib) : "512Mi"}};
   if (service.units > 0) amounts.emplace_back(ResourceOf(service), std::to_string(service.units));
   List env;
   for (const char* name :

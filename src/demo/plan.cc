@@ -29,6 +29,9 @@ Service With(Service service, Behaviour behaviour, double memory) {
 
 Service OnSlices(Service service, const char* profile) {
   service.profile = profile;
+  // A node has several such pods for each GPU.
+  service.cores = 4;
+  service.memory_gib = 32;
   return service;
 }
 

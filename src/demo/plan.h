@@ -21,7 +21,6 @@ constexpr std::string_view kGroupLabel = "example.com/node-group";
 
 constexpr int kCoresPerGpu = 16;
 constexpr int kGiBPerGpu = 128;
-constexpr int kGiBPerPod = 64;
 
 struct NodeGroup {
   std::string name;
@@ -64,6 +63,7 @@ struct Service {
   int max_replicas = 0;  // Above 0 if it has an HPA.
   int unused_units = 0;  // Of each pod's.
   int cores = 8;
+  int memory_gib = 64;
   std::string contact;
   int quota = 0;  // Above 0 if its namespace has one.
   Server server;

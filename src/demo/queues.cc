@@ -59,8 +59,9 @@ Fields PendingStatus(const Service& service, Time since) {
 }
 
 Json WorkloadObject(const Service& service, Time created, Fields status) {
-  const Fields amounts = {
-      {"cpu", service.cores}, {"memory", fmt::format("{}Gi", kGiBPerPod)}, {kGpuResource, service.units}};
+  const Fields amounts = {{"cpu", service.cores},
+                          {"memory", fmt::format("{}Gi", service.memory_gib)},
+                          {kGpuResource, service.units}};
   const Fields pod = {
       {"containers", Items{Fields{{"name", "main"}, {"resources", Fields{{"limits", amounts}}}}}},
       {"tolerations", Items{Fields{{"key", kGpuResource}, {"operator", "Exists"}}}}};

@@ -251,14 +251,29 @@ def test_spare_slices_are_used_without_a_drain(plan, fleet):
 
 
 def test_slices_are_gathered_unless_pods_wait_for_them(plan, fleet):
-    node = fleet.node("a", 3, cut=[BALANCED] * 3)
+    node = fleet.node("a", 4, cut=[BALANCED] * 4)
     fleet.workload("six", [node] * 6, 0.9, profile="1g.5gb")
     fleet.more.append(f.hpa("six", 8))
     result = plan()
-    assert outcome(result) == (2, ["a"]) and result["nodes"][0]["layout"] == "[7 × 1g.5gb], 2 whole"
+    assert outcome(result) == (3, ["a"]) and result["nodes"][0]["layout"] == "[7 × 1g.5gb], 3 whole"
     assert "may add 2 pods, and the plan leaves 1 of 1g.5gb" in result["findings"][0]["message"]
     fleet.more.append(f.pod("waits", resource="nvidia.com/mig-3g.20gb"))
     assert (outcome(plan()), spared(plan())) == ((0, []), {"a": "awaited"})
+
+
+def test_an_autoscaler_that_loses_no_room_is_not_blamed_on_the_plan(plan, fleet):
+    fleet.workload("full", [fleet.node("a", 1, cut=[["1g.5gb"] * 7])] * 7, 0.9, profile="1g.5gb")
+    fleet.workload("medium", [fleet.node("b")] * 2, *NEEDS["3g"])
+    fleet.more += [f.hpa("full", 9), f.hpa("medium", 3)]
+    assert [finding["subject"] for finding in plan()["findings"]] == ["default/ml/Deployment/medium"]
+
+
+def test_pods_that_overfill_their_node_are_not_evicted(plan, fleet):
+    node = fleet.node("a", 2, cut=[BALANCED] * 2, cores=4)
+    fleet.workload("greedy", [node] * 2, 0.9, profile="1g.5gb", cores=3)
+    result = plan()
+    assert (outcome(result), spared(result)) == ((0, []), {"a": "cannot-return"})
+    assert unchanged(result) == {"greedy": "needs-its-device"}
 
 
 def test_the_single_strategy_cuts_a_whole_node_alike(plan, fleet):
@@ -282,7 +297,7 @@ def test_a_strategy_in_use_is_kept(plan, fleet):
     fleet.workload("small", [fleet.node("b", 1, strategy="single")])
     result = plan("--mig-strategy", "mixed")
     assert outcome(result) == (1, []) and result["workloads"][0]["resource"] == f.GPU
-    assert "strategy single" in result["warnings"][0]
+    assert any("strategy single" in warning for warning in result["warnings"])
 
 
 def test_time_slicing_gives_each_pod_a_share_that_holds_its_peak(plan, fleet):

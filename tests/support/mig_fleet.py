@@ -104,7 +104,7 @@ class Fleet:
     def series(self):
         free = {node.name: node.devices() for node in self.nodes}
         for workload in self.workloads:
-            times = range(NOW - workload.days * DAY - HOUR // 2, NOW, HOUR)
+            times = [*range(NOW - workload.days * DAY - HOUR // 2, NOW, HOUR), NOW]
             for pod, node in workload.pods() * workload.units:
                 device = next(each for each in free[node.name] if each[2] == workload.profile)
                 free[node.name].remove(device)

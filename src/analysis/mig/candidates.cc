@@ -132,8 +132,9 @@ const Candidate* Candidates::Of(const Pod* pod) const {
 
 void Candidates::Refuse(const Pod* pod) {
   Candidate& candidate = all_[by_pod_.at(pod)];
+  if (candidate.smallest) candidate.why = Unchanged::kRefused;
   candidate.smallest.reset();
-  candidate.why = Unchanged::kRefused;
+  candidate.is_refused = true;
 }
 
 bool LosesWork(const Pod& pod, const Candidate& candidate) {

@@ -16,6 +16,7 @@ struct Candidate {
   Unchanged why = Unchanged::kNoGain;
   bool is_shown = true;  // It passes the filter, and is the viewer's to see.
   bool is_kept = false;
+  bool is_refused = false;  // By the trial.
 
   [[nodiscard]] const Holding& First() const { return *pods.front(); }
 };

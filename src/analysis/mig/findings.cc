@@ -75,17 +75,21 @@ class Reviewer {
     Report("mig-quota-to-update", Severity::kWatch, limited);
   }
 
-  // Of the workloads that will hold parts of this model's GPUs.
+  // Of the workloads that get parts of this model's GPUs, or keep theirs with fewer to spare.
   void CheckRoomToScale(const Stock& stock, const Candidates& candidates, const Trial& trial) {
     std::map<const Candidate*, SizeId> sizes;
+    const Counts spare = SpareIn(stock, trial);
+    const Counts spare_now = stock.Unheld();
     for (const StockNode& node : stock.nodes) {
-      for (const GpuPod& holder : node.holders) sizes[candidates.Of(holder.pod)] = holder.size;
+      for (const GpuPod& holder : node.holders) {
+        const bool loses_room = spare[holder.size] < spare_now[holder.size];
+        sizes[candidates.Of(holder.pod)] = loses_room ? holder.size : kWhole;
+      }
     }
     for (const Resize& resize : plan_.changes.resizes) {
       SizeId* size = FindOrNull(sizes, candidates.Of(resize.pods.front()));
       if (size != nullptr) *size = stock.geometry.Find(resize.size).value_or(kWhole);
     }
-    const Counts spare = SpareIn(stock, trial);
     for (const Candidate& candidate : candidates.All()) {
       const SizeId* size = FindOrNull(sizes, &candidate);
       if (size == nullptr || *size == kWhole || !candidate.is_shown) continue;

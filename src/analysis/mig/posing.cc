@@ -115,7 +115,7 @@ class Poser {
     const Candidate* candidate = candidates_.Of(holder.pod);
     if (candidate == nullptr || candidate->is_kept) return Spared::kKept;
     if (!candidate->smallest && LosesWork(*holder.pod, *candidate)) return Spared::kLosesWork;
-    if (candidate->why == Unchanged::kRefused || (!could_return && !candidate->smallest)) {
+    if (candidate->is_refused || (!could_return && !candidate->smallest)) {
       return Spared::kCannotReturn;
     }
     return std::nullopt;

@@ -101,6 +101,15 @@ Stock& StockFor(const Gpu& gpu, const Node& node, Sharing sharing, std::vector<S
 
 }  // namespace
 
+Counts Stock::Unheld() const {
+  Counts unheld{};
+  for (const StockNode& node : nodes) {
+    std::ranges::transform(unheld, node.offered, unheld.begin(), std::plus());
+    for (const GpuPod& holder : node.holders) unheld[holder.size] -= holder.units;
+  }
+  return unheld;
+}
+
 std::string Stock::ResourceOf(SizeId size) const {
   if (size == kWhole || sharing == Sharing::kSingle) return std::string(kGpuResource);
   return sharing == Sharing::kMixed ? fmt::format("{}{}", kMigResourcePrefix, SizeName(size))

@@ -34,6 +34,7 @@ struct Stock {
   [[nodiscard]] std::string SizeName(SizeId size) const {
     return size == kWhole ? "" : geometry.Sizes()[size].name;
   }
+  [[nodiscard]] Counts Unheld() const;
   // What a pod requests to get a device of this size, and the labels of the nodes that give it one.
   [[nodiscard]] std::string ResourceOf(SizeId size) const;
   [[nodiscard]] Labels LabelsOf(SizeId size) const;

@@ -17,8 +17,10 @@ inline bool IsAtMost(double amount, double limit) { return amount <= limit + 1e-
 
 // As AmountText, but 7.5 devices stay 7.5.
 inline std::string FigureText(std::string_view resource, double amount) {
-  const bool is_whole = std::abs(amount - std::round(amount)) < 0.005 || resource.find('/') == std::string_view::npos;
-  return is_whole ? AmountText(resource, std::llround(amount)) : fmt::format("{}", std::round(amount * 100) / 100);
+  const bool is_whole =
+      std::abs(amount - std::round(amount)) < 0.005 || resource.find('/') == std::string_view::npos;
+  return is_whole ? AmountText(resource, std::llround(amount))
+                  : fmt::format("{}", std::round(amount * 100) / 100);
 }
 
 // By numbered resource.
