@@ -12,6 +12,7 @@ from support import planted
 from support.mig_fleet import PRODUCT, Fleet, product
 from support.past import NOW
 from support.results import rules
+from support.served import Served
 
 A100_MONTH, T4_MONTH = 1022, 292
 # Activity and MiB that need each profile of an A100 with 40 GB.
@@ -377,6 +378,24 @@ def test_names_stay_text_in_the_yaml_and_the_commands(gpuplan, plan, fleet):
     assert shlex.split(result["nodes"][0]["commands"][0])[2] == f"node/{name}"
     patch = shlex.split(result["workloads"][0]["command"])
     assert patch[2] == f"deployment/{name}" and json.loads(patch[-1])[0]["op"] == "move"
+
+
+def test_a_limited_viewer_gets_no_plan_that_touches_or_names_others(gpuplan, fleet):
+    a, b = fleet.node("a", 3), fleet.node("b", 3)
+    fleet.workload("small", [a, a, b])
+    fleet.more.append(f.pod("walrus", "a", ns="walrus", owner="ReplicaSet/walrus"))
+    tokens = gpuplan.write("tokens", "limited ml\n")
+    with Served(gpuplan, *fleet.flags(gpuplan), "--listen-token-file", tokens) as server:
+        result = server.with_token("limited").api("plan mig")
+    assert (outcome(result), spared(result)) == ((2, ["b"]), {"a": "kept"})
+    assert "walrus" not in json.dumps(result)
+
+
+def test_a_slice_may_shrink_to_one_with_the_same_compute(plan, fleet):
+    node = fleet.node("a", 2, cut=[["1g.10gb"] * 4] * 2)
+    fleet.workload("roomy", [node] * 6, 0.7, profile="1g.10gb")
+    result = plan()
+    assert (outcome(result), sizes(result)) == ((1, ["a"]), {"roomy": "1g.5gb"})
 
 
 def test_a_capture_gives_the_same_plan(gpuplan, fleet):

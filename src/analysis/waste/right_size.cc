@@ -53,8 +53,13 @@ class Sizer {
   [[nodiscard]] Sizing ForSharing() const {
     if (!memory_mib_ || *memory_mib_ <= 0 || gpus_ <= 0) return {.why_not = Unsized::kUnmeasured};
     constexpr double kLeastNeed = 0.01;
+    // A slice is priced by its compute, but one with less memory also leaves room for others.
+    const std::vector<MigProfile> profiles = MigProfiles(held_.gpu->model);
+    const auto present = held_.AsSlice() != nullptr
+                             ? std::ranges::find(profiles, held_.AsSlice()->profile, &MigProfile::name)
+                             : profiles.end();
     std::vector<Fit> fits;
-    AddProfile(fits);
+    AddProfile(present != profiles.end() ? present->gpu_share : 1, fits);
     const double need = std::max({usage_.peak_memory_mib / *memory_mib_, usage_.peak_activity, kLeastNeed});
     return {.profile = fits.empty() ? "" : fits.front().profile,
             .sharers = static_cast<int64_t>(1 / (need * (1 + kSizingHeadroom)) + kTolerance)};
@@ -80,7 +85,7 @@ class Sizer {
               .profile = held_.AsSlice() != nullptr ? held_.AsSlice()->profile : ""};
       if (Try(fit, count * *memory_mib_, count, gpus_ * count / static_cast<double>(devices_), fits)) break;
     }
-    AddProfile(fits);
+    AddProfile(std::min(gpus_ / Pods(), 1.0), fits);
     AddModel(models, fits);
     std::ranges::stable_sort(fits, std::greater(),
                              [](const Fit& fit) { return std::pair(fit.saving_per_month, -fit.gpus); });
@@ -105,11 +110,11 @@ class Sizer {
     return true;
   }
 
-  void AddProfile(std::vector<Fit>& fits) const {
-    const double per_pod = gpus_ / Pods();
-    const double device_share = per_pod / static_cast<double>(devices_);
+  // The smallest that fits, if it takes less than this share of a GPU.
+  void AddProfile(double present_share, std::vector<Fit>& fits) const {
+    const double device_share = gpus_ / Pods() / static_cast<double>(devices_);
     for (const MigProfile& profile : MigProfiles(held_.gpu->model)) {
-      if (profile.gpu_share >= std::min(per_pod, 1.0) - kTolerance) return;
+      if (profile.gpu_share >= present_share - kTolerance) return;
       const Fit fit{.kind = Fit::Kind::kMigProfile, .model = held_.gpu->model, .profile = profile.name};
       if (Try(fit, profile.memory_mib, profile.compute_share / device_share, profile.gpu_share * Pods(),
               fits)) {
