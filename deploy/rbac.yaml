@@ -46,6 +46,10 @@ rules:
     resources: [configmaps]
     resourceNames: [kueue-manager-config]
     verbs: [get]
+  # For assess and diff.
+  - apiGroups: [nvidia.com]
+    resources: [clusterpolicies]
+    verbs: [list]
   # To reach a discovered Prometheus from outside the cluster. Not needed with --prometheus URL.
   # Narrow it with resourceNames: ["SERVICE:PORT"].
   - apiGroups: [""]

@@ -104,6 +104,7 @@ Result<CaptureFile> MakeCapture(const Values& values, const SourceOptions& optio
                                .statements = true,
                                .serving = true,
                                .alert_rules = true,
+                               .setup = true,
                                .past = EverySignalOver(window),
                                .window = [&](Time clock) { return Interval{clock - window, clock}; }}));
   AddHistory(inputs, options, settings, window);

@@ -5,7 +5,8 @@ namespace gpuplan {
 const std::vector<Command>& Commands() {
   static const std::vector<Command> kCommands = {InventoryCommand(), WasteCommand(),      ForecastCommand(),
                                                  TrendCommand(),     QuotaCommand(),      ExplainCommand(),
-                                                 SimulateCommand(),  PlanAlertsCommand(), DoctorCommand()};
+                                                 SimulateCommand(),  PlanAlertsCommand(), AssessCommand(),
+                                                 DiffCommand(),      DoctorCommand()};
   return kCommands;
 }
 

@@ -92,6 +92,8 @@ Command QuotaCommand();
 Command ExplainCommand();
 Command SimulateCommand();
 Command PlanAlertsCommand();
+Command AssessCommand();
+Command DiffCommand();
 Command DoctorCommand();
 
 }  // namespace gpuplan

@@ -23,6 +23,8 @@ bool Concerns(const Note& note, const Needs& needs) {
       return needs.scheduling;
     case Note::Topic::kServing:
       return needs.serving;
+    case Note::Topic::kSetup:
+      return needs.setup;
     case Note::Topic::kStatements:
       return needs.statements;
     case Note::Topic::kTelemetry:

@@ -12,8 +12,10 @@
 #include "formats/objects/fields.h"
 #include "formats/skipped.h"
 #include "formats/smi/smi.h"
+#include "formats/snapshot/reader.h"
 #include "formats/text/sniff.h"
 #include "formats/text/text_source.h"
+#include "model/snapshot_objects.h"
 
 namespace gpuplan {
 namespace {
@@ -88,6 +90,17 @@ class DumpReader {
     recognised_ = true;
   }
 
+  Status TakeSnapshot(JsonView document) {
+    ASSIGN_OR_RETURN(aicr::Snapshot snapshot, aicr::DecodeSnapshot(document, name_, notes_));
+    const Notes::About counting(notes_, Note::Topic::kTelemetry);
+    Append(dump_.objects.nodes, aicr::NodesToCount(snapshot, notes_));
+    dump_.objects.MarkListed("Node");
+    dump_.objects.newest = std::max(dump_.objects.newest, snapshot.taken);
+    dump_.snapshots.push_back(std::make_shared<const aicr::Snapshot>(std::move(snapshot)));
+    recognised_ = true;
+    return Ok();
+  }
+
   void TakeSeries(RawSeries series) {
     recognised_ = saw_metrics_ = true;
     if (series.name.empty()) ++unnamed_series_;
@@ -159,6 +172,7 @@ class DumpReader {
 
   Status TakeDocument(JsonView document) {
     const std::string kind = document["kind"].Text();
+    if (aicr::HoldsSnapshot(document)) return TakeSnapshot(document);
     if (kind == "Status") {
       return BadInput(
           fmt::format("this is an error from the API server: {}", Excerpt(document["message"].Text(), 200)),

@@ -15,6 +15,7 @@ namespace gpuplan {
 struct Dump {
   Objects objects;
   std::optional<Capture> capture;
+  std::vector<std::shared_ptr<const aicr::Snapshot>> snapshots;
   std::vector<RawSeries> series;  // Only of the metrics that a signal is made from.
 };
 

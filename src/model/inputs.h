@@ -12,6 +12,10 @@
 
 namespace gpuplan {
 
+namespace aicr {
+struct Snapshot;
+}
+
 // A right that the API server was asked to honour.
 struct Right {
   std::string group;
@@ -32,6 +36,7 @@ struct Access {
 struct ClusterInputs {
   std::string name;
   Objects objects;
+  std::vector<std::shared_ptr<const aicr::Snapshot>> snapshots;
   Readings latest;
   std::vector<Stretch> past;
   std::vector<FactStretch> facts;

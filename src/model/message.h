@@ -80,6 +80,7 @@ struct Note {
     kLabelSchemes,
     kScheduling,
     kServing,
+    kSetup,
     kStatements,
     kTelemetry
   };

@@ -13,6 +13,7 @@
 #include "model/metadata.h"
 #include "model/pod_spec.h"
 #include "model/scheduling.h"
+#include "model/setup.h"
 
 // The parts of Kubernetes objects that the analyses read.
 namespace gpuplan {
@@ -193,6 +194,7 @@ struct Objects {
   std::vector<ShortJob> short_jobs;
   std::vector<Event> events;
   std::vector<KnownAlert> alert_rules;
+  std::vector<SetupReading> setup;
 
   // The kinds that were listed. An empty list says "none"; no list says nothing.
   std::vector<std::string> listed;
@@ -246,6 +248,7 @@ void ForEachListMember(auto visit) {
   visit("shortJobs", &Objects::short_jobs);
   visit("events", &Objects::events);
   visit("alertRules", &Objects::alert_rules);
+  visit("setup", &Objects::setup);
 }
 
 // Calls `visit(statement)` for each that any object has.

@@ -3,6 +3,7 @@
 #include "demo/engines.h"
 #include "demo/kube_state.h"
 #include "demo/manifests.h"
+#include "demo/snapshot.h"
 #include "demo/telemetry.h"
 #include "formats/dump.h"
 #include "formats/metrics/engines.h"
@@ -46,6 +47,8 @@ Result<std::vector<ClusterSource>> OpenDemo() {
     for (const char* kind : {"HorizontalPodAutoscaler", "ResourceQuota", "ClusterQueue"}) {
       source.inputs.objects.MarkListed(kind);
     }
+    source.inputs.snapshots.push_back(std::make_shared<const aicr::Snapshot>(
+        demo::SampleSnapshot(source.inputs.name, source.inputs.objects)));
     source.newest = demo::kNow;
     source.is_demo = true;
     source.stores.push_back(std::move(store));

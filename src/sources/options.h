@@ -50,6 +50,7 @@ struct Needs {
   bool statements = false;  // With that, Events, and the controllers that could not make their pods.
   bool serving = false;     // With that, ScaledObjects, and how controllers roll their pods.
   bool alert_rules = false;
+  bool setup = false;  // Versions, the images of known software, and the ClusterPolicy.
 
   bool telemetry = true;
   // Set if the question is about one namespace, which is all that the account need be allowed. Empty text is
@@ -60,7 +61,9 @@ struct Needs {
   std::function<Interval(Time clock)> window;
   std::vector<std::string> clusters;  // Those that its own flags name, which must exist.
 
-  [[nodiscard]] Detail ObjectDetail() const { return scheduling ? Detail::kScheduling : Detail::kHoldings; }
+  [[nodiscard]] Detail ObjectDetail() const {
+    return scheduling || setup ? Detail::kScheduling : Detail::kHoldings;
+  }
 };
 
 }  // namespace gpuplan

@@ -23,6 +23,7 @@ Needs Everything() {
           .statements = true,
           .serving = true,
           .alert_rules = true,
+          .setup = true,
           .window = [](Time clock) { return Interval{clock - std::chrono::days(62), clock}; }};
 }
 
@@ -30,6 +31,7 @@ std::string KeyOfNeeds(const Needs& needs) {
   std::string key = fmt::format("{}{}{}{}{}{}{}{}{} {}", needs.home.has_value(), needs.telemetry,
                                 needs.scheduling, needs.serving, needs.statements, needs.autoscalers,
                                 needs.demand, needs.survey, needs.label_schemes, Join(needs.clusters, "\n"));
+  if (needs.setup) key += " setup";
   for (const PastNeed& need : needs.past) {
     key += fmt::format(" {}:{}:{}:{}:{}", NameOf(need.signal), need.window.count(), need.steps,
                        need.only_if != nullptr, need.samples);

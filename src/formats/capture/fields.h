@@ -197,6 +197,14 @@ void Fields(auto& v, ResourceClaim& x) {
   v.Name("pods", x.pods);
 }
 
+void Fields(auto& v, SetupReading& x) {
+  v("metadata", x.meta);
+  v("section", x.section);
+  v.Name("node", x.node);
+  v("key", x.key);
+  v("value", x.value);
+}
+
 void Fields(auto& v, PodName& x) {
   v.Name("namespace", x.ns);
   v.Name("name", x.name);

@@ -13,6 +13,7 @@
 #include "formats/objects/scheduling.h"
 #include "formats/objects/sharing.h"
 #include "formats/objects/statements.h"
+#include "formats/snapshot/setup.h"
 
 namespace gpuplan {
 namespace {
@@ -174,6 +175,7 @@ Status DecodeObject(std::string_view kind, JsonView object, Detail detail, Objec
   if (const Status decoded = DecodeKind(kind, object, detail, objects); !decoded) {
     return InContext(fmt::format("{} \"{}\"", kind, Excerpt(object["metadata"]["name"].Text())), decoded);
   }
+  if (detail == Detail::kScheduling) DecodeSetup(kind, object, objects);
   objects.MarkListed(kind);
   objects.newest = std::max(objects.newest, NewestTimestamp(object));
   return Ok();

@@ -17,6 +17,7 @@ void AddDumps(ClusterFiles& files, const SourceOptions& options, ClusterSource& 
   source.newest = std::max(source.newest, files.objects.newest);
   if (files.objects.Listed("Pod")) source.notes.Assume("note.pods-from-files");
   source.inputs.objects.Merge(std::move(files.objects));
+  Append(source.inputs.snapshots, std::move(files.snapshots));
   if (files.series.empty()) return;
   auto recording = std::make_unique<Recording>(std::move(files.series), options.at.has_value());
   source.newest = std::max(source.newest, recording->LatestEnd());

@@ -58,6 +58,7 @@ tl::expected<void, DumpError> AddFile(const std::string& path, const std::vector
   tl::expected<Dump, DumpError> dump = ReadDump(*file, {name, MachineOf(path, siblings)}, detail, notes);
   if (!dump) return tl::unexpected(DumpError{dump.error().error.In(name), dump.error().foreign});
   if (dump->capture) files.captures.push_back(*std::move(dump->capture));
+  Append(files.snapshots, std::move(dump->snapshots));
   files.has_own |= !dump->capture;
   files.objects.Merge(std::move(dump->objects));
   if (!dump->series.empty()) files.series.push_back(std::move(dump->series));

@@ -13,6 +13,7 @@ struct ClusterFiles {
   Objects objects;
   std::vector<std::vector<RawSeries>> series;
   std::vector<Capture> captures;
+  std::vector<std::shared_ptr<const aicr::Snapshot>> snapshots;
   bool has_own = false;  // Something besides captures, which name their own clusters.
 };
 Result<ClusterFiles> ReadClusterFiles(const std::vector<std::string>& paths, Detail detail, Notes& notes);

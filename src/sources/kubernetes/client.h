@@ -48,6 +48,9 @@ class KubeClient {
   // How the server serves a kind of an API group. Empty if it does not.
   Result<std::optional<Resource>> Discover(std::string_view group, std::string_view kind);
 
+  // A document that does not change, such as /version.
+  Result<JsonDocument> Get(const std::string& path);
+
   // Empty if there is none.
   Result<std::optional<JsonDocument>> GetConfigMap(const std::string& ns, const std::string& name);
 
@@ -59,7 +62,6 @@ class KubeClient {
   [[nodiscard]] const std::shared_ptr<Endpoint>& Server() const { return endpoint_; }
 
  private:
-  Result<JsonDocument> Get(const std::string& path);
   void NoteRight(const Resource& resource, const HttpReply& reply);
 
   std::shared_ptr<Endpoint> endpoint_;

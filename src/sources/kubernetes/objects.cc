@@ -7,6 +7,7 @@
 #include "fleet/owners.h"
 #include "formats/objects/decode.h"
 #include "formats/skipped.h"
+#include "formats/snapshot/setup.h"
 
 namespace gpuplan {
 namespace {
@@ -81,6 +82,8 @@ class Lister {
     if (needs.serving) AddDiscovered({"keda.sh", "ScaledObject"}, false);
     const Notes::About statements(*notes_, Note::Topic::kStatements);
     if (needs.statements) AddStatements();
+    const Notes::About setup(*notes_, Note::Topic::kSetup);
+    if (needs.setup) AddSetup();
     NoteWhatWasForbidden();
     live_.objects.Normalize();
     return std::move(live_);
@@ -230,6 +233,13 @@ class Lister {
       AddOptional(claims);
       if (!live_.objects.volume_claims.empty()) AddOptional({"PersistentVolume", "persistentvolumes"});
     }
+  }
+
+  // Without the server's version, the kubelets' stand in.
+  void AddSetup() {
+    AddDiscovered({"nvidia.com", "ClusterPolicy"}, false);
+    if (server_failed_ || discovery_failed_) return;
+    if (const auto version = client_.Get("/version")) DecodeServerVersion(version->Root(), live_.objects);
   }
 
   void AddStatements() {

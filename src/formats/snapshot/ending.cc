@@ -1,0 +1,51 @@
+#include "formats/snapshot/ending.h"
+
+#include <array>
+
+#include "base/text.h"
+
+namespace gpuplan::aicr {
+namespace {
+
+// A section of fewer readings may have been shortened on purpose.
+constexpr size_t kLongSection = 20;
+
+struct Ending {
+  std::string_view section;
+  std::string_view reaches;  // Its last key does not sort before this.
+};
+
+constexpr auto kEndings = std::to_array<Ending>({{"OS.sysctl", "/proc/sys/vm/w"},
+                                                 {"OS.kmod", "v"},
+                                                 {"OS.release", "VERSION_ID"},
+                                                 {"SystemD.", "W"},
+                                                 {"GPU.smi", "gpu.vbios-version"},
+                                                 {"GPU.hardware", "gpu-present"},
+                                                 {"K8s.node", "source-node"},
+                                                 {"K8s.policy", "v"},
+                                                 {"NodeTopology.label", "kubernetes.io/os"}});
+
+}  // namespace
+
+Failure CutShort(std::string_view sign) {
+  return BadInput(fmt::format("the snapshot is cut short: {}", sign), "Copy it again, or take a new one.");
+}
+
+Status CheckEnding(const Snapshot& snapshot, std::string_view last_section, bool ends_in_mid_line) {
+  const Entries* entries = snapshot.Section(last_section);
+  if (entries == nullptr) return Ok();
+  const auto* ending = std::ranges::find_if(
+      kEndings, [&](const Ending& each) { return last_section.starts_with(each.section); });
+  const bool has_ending = ending != kEndings.end();
+  const bool is_reached = has_ending && !entries->empty() && entries->rbegin()->first >= ending->reaches;
+  const bool lacks_labels =
+      last_section == kLabelSection &&
+      ParseInteger(snapshot.Text("NodeTopology.summary.label-count")) > std::ssize(*entries);
+  size_t readings = 0;
+  for (const auto& [name, section] : snapshot.sections) readings += section.size();
+  const bool is_cut = ends_in_mid_line ? (!is_reached || lacks_labels) && readings >= kLongSection
+                                       : has_ending && !is_reached && entries->size() >= kLongSection;
+  return is_cut ? Status(CutShort(fmt::format("it ends inside {}", Excerpt(last_section)))) : Ok();
+}
+
+}  // namespace gpuplan::aicr
