@@ -80,8 +80,9 @@ Document DoctorDocument(const Diagnosis& diagnosis, const View& view) {
 }
 
 Result<Answer> RunDoctor(const Request& request) {
-  ASSIGN_OR_RETURN(const auto fleet,
-                   request.load({.demand = true, .survey = true, .scheduling = true, .statements = true}));
+  ASSIGN_OR_RETURN(
+      const auto fleet,
+      request.load({.demand = true, .survey = true, .scheduling = true, .statements = true, .setup = true}));
   const auto diagnosis = std::make_shared<const Diagnosis>(
       Diagnose(fleet->clusters, fleet->unread, request.settings, fleet->clock));
   Answer answer{.fleet = fleet,

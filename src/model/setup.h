@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,8 +23,10 @@ struct StackComponent {
   std::string_view role;  // gpu, dra, health, scheduler, slurm, cni, rdma, sriov, ofed or platform.
 };
 
-std::span<const StackComponent> StackComponents();
 // Null for any other image.
 const StackComponent* FindStackComponent(std::string_view image);
+
+// By the last part of its path in a ClusterPolicy. None of these can hold a credential.
+bool IsMainPolicySetting(std::string_view key);
 
 }  // namespace gpuplan

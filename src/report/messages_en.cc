@@ -1537,6 +1537,7 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"area.system", "OS and Kernel"},
     {"area.services", "systemd Units"},
     {"area.other", "Other"},
+    {"snapshot.labels-lacking", "{input} lacks {count} of the labels that its summary counts, so it was cut or edited. Counts of nodes and GPUs may be too low."},
 });
 // clang-format on
 

@@ -1537,6 +1537,7 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"area.system", "OS와 커널"},
     {"area.services", "systemd 유닛"},
     {"area.other", "기타"},
+    {"snapshot.labels-lacking", "{input}에는 요약에 집계된 레이블 중 {count}개가 없으므로 잘렸거나 편집되었습니다. 노드 수와 GPU 수가 실제보다 적을 수 있습니다."},
 });
 // clang-format on
 

@@ -1537,6 +1537,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"area.system", "操作系统与内核"},
     {"area.services", "systemd 单元"},
     {"area.other", "其他"},
+    {"snapshot.labels-lacking", "{input} 比其摘要中的标签数少 {count} 个，说明它被截断或编辑过。节点数和 GPU 数可能偏低。"},
 });
 // clang-format on
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/capture/capture_file.h"
 #include "formats/snapshot/reader.h"
+#include "formats/text/encodings.h"
 #include "formats/text/text_source.h"
 #include "sources/files/file.h"
 #include "sources/kubernetes/client.h"
@@ -11,18 +12,31 @@
 namespace gpuplan {
 namespace {
 
-Result<SavedState> ReadSavedState(ByteSource& bytes, const std::string& name, Notes& notes) {
+// Each label lists its nodes by name, so 5,000 nodes can take 50 MB.
+constexpr size_t kLargestSnapshot = 256 * limits::kMiB;
+
+bool BeginsLikeCapture(std::string_view text) {
   constexpr size_t kCaptureHeader = 64;
-  ASSIGN_OR_RETURN(TextSource source, TextSource::Open(bytes));
+  return Contains(text.substr(0, kCaptureHeader), "\"gpuplan-capture\"");
+}
+
+Result<SavedState> SavedCapture(ByteSource& text) {
+  ASSIGN_OR_RETURN(Capture capture, ReadCapture(text));
+  if (capture.clusters.empty()) return BadInput("the capture holds no cluster", "Make a new one.");
+  return SavedState{.capture = std::move(capture)};
+}
+
+Result<SavedState> SavedSnapshots(std::string text, const std::string& name, Notes& notes) {
   SavedState state;
-  if (Contains(source.Head().substr(0, kCaptureHeader), "\"gpuplan-capture\"")) {
-    ASSIGN_OR_RETURN(state.capture, ReadCapture(source));
-    if (state.capture->clusters.empty()) return BadInput("the capture holds no cluster", "Make a new one.");
-    return state;
-  }
-  ASSIGN_OR_RETURN(std::string text, ReadAllText(source));
   ASSIGN_OR_RETURN(state.snapshots, aicr::ReadSnapshots(std::move(text), name, notes));
   return state;
+}
+
+Result<SavedState> ReadSavedState(ByteSource& bytes, const std::string& name, Notes& notes) {
+  ASSIGN_OR_RETURN(TextSource source, TextSource::Open(bytes));
+  if (BeginsLikeCapture(source.Head())) return SavedCapture(source);
+  ASSIGN_OR_RETURN(std::string text, ReadAllText(source, kLargestSnapshot));
+  return SavedSnapshots(std::move(text), name, notes);
 }
 
 Result<SavedState> FetchSavedState(const std::string& location, const SourceOptions& options, Notes& notes) {
@@ -67,9 +81,16 @@ Result<SavedState> OpenSavedState(const std::string& location, const SourceOptio
   return state;
 }
 
-Result<SavedState> ParseSavedState(std::string_view content, const std::string& name, Notes& notes) {
-  StringSource bytes(content);
-  return InContext(name, ReadSavedState(bytes, name, notes));
+Result<SavedState> ParseSavedState(std::string_view content, const std::string& name, size_t& bytes_left,
+                                   Notes& notes) {
+  const bool is_packed = content.starts_with("H4sI") || content.starts_with("KLUv/");  // Their magic numbers.
+  const std::optional<std::string> packed = is_packed ? DecodeBase64(content) : std::nullopt;
+  StringSource bytes(packed ? *packed : content);
+  ASSIGN_OR_RETURN(std::string text, InContext(name, ReadAllText(bytes, bytes_left)));
+  bytes_left -= std::min(bytes_left, text.size());
+  if (!BeginsLikeCapture(text)) return InContext(name, SavedSnapshots(std::move(text), name, notes));
+  StringSource lines(text);
+  return InContext(name, SavedCapture(lines));
 }
 
 }  // namespace gpuplan

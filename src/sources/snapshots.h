@@ -17,6 +17,8 @@ struct SavedState {
 
 // A path, - for standard input, or cm://NAMESPACE/NAME in the cluster that the options name.
 Result<SavedState> OpenSavedState(const std::string& location, const SourceOptions& options, Notes& notes);
-Result<SavedState> ParseSavedState(std::string_view content, const std::string& name, Notes& notes);
+// Text, or gzip or zstd in base64. What it expands to is taken off `bytes_left`.
+Result<SavedState> ParseSavedState(std::string_view content, const std::string& name, size_t& bytes_left,
+                                   Notes& notes);
 
 }  // namespace gpuplan

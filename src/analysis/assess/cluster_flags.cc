@@ -91,53 +91,35 @@ void FlagMig(const Survey& survey, Flags& flags) {
       [](auto layout) { return !layout.empty() && layout != "all-disabled"; }, flags);
 }
 
-// Nodes of one model are meant to be alike. The commonest value is taken as the intended one.
-bool FlagSkew(const Survey& survey, std::string_view rule, Severity severity, std::string NodeRow::* member,
-              const std::string& path, Flags& flags) {
-  NameMap<NameMap<Names>> by_model;
-  for (const NodeRow& row : survey.inventory.rows) {
-    if (!row.model.empty() && !(row.*member).empty()) by_model[row.model][row.*member].push_back(row.name);
-  }
-  std::erase_if(by_model, [](const auto& entry) { return entry.second.size() < 2; });
-  for (const auto& [model, by_value] : by_model) {
-    const auto usual = std::ranges::max_element(by_value, [](const auto& a, const auto& b) {
-      return a.second.size() != b.second.size() ? a.second.size() < b.second.size()
-                                                : NaturalLess(a.first, b.first);
-    });
-    Names odd;
-    Names others;
-    for (const auto& [value, nodes] : by_value) {
-      if (value == usual->first) continue;
-      Append(odd, nodes);
-      others.push_back(value);
-    }
+void FlagSkews(const std::vector<Skew>& skews, std::string_view rule, Severity severity,
+               const std::string& path, Flags& flags) {
+  for (const Skew& skew : skews) {
     flags.push_back({rule,
                      severity,
-                     JoinSome(odd),
-                     {{"model", model},
-                      {"nodes", JoinSome(odd)},
-                      {"count", odd.size()},
-                      {"others", JoinSome(others)},
-                      {"usual", usual->first},
-                      {"rest", usual->second.size()},
+                     JoinSome(skew.odd_nodes),
+                     {{"model", skew.model},
+                      {"nodes", JoinSome(skew.odd_nodes)},
+                      {"count", skew.odd_nodes.size()},
+                      {"others", JoinSome(skew.others)},
+                      {"usual", skew.usual},
+                      {"rest", skew.usual_nodes},
                       {"path", path}}});
   }
-  return !by_model.empty();
 }
 
 void FlagVersions(const Survey& survey, Flags& flags) {
   const Snapshot& snapshot = survey.snapshot;
   const Seen& drivers = survey.inventory.drivers;
+  FlagSkews(survey.inventory.driver_skews, "driver-skew", Severity::kRisk, drivers.path, flags);
   // Lists that were cut may not tell which model has which driver.
-  if (!FlagSkew(survey, "driver-skew", Severity::kRisk, &NodeRow::driver, drivers.path, flags) &&
-      drivers.parts.size() > 1) {
+  if (survey.inventory.driver_skews.empty() && drivers.parts.size() > 1) {
     flags.push_back({"drivers-differ",
                      Severity::kWatch,
                      "driver",
                      {{"versions", drivers.Text()}, {"path", drivers.path}}});
   }
   const Seen kernels = FirstKnown({TallyOfFact(snapshot, "kernelVersion"), Tally(snapshot, kKernelLabel)});
-  FlagSkew(survey, "kernel-skew", Severity::kWatch, &NodeRow::kernel, kernels.path, flags);
+  FlagSkews(survey.inventory.kernel_skews, "kernel-skew", Severity::kWatch, kernels.path, flags);
 
   // The policy may name only a branch, or a digest.
   const std::string wanted(snapshot.Text("K8s.policy.driver.version"));

@@ -5,6 +5,7 @@
 
 #include "analysis/assess/identity.h"
 #include "base/text.h"
+#include "model/setup.h"
 
 namespace gpuplan::aicr {
 namespace {
@@ -180,8 +181,9 @@ void CompareIdentities(const Snapshots& snapshots, std::vector<Difference>& diff
 
 Shift Difference::How() const {
   if (!values.front()) return Shift::kAdded;
-  return std::ranges::count(values, std::nullopt) + 1 == std::ssize(values) ? Shift::kRemoved
-                                                                            : Shift::kChanged;
+  const bool only_first =
+      std::ranges::count_if(values, [](const auto& each) { return each.has_value(); }) == 1;
+  return only_first ? Shift::kRemoved : Shift::kChanged;
 }
 
 std::optional<size_t> Difference::OddOneOut() const {
@@ -195,7 +197,10 @@ std::optional<size_t> Difference::OddOneOut() const {
 
 void SortBySignificance(std::vector<Difference>& differences) {
   std::ranges::stable_sort(differences, {}, [](const Difference& each) {
-    return std::tuple(each.excuse == Excuse::kCounter, -static_cast<int>(each.severity), each.area);
+    std::string_view image = each.path;
+    const bool is_lesser = ConsumePrefix(image, "K8s.image.") && FindStackComponent(image) == nullptr;
+    return std::tuple(each.excuse == Excuse::kCounter, -static_cast<int>(each.severity), each.area,
+                      is_lesser);
   });
 }
 

@@ -109,7 +109,7 @@ class NodeRules {
     const std::string_view at_boot = snapshot_.Text("OS.grub.hugepages");
     if (snapshot_.Text(path) != "0" || (!at_boot.empty() && at_boot != "0")) return;
     const bool saw_boot_line = snapshot_.Section("OS.grub") != nullptr;
-    Flag("no-hugepages", Severity::kWatch, path,
+    Flag("no-hugepages", saw_boot_line ? Severity::kWatch : Severity::kNormal, path,
          {{"boot", Term{saw_boot_line ? "assess.none-at-boot" : "assess.boot-unknown"}}});
   }
 

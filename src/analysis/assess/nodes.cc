@@ -112,7 +112,7 @@ void CountFromLabels(const Snapshot& snapshot, NodeInventory& inventory) {
   const std::vector<Mark>& products = MarksOf(snapshot.labels, kProductLabel);
   if (counts.empty() && products.empty()) return;
   inventory.gpu_nodes = std::max(CountOf(counts), CountOf(products));
-  if (counts.empty() ||
+  if (CountOf(counts) < CountOf(products) ||
       std::ranges::any_of(products, [](const Mark& mark) { return Contains(mark.value, "-MIG-"); })) {
     return;
   }
@@ -174,6 +174,31 @@ void AddGroups(const Snapshot& snapshot, Grouping by, const std::string& label, 
   }
 }
 
+std::vector<Skew> FindSkews(std::vector<NodeRow>& rows, std::string NodeRow::* member) {
+  NameMap<NameMap<std::vector<NodeRow*>>> by_model;
+  for (NodeRow& row : rows) {
+    if (!row.model.empty() && !(row.*member).empty()) by_model[row.model][row.*member].push_back(&row);
+  }
+  std::vector<Skew> skews;
+  for (const auto& [model, by_value] : by_model) {
+    if (by_value.size() < 2) continue;
+    const auto usual = std::ranges::max_element(by_value, [](const auto& a, const auto& b) {
+      return a.second.size() != b.second.size() ? a.second.size() < b.second.size()
+                                                : NaturalLess(a.first, b.first);
+    });
+    Skew& skew = skews.emplace_back(Skew{model, usual->first, std::ssize(usual->second)});
+    for (const auto& [value, nodes] : by_value) {
+      if (value == skew.usual) continue;
+      skew.others.push_back(value);
+      for (NodeRow* node : nodes) {
+        node->is_skewed = true;
+        skew.odd_nodes.push_back(node->name);
+      }
+    }
+  }
+  return skews;
+}
+
 }  // namespace
 
 bool NodeRow::IsUnhealthy() const {
@@ -194,6 +219,8 @@ NodeInventory ListNodes(const Snapshot& snapshot) {
   std::ranges::sort(inventory.rows, NaturalLess, &NodeRow::name);
   AddFacts(snapshot, inventory.rows);
   CountGpus(snapshot, inventory);
+  inventory.driver_skews = FindSkews(inventory.rows, &NodeRow::driver);
+  inventory.kernel_skews = FindSkews(inventory.rows, &NodeRow::kernel);
   AddGroups(snapshot, Grouping::kRack, LabelEndingIn(snapshot, {"rack", "rack-id", "rack-name"}), inventory);
   AddGroups(snapshot, Grouping::kBlock, std::string(kBlockLabel), inventory);
   AddGroups(snapshot, Grouping::kClique, std::string(kCliqueLabel), inventory);

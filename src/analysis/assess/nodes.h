@@ -30,6 +30,7 @@ struct NodeRow {
   std::string instance_type;
   std::string health;  // NVSentinel's state, or "not-ready".
   std::optional<bool> cordoned;
+  bool is_skewed = false;             // In its driver or its kernel.
   std::array<std::string, 4> places;  // By Grouping.
 
   [[nodiscard]] const std::string& Place(Grouping by) const { return places.at(static_cast<size_t>(by)); }
@@ -47,6 +48,15 @@ struct NodeGroup {
   int64_t out = 0;
 };
 
+// Nodes of one GPU model are meant to be alike. The commonest value is taken as the intended one.
+struct Skew {
+  std::string model;
+  std::string usual;
+  int64_t usual_nodes = 0;
+  std::vector<std::string> others;
+  std::vector<std::string> odd_nodes;
+};
+
 struct NodeInventory {
   std::vector<NodeRow> rows;  // In natural order.
   std::vector<NodeGroup> groups;
@@ -56,6 +66,8 @@ struct NodeInventory {
   std::string gpus_path;
   Seen drivers;
   Seen cuda;
+  std::vector<Skew> driver_skews;
+  std::vector<Skew> kernel_skews;
 
   [[nodiscard]] const NodeRow* Find(std::string_view name) const;
 };

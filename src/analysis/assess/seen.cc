@@ -97,8 +97,8 @@ Seen KeysIn(const Snapshot& snapshot, std::string_view section,
   const Entries* entries = snapshot.Section(section);
   if (entries == nullptr) return seen;
   for (const auto& [key, value] : *entries) {
-    if (std::ranges::none_of(prefixes, [&key = key](auto prefix) { return key.starts_with(prefix); }))
-      continue;
+    const std::string_view name = key;
+    if (std::ranges::none_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); })) continue;
     seen.parts.push_back({value.empty() || value == "true" ? key : fmt::format("{}={}", key, value)});
   }
   return OrNoneSeen(std::move(seen), snapshot, section);

@@ -157,6 +157,13 @@ bool WasRecorded(const Snapshot& snapshot, std::string_view section) {
   return entries != nullptr && !smi_failed;
 }
 
+// Of a cluster's own objects only the key images and the main settings are kept.
+bool CouldHaveKept(const Snapshot& snapshot, std::string_view path) {
+  if (!snapshot.is_from_objects || !path.starts_with("K8s.") || !snapshot.Text(path).empty()) return true;
+  if (ConsumePrefix(path, "K8s.image.")) return FindStackComponent(path) != nullptr;
+  return path.starts_with("K8s.policy.") && IsMainPolicySetting(path.substr(path.rfind('.') + 1));
+}
+
 Excuse ExcuseFor(const Difference& difference, std::string_view section,
                  const std::vector<const Snapshot*>& snapshots) {
   const std::string& path = difference.path;
@@ -165,7 +172,7 @@ Excuse ExcuseFor(const Difference& difference, std::string_view section,
   bool unit_is_absent = is_of_unit;
   size_t sides = 0;
   for (size_t i = 0; i < snapshots.size(); ++i) {
-    if (!WasRecorded(*snapshots[i], section)) continue;
+    if (!WasRecorded(*snapshots[i], section) || !CouldHaveKept(*snapshots[i], path)) continue;
     const std::optional<std::string>& value = difference.values[i];
     recorded.insert(value && is_of_unit ? Steady(path, *value) : value);
     unit_is_absent &= snapshots[i]->Text(fmt::format("{}.LoadState", section)) == "not-found";

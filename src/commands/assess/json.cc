@@ -46,7 +46,8 @@ Json AssessedNodeJson(const aicr::NodeRow& row) {
                        {"instanceType", Json::OrNull(row.instance_type)},
                        {"cordoned", row.cordoned},
                        {"health", Json::OrNull(row.health)},
-                       {"outOfService", row.IsOut()}};
+                       {"outOfService", row.IsOut()},
+                       {"skewed", row.is_skewed}};
   for (const aicr::Grouping by : AllOf<aicr::Grouping>())
     json.emplace_back(NameOf(by), Json::OrNull(row.Place(by)));
   return json;
@@ -91,7 +92,7 @@ std::string AssessOutline() {
     criteria: {service accelerator os intent: string?}, recipeCommand: string,
     images: [{component image tag path: string}],
     groups: [{by name path: string, nodes outOfService: integer, gpus: integer?}],
-    nodes: [{name: string, gpus: integer?, cordoned: boolean?, outOfService: boolean,
+    nodes: [{name: string, gpus: integer?, cordoned: boolean?, outOfService skewed: boolean,
              gpuModel driver kernel architecture instanceType health rack block clique pool: string?}],
     lacking: [{path description: string}], readings?: [{path value scope: string}],)" +
          fmt::format("summary system: {0}, insights: [{{id title: string, statements: {0}}}]", statements);

@@ -1,6 +1,7 @@
 #include "commands/assess/subjects.h"
 
 #include "analysis/assess/from_cluster.h"
+#include "base/limits.h"
 #include "fleet/join.h"
 #include "sources/choose.h"
 #include "sources/files/dumps.h"
@@ -54,11 +55,13 @@ Result<AssessedStates> StatesOfArguments(const Request& request, Notes& notes) {
   const std::vector<std::string> titles = request.values.All("title");
   auto fleet = std::make_shared<Fleet>();
   AssessedStates loaded{fleet};
+  size_t bytes_left = 16 * limits::kMiB;  // A server keeps its answers, and they hold the snapshots.
   for (size_t i = 0; i < arguments.size(); ++i) {
     std::string name = i < titles.size() ? titles[i] : fmt::format("snapshot {}", i + 1);
     if (request.reads_files) name = arguments[i];
-    ASSIGN_OR_RETURN(SavedState saved, request.reads_files ? OpenSavedState(name, *request.sources, notes)
-                                                           : ParseSavedState(arguments[i], name, notes));
+    ASSIGN_OR_RETURN(SavedState saved, request.reads_files
+                                           ? OpenSavedState(name, *request.sources, notes)
+                                           : ParseSavedState(arguments[i], name, bytes_left, notes));
     if (saved.capture) {
       ASSIGN_OR_RETURN(loaded.states.emplace_back(), StateOfCapture(*saved.capture, name, request));
       fleet->is_demo |= saved.capture->is_demo;

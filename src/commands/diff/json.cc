@@ -10,6 +10,7 @@ Json DifferenceJson(const aicr::Difference& difference) {
       {"path", difference.path},
       {"name", DifferenceName(difference)},
       {"group", NameOf(difference.area)},
+      {"groupTitle", Say(TermOf("area", difference.area))},
       {"severity", NameOf(difference.severity)},
       {"change", NameOf(difference.How())},
       {"harmless", difference.excuse == aicr::Excuse::kNone ? Json() : Json(NameOf(difference.excuse))},
@@ -35,7 +36,7 @@ std::string DiffOutline() {
   return R"(
     inputs: [{name: string, capturedAt sourceNode: string?}],
     summary: {added removed changed counters meaningful: integer},
-    changes: [{path name group severity change: string, cluster harmless: string?, values: [string?],
+    changes: [{path name group groupTitle severity change: string, cluster harmless: string?, values: [string?],
                oddOneOut: integer?, nodes: [string]}])";
 }
 

@@ -270,7 +270,6 @@ void Fields(auto& v, LoadSubject& x) {
   v.Name("model", x.model);
   v.Name("stage", x.stage);
   v("isRelay", x.is_relay);
-
 }
 
 void Fields(auto& v, LoadSeries& x) {

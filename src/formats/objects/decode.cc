@@ -128,7 +128,8 @@ Status DecodeWorkload(std::string_view kind, JsonView json, Objects& objects) {
   objects.workloads.push_back({.meta = std::move(meta),
                                .kind = std::string(kind),
                                .is_at_rest = IsAtRest(kind, json),
-                               .rollout = DecodeRollout(kind, json["spec"]), .wanted_replicas = Int32In(json["spec"]["replicas"])});
+                               .rollout = DecodeRollout(kind, json["spec"]),
+                               .wanted_replicas = Int32In(json["spec"]["replicas"])});
   return Ok();
 }
 

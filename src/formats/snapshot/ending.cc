@@ -1,5 +1,6 @@
 #include "formats/snapshot/ending.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.h"
@@ -27,6 +28,19 @@ constexpr auto kEndings = std::to_array<Ending>({{"OS.sysctl", "/proc/sys/vm/w"}
 
 }  // namespace
 
+TextEnd EndOf(std::string_view text) {
+  if (Trim(text).starts_with('{')) return TextEnd::kClosed;
+  return text.ends_with('\n') || text.ends_with('}') ? TextEnd::kAfterLine : TextEnd::kMidLine;
+}
+
+int64_t LackingLabels(const Snapshot& snapshot) {
+  if (snapshot.labels.empty()) return 0;
+  int64_t lacking =
+      std::max<int64_t>(0, ParseInteger(snapshot.Text("NodeTopology.summary.label-count")).value_or(0));
+  for (const auto& [key, marks] : snapshot.labels) lacking -= std::ssize(marks);
+  return std::max<int64_t>(0, lacking);
+}
+
 Failure CutShort(std::string_view sign) {
   return BadInput(fmt::format("the snapshot is cut short: {}", sign), "Copy it again, or take a new one.");
 }
@@ -38,9 +52,7 @@ Status CheckEnding(const Snapshot& snapshot, std::string_view last_section, bool
       kEndings, [&](const Ending& each) { return last_section.starts_with(each.section); });
   const bool has_ending = ending != kEndings.end();
   const bool is_reached = has_ending && !entries->empty() && entries->rbegin()->first >= ending->reaches;
-  const bool lacks_labels =
-      last_section == kLabelSection &&
-      ParseInteger(snapshot.Text("NodeTopology.summary.label-count")) > std::ssize(*entries);
+  const bool lacks_labels = last_section == kLabelSection && LackingLabels(snapshot) > 0;
   size_t readings = 0;
   for (const auto& [name, section] : snapshot.sections) readings += section.size();
   const bool is_cut = ends_in_mid_line ? (!is_reached || lacks_labels) && readings >= kLongSection

@@ -7,6 +7,13 @@
 
 namespace gpuplan::aicr {
 
+// JSON that was cut does not parse, so its end needs no check.
+enum class TextEnd { kClosed, kAfterLine, kMidLine };
+TextEnd EndOf(std::string_view text);
+
+// How many fewer there are than the summary counts. With no labels at all they are unknown, and none lack.
+int64_t LackingLabels(const Snapshot& snapshot);
+
 Failure CutShort(std::string_view sign);
 
 // YAML that is cut off is often still valid. But the collector sorts each section, so one that stops before

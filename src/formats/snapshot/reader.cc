@@ -22,6 +22,9 @@ constexpr auto kEarlySections = std::to_array<Renaming>({{"Grub", "OS.grub"},
                                                          {"GPU", "GPU.smi"},
                                                          {"SMI", "GPU.smi"}});
 
+constexpr auto kTypes =
+    std::to_array<std::string_view>({"K8s", "GPU", "OS", "SystemD", "NodeTopology", "NetworkTopology"});
+
 std::string TodaysGpuKey(const std::string& early) {
   if (early == "gpu-product-name") return "gpu.model";
   if (early == "driver-version") return "driver";
@@ -50,7 +53,7 @@ class Decoder {
  public:
   Decoder(std::string_view name, Notes& notes) : snapshot_{.name = std::string(name)}, notes_(notes) {}
 
-  Result<Snapshot> Decode(JsonView document, bool ends_in_mid_line) && {
+  Result<Snapshot> Decode(JsonView document, TextEnd end) && {
     const JsonView measurements = document["measurements"];
     if (!measurements.IsArray()) return CutShort("it has no list of measurements");
     for (const JsonView measurement : measurements.Elements()) {
@@ -59,8 +62,11 @@ class Decoder {
       if (measurement["data"].IsObject()) TakeSubtype(type, measurement);
       for (const JsonView subtype : measurement["subtypes"].Elements()) TakeSubtype(type, subtype);
     }
-    if (document.Members().back().first == "measurements") {
-      RETURN_IF_ERROR(CheckEnding(snapshot_, last_section_, ends_in_mid_line));
+    if (end != TextEnd::kClosed && document.Members().back().first == "measurements") {
+      RETURN_IF_ERROR(CheckLastMeasurement(measurements.Elements(), end == TextEnd::kMidLine));
+    }
+    if (const int64_t lacking = LackingLabels(snapshot_); lacking > 0) {
+      notes_.Gap("snapshot.labels-lacking", {{"input", snapshot_.name}, {"count", lacking}});
     }
     TakeEnvelope(document);
     NameNodes(snapshot_);
@@ -70,6 +76,18 @@ class Decoder {
   }
 
  private:
+  // Newer files end with a measurement's type, and older ones with its readings.
+  [[nodiscard]] Status CheckLastMeasurement(const std::vector<JsonView>& all, bool ends_in_mid_line) const {
+    if (all.empty()) return Ok();
+    const auto [key, value] = all.back().Members().back();
+    if (key == "type") {
+      if (ends_in_mid_line && !Has(kTypes, value.String())) return CutShort("it ends inside a type");
+      return Ok();
+    }
+    if (!value) return CutShort("its last measurement is empty");
+    return CheckEnding(snapshot_, last_section_, ends_in_mid_line);
+  }
+
   void TakeEnvelope(JsonView document) {
     const JsonView metadata = document["metadata"];
     snapshot_.api_version = document["apiVersion"].Text();
@@ -102,6 +120,7 @@ class Decoder {
       Flatten(subtype["context"], "", entries);
       FlattenItems(items, entries);
     }
+    if (entries.empty()) FlattenItems(items, entries);
     Entries& section = snapshot_.sections[last_section_];
     if (is_early && last_section_ == "GPU.smi") {
       for (const auto& [key, value] : entries) section.emplace(TodaysGpuKey(key), value);
@@ -128,8 +147,6 @@ class Decoder {
   bool is_early_ = false;
 };
 
-bool EndsInMidLine(std::string_view text) { return !text.ends_with('\n') && !Trim(text).ends_with('}'); }
-
 // Volume snapshots of storage drivers have this kind too.
 bool IsSnapshot(JsonView document) {
   const std::string_view group = document["apiVersion"].String();
@@ -148,7 +165,7 @@ Result<Snapshot> DecodeConfigMap(JsonView map, std::string_view name, Notes& not
   }
   ASSIGN_OR_RETURN(const JsonDocument inner, InContext("the snapshot in the ConfigMap", ParseDocument(text)));
   if (!IsSnapshot(inner.Root())) return BadInput("the ConfigMap holds no AICR snapshot", "Check its name.");
-  ASSIGN_OR_RETURN(Snapshot snapshot, Decoder(name, notes).Decode(inner.Root(), EndsInMidLine(text)));
+  ASSIGN_OR_RETURN(Snapshot snapshot, Decoder(name, notes).Decode(inner.Root(), EndOf(text)));
   const JsonView metadata = map["metadata"];
   if (metadata["namespace"] && metadata["name"]) {
     snapshot.location = fmt::format("cm://{}/{}", metadata["namespace"].Text(), metadata["name"].Text());
@@ -165,13 +182,14 @@ Result<std::vector<Snapshot>> ReadEachSnapshot(std::string_view text, std::strin
          document["items"].IsArray() ? document["items"].Elements() : std::vector{document}) {
       if (!HoldsSnapshot(each)) continue;
       ASSIGN_OR_RETURN(snapshots.emplace_back(), IsSnapshot(each)
-                                                     ? Decoder(name, notes).Decode(each, EndsInMidLine(text))
+                                                     ? Decoder(name, notes).Decode(each, EndOf(text))
                                                      : DecodeConfigMap(each, name, notes));
     }
     return Ok();
   };
   if (Status read = ReadDocuments(text, {.document = take}); !read) {
-    const bool may_be_cut = EndsInMidLine(text) && Contains(read.error().message, "invalid YAML") &&
+    const bool may_be_cut = EndOf(text) == TextEnd::kMidLine &&
+                            Contains(read.error().message, "invalid YAML") &&
                             (Contains(text, "measurements") || Contains(text, "snapshot."));
     return may_be_cut ? CutShort(read.error().message) : Failure(read.error());
   }
@@ -191,7 +209,7 @@ bool HoldsSnapshot(JsonView document) {
 }
 
 Result<Snapshot> DecodeSnapshot(JsonView document, std::string_view name, Notes& notes) {
-  return IsSnapshot(document) ? Decoder(name, notes).Decode(document, false)
+  return IsSnapshot(document) ? Decoder(name, notes).Decode(document, TextEnd::kClosed)
                               : DecodeConfigMap(document, name, notes);
 }
 

@@ -47,13 +47,10 @@ void DecodeImages(JsonView spec, Objects& objects) {
 }
 
 void DecodePolicy(JsonView spec, const std::string& prefix, Objects& objects) {
-  constexpr auto kKept =
-      std::to_array<std::string_view>({"enabled", "version", "strategy", "defaultMode", "defaultWorkload",
-                                       "useHostMofed", "kernelModuleType"});
   for (const auto& [key, value] : spec.Members()) {
     const std::string path = prefix + std::string(key);
     if (value.IsObject()) DecodePolicy(value, path + ".", objects);
-    if (Has(kKept, key)) AddReading("K8s.policy", "", path, value.Text(), objects);
+    if (IsMainPolicySetting(key)) AddReading("K8s.policy", "", path, value.Text(), objects);
   }
 }
 

@@ -40,15 +40,17 @@ export function urlOf(command: string, params: Params = {}): string {
   return `ui/v1/${command}${queryString({ ...params, lang: language() })}`;
 }
 
-export async function request(url: string, signal?: AbortSignal): Promise<Response> {
+/** `body` is a JSON object of the parameters that are content, which go by POST. */
+export async function request(url: string, signal?: AbortSignal, body?: string): Promise<Response> {
   const sent = token.get();
-  const headers: HeadersInit = sent ? { Authorization: `Bearer ${sent}` } : {};
-  const response = await fetch(url, { headers, signal, cache: "no-cache" });
+  const headers: Record<string, string> = sent ? { Authorization: `Bearer ${sent}` } : {};
+  if (body) headers["Content-Type"] = "application/json";
+  const response = await fetch(url, { method: body ? "POST" : "GET", headers, body, signal, cache: "no-cache" });
   if (response.ok) return response;
   if (response.status === 401 && sent === token.get()) tokenNeeded.set(true);
   throw await errorOf(response);
 }
 
-export async function getJson<T>(url: string, signal?: AbortSignal): Promise<T> {
-  return (await request(url, signal)).json();
+export async function getJson<T>(url: string, signal?: AbortSignal, body?: string): Promise<T> {
+  return (await request(url, signal, body)).json();
 }

@@ -12,9 +12,10 @@ export interface Resource<T> {
 }
 
 /** Fetches a command's result, and again whenever the server has newer data. */
-export function useResource<T>(command: string, params: Params): Resource<T> {
+export function useResource<T>(command: string, params: Params, body?: string): Resource<T> {
   const url = urlOf(command, params);
-  const [reply, setReply] = useState<{ url: string; data?: T; error?: ApiError }>({ url });
+  const question = url + (body ?? "");
+  const [reply, setReply] = useState<{ question: string; data?: T; error?: ApiError }>({ question });
 
   useLayoutEffect(() => {
     const abort = new AbortController();
@@ -28,14 +29,14 @@ export function useResource<T>(command: string, params: Params): Resource<T> {
       if (inFlight) return;
       inFlight = true;
       clearTimeout(retry);
-      setReply((old) => (old.error && !old.error.retrySeconds && !old.data ? { url } : old));
+      setReply((old) => (old.error && !old.error.retrySeconds && !old.data ? { question } : old));
       try {
-        const data = await getJson<T>(url, abort.signal);
-        if (!abort.signal.aborted) setReply({ url, data });
+        const data = await getJson<T>(url, abort.signal, body);
+        if (!abort.signal.aborted) setReply({ question, data });
       } catch (thrown) {
         if (abort.signal.aborted) return;
         const error = asApiError(thrown);
-        setReply((old) => ({ url, error, data: old.url === url ? old.data : undefined }));
+        setReply((old) => ({ question, error, data: old.question === question ? old.data : undefined }));
         if (error.retrySeconds) retry = setTimeout(load, error.retrySeconds * 1000);
       }
       inFlight = false;
@@ -49,8 +50,8 @@ export function useResource<T>(command: string, params: Params): Resource<T> {
       clearTimeout(retry);
       unsubscribe();
     };
-  }, [url]);
+  }, [url, body, question]);
 
-  const outdated = reply.url !== url;
+  const outdated = reply.question !== question;
   return { data: reply.data, error: outdated ? undefined : reply.error, outdated };
 }

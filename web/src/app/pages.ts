@@ -1,4 +1,5 @@
 import type { ComponentType } from "preact";
+import { ASSESS_FILTERS, AssessPage } from "../assess/page";
 import type { FilterName } from "../components/filter-bar";
 import { ForecastPage } from "../forecast/page";
 import { FORECAST_FILTERS } from "../forecast/route";
@@ -23,6 +24,7 @@ export const PAGES: [Page, ...Page[]] = [
   { path: "forecast", label: "forecast.page", Component: ForecastPage, filters: FORECAST_FILTERS },
   { path: "waste", label: "waste.page", Component: WastePage, filters: WASTE_FILTERS },
   { path: "queues", label: "queues.page", Component: QueuesPage, filters: QUEUES_FILTERS },
+  { path: "assess", label: "assess.page", Component: AssessPage, filters: ASSESS_FILTERS },
 ];
 
 export function currentPage(): Page {

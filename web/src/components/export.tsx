@@ -14,8 +14,8 @@ type Format = keyof typeof FORMATS;
 const KEEP_BLOB_MS = 60_000;
 
 // A plain link could not carry the token.
-async function download(command: string, params: Params, output: Format): Promise<void> {
-  const response = await request(urlOf(command, { ...params, output }));
+async function download(command: string, params: Params, output: Format, body?: string): Promise<void> {
+  const response = await request(urlOf(command, { ...params, output }), undefined, body);
   const link = document.createElement("a");
   link.href = URL.createObjectURL(await response.blob());
   link.download = `gpuplan-${command}.${FORMATS[output].extension}`;
@@ -23,15 +23,22 @@ async function download(command: string, params: Params, output: Format): Promis
   setTimeout(() => URL.revokeObjectURL(link.href), KEEP_BLOB_MS);
 }
 
+interface Props {
+ command: string;
+ params: Params;
+ body?: string;
+ csvOnly?: boolean;
+}
+
 /** Saves the whole result, not only the part on the screen: as a report in any format, or only as CSV. */
-export function Export({ command, params, csvOnly }: { command: string; params: Params; csvOnly?: boolean }) {
+export function Export({ command, params, body, csvOnly }: Props) {
   const [busy, setBusy] = useState(false);
   const [failure, setFailure] = useState<{ error: ApiError; output: Format }>();
   const save = async (output: Format) => {
     if (busy) return;
     setBusy(true);
     setFailure(undefined);
-    await download(command, params, output).catch((error) =>
+    await download(command, params, output, body).catch((error) =>
       setFailure({ error: asApiError(error), output }),
     );
     setBusy(false);
