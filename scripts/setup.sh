@@ -12,7 +12,7 @@ declare -A installed=(
   [test]="libgtest-dev libgmock-dev librapidcheck-dev python3 python3-pytest python3-yaml openssl zstd
           chromium fonts-noto-cjk"
   [lint]="clang-format-19 clang-tidy-19 shellcheck black flake8 mypy"
-  [bench]="python3 jq chromium wrk"
+  [bench]="python3 python3-yaml jq chromium wrk"
 )
 declare -A unpacked=(
   [build]="libboost1.81-dev"

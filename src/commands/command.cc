@@ -3,9 +3,10 @@
 namespace gpuplan {
 
 const std::vector<Command>& Commands() {
-  static const std::vector<Command> kCommands = {
-      InventoryCommand(), WasteCommand(),    ForecastCommand(), TrendCommand(),      QuotaCommand(),
-      ExplainCommand(),   SimulateCommand(), PlanMigCommand(),  PlanAlertsCommand(), AssessCommand(), DiffCommand(), DoctorCommand()};
+  static const std::vector<Command> kCommands = {InventoryCommand(), WasteCommand(),   ForecastCommand(),
+                                                 TrendCommand(),     QuotaCommand(),   ExplainCommand(),
+                                                 SimulateCommand(),  PlanMigCommand(), PlanAlertsCommand(),
+                                                 AssessCommand(),    DiffCommand(),    DoctorCommand()};
   return kCommands;
 }
 

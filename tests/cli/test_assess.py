@@ -65,8 +65,8 @@ def test_unknown_criteria_are_left_out(gpuplan):
 def test_the_report_is_in_order(gpuplan):
     text = gpuplan.run("assess", gpuplan.write("s", snapshot()), "-o", "markdown").stdout
     assert re.findall(r"^##+ (.+)", text.replace("\\", ""), re.MULTILINE)[:17] == (
-        "Cluster Identity|Provider-Differentiating Insights|1. Provider Type|2. CPU Architecture|3. GPU Hardware|"
-        "4. Network Topology|5. Management Layer|6. Job Scheduling|7. Networking Stack|8. Security|"
+        "Cluster Identity|Provider-Differentiating Insights|1. Provider Type|2. CPU Architecture|"
+        "3. GPU Hardware|4. Network Topology|5. Management Layer|6. Job Scheduling|7. Networking Stack|8. Security|"
         "9. Operational Signals|Software Stack|Key Container Images|OS and Kernel|Node Inventory|"
         "Operational Flags|AICR Recipe"
     ).split("|")

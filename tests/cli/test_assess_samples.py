@@ -1,4 +1,4 @@
-"""Published snapshots. The expected answers were read from them with a YAML parser, and are model-labelled."""
+"""Published snapshots. The answers were read from them with a YAML parser, and are model-labelled."""
 
 import copy
 import random
@@ -12,7 +12,8 @@ from support.snapshots import assess, said, sample, statements
 H100, GB200 = "NVIDIA H100 80GB HBM3", "NVIDIA GB200"
 METAL = "synthetic-metal3-gb300-configmap"
 KIND = "kind-kwok-h100-abridged"
-FIELDS = "provider kubernetesVersion nodeCount gpuNodeCount gpuModel gpusOnNode totalGpus driverVersion cudaVersion"
+FIELDS = "provider kubernetesVersion nodeCount gpuNodeCount gpuModel gpusOnNode totalGpus"
+FIELDS += " driverVersion cudaVersion"
 EKS_H100 = ("EKS", "v1.30.14-eks-3025e55", None, None, H100, 8, None, "570.133.20", "12.8")
 EKS_GB200 = ("EKS", "v1.33.5-eks-3025e55", None, None, GB200, 4, None, "580.82.07", "13.1")
 

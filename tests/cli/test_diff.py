@@ -87,6 +87,9 @@ def test_two_captures(gpuplan):
     def capture(name, nodes, driver, nominal, hard):
         objects = [f.node(node, gpus, labels={DRIVER: driver}) for node, gpus in nodes.items()]
         objects += [q.flavor(), q.cluster_queue("main", nominal), f.quota("ml", hard, 0)]
+        objects.append(
+            q.manifest("scheduling.volcano.sh/v1beta1", "Queue", "hpc", spec={"capability": {f.GPU: hard}})
+        )
         gpuplan.run("capture", *gpuplan.files(objects), "--out", name)
 
     capture("monday", {"n1": 8, "n2": 8, "n3": 8}, "570.1", 16, 4)
@@ -97,6 +100,7 @@ def test_two_captures(gpuplan):
         "gpus": ["24", "15"],
         "driver": ["570.1", "580.2"],
         "Node.n3": ["n3", None],
+        "Quota.Queue.hpc.nvidia.com/gpu.capability": ["4", "6"],
         "Quota.ClusterQueue.main.h100.nvidia.com/gpu.nominalQuota": ["16", "8"],
         "Quota.ResourceQuota.ml/limits.requests.nvidia.com/gpu": ["4", "6"],
     }

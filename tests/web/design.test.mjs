@@ -25,6 +25,9 @@ const PATHS = [
   "/waste",
   "/queues?setQuota=nlp:a100:nvidia.com/gpu=24@research",
   "/queues?job=research/nlp/JobSet/pretrain-encoder",
+  "/assess",
+  "/assess?tab=map",
+  "/assess?tab=differences&harmless=true",
 ];
 
 describe("the look and the languages", () => {

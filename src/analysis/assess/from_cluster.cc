@@ -37,6 +37,19 @@ void AddQueueQuotas(const kueue::QuotaHolder& holder, Entries& entries) {
   }
 }
 
+void AddVolcanoQuotas(const volcano::Queue& queue, Entries& entries) {
+  const std::string& name = queue.meta.name;
+  entries[name + ".weight"] = std::to_string(queue.weight);
+  if (!queue.parent.empty()) entries[name + ".parent"] = queue.parent;
+  for (const auto& [field, amounts] : {std::pair("guarantee", &queue.guarantee),
+                                       {"deserved", &queue.deserved},
+                                       {"capability", &queue.capability}}) {
+    for (const auto& [resource, amount] : *amounts) {
+      entries[fmt::format("{}.{}.{}", name, resource, field)] = AmountText(resource, amount);
+    }
+  }
+}
+
 // The count tells a kind of which there are none from one that was not read.
 void AddQuotas(const Objects& objects, Snapshot& snapshot) {
   const auto section_of = [&](const char* kind, size_t count) -> Entries* {
@@ -56,6 +69,9 @@ void AddQuotas(const Objects& objects, Snapshot& snapshot) {
   }
   if (Entries* entries = section_of("Cohort", objects.cohorts.size())) {
     for (const auto& cohort : objects.cohorts) AddQueueQuotas(cohort, *entries);
+  }
+  if (Entries* entries = section_of("Queue", objects.volcano_queues.size())) {
+    for (const auto& queue : objects.volcano_queues) AddVolcanoQuotas(queue, *entries);
   }
 }
 

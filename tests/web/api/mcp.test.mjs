@@ -22,6 +22,8 @@ const KINDS = {
   quota: "Quota",
   explain: "Explanation",
   plan_alerts: "AlertPlan",
+  assess: "Assessment",
+  diff: "Diff",
   doctor: "Doctor",
 };
 const NEEDED = { explain: { workload: "pod/notebook" }, trend: { series: dailySeries() } };

@@ -9,7 +9,17 @@ const SwaggerParser = requirePackage("@apidevtools/swagger-parser");
 const Ajv = requirePackage("ajv/dist/2020.js");
 
 // These answer with no parameter. `explain` needs a job, and `trend` a request rate or a series.
-const PLAIN_COMMANDS = ["inventory", "waste", "forecast", "simulate", "quota", "plan/alerts", "doctor"];
+const PLAIN_COMMANDS = [
+  "inventory",
+  "waste",
+  "forecast",
+  "simulate",
+  "quota",
+  "plan/alerts",
+  "assess",
+  "diff",
+  "doctor",
+];
 const COMMANDS = [...PLAIN_COMMANDS, "explain", "trend"];
 const QUERIES = [
   ...PLAIN_COMMANDS,
@@ -26,7 +36,7 @@ const QUERIES = [
   "plan/alerts?kind=PrometheusRule&ruleLabel=a%3Db",
   "doctor?limit=0",
 ];
-const POST_ONLY = ["apply", "submit", "steps", "manifest", "series", "add"];
+const POST_ONLY = ["apply", "submit", "steps", "manifest", "series", "add", "snapshot"];
 const WEEK = "waste?window=7d";
 const SMALL_QUERIES = [...QUERIES, "inventory?history=true", WEEK, "waste?month=last"];
 

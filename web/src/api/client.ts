@@ -45,7 +45,13 @@ export async function request(url: string, signal?: AbortSignal, body?: string):
   const sent = token.get();
   const headers: Record<string, string> = sent ? { Authorization: `Bearer ${sent}` } : {};
   if (body) headers["Content-Type"] = "application/json";
-  const response = await fetch(url, { method: body ? "POST" : "GET", headers, body, signal, cache: "no-cache" });
+  const response = await fetch(url, {
+    method: body ? "POST" : "GET",
+    headers,
+    body,
+    signal,
+    cache: "no-cache",
+  });
   if (response.ok) return response;
   if (response.status === 401 && sent === token.get()) tokenNeeded.set(true);
   throw await errorOf(response);

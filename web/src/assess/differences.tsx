@@ -48,7 +48,11 @@ function Group({ inputs, changes }: Pick<Diff, "inputs" | "changes">) {
       title: t("diff.severity"),
       class: "weight",
       cell: ({ harmless, severity }) =>
-        harmless ? <span class="muted">{t(`harmless.${harmless}`)}</span> : <SeverityLabel severity={severity} />,
+        harmless ? (
+          <span class="muted">{t(`harmless.${harmless}`)}</span>
+        ) : (
+          <SeverityLabel severity={severity} />
+        ),
     },
     { title: t("diff.what"), class: "what", cell: (change) => <Subject change={change} /> },
     ...inputs.map(({ name }, side) => ({

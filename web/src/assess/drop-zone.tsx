@@ -48,7 +48,12 @@ export function DropZone({ files }: { files: Upload[] }) {
         <span class="muted">{t(files.length === 0 ? "assess.dropHint" : "assess.dropMore")}</span>
       </div>
       {refused.map(({ name, why }) => (
-        <Notice key={name} tone="bad" message={t(`upload.${why}`, { name })} remedy={t(`upload.${why}Remedy`)} />
+        <Notice
+          key={name}
+          tone="bad"
+          message={t(`upload.${why}`, { name })}
+          remedy={t(`upload.${why}Remedy`)}
+        />
       ))}
     </>
   );

@@ -119,7 +119,10 @@ function Tile({ node }: { node: AssessedNode }) {
     ...(node.skewed ? [node.driver, node.kernel] : []),
   ].filter(Boolean);
   return (
-    <li data-state={state} title={[node.name, node.gpuModel, node.driver, node.kernel].filter(Boolean).join("\n")}>
+    <li
+      data-state={state}
+      title={[node.name, node.gpuModel, node.driver, node.kernel].filter(Boolean).join("\n")}
+    >
       <div>
         {state && <Mark of={state} />}
         <span class="clip">{format.name(node.name)}</span>

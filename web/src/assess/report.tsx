@@ -101,7 +101,8 @@ function Statements({ label, statements }: { label: string; statements: Statemen
         {
           title: t("assess.value"),
           class: "value",
-          cell: ({ value }) => (value === null ? <span class="muted">{t("unknown")}</span> : format.name(value)),
+          cell: ({ value }) =>
+            value === null ? <span class="muted">{t("unknown")}</span> : format.name(value),
         },
         { title: t("assess.scope"), class: "scope muted", cell: (row) => t(`scope.${row.scope}`) },
         { title: t("assess.path"), class: "path muted", cell: (row) => format.name(row.path) },
@@ -114,9 +115,13 @@ function Images({ assessment: { images, lacking } }: { assessment: Assessment })
   if (images.length === 0) {
     return <p class="muted">{t(lacking.some(({ path }) => path === "K8s.image") ? "unknown" : "none")}</p>;
   }
-  const statements = images.map(
-    ({ component, tag, path }): Statement => ({ id: path, label: component, value: tag, scope: "cluster", path }),
-  );
+  const statements = images.map(({ component, tag, path }): Statement => ({
+    id: path,
+    label: component,
+    value: tag,
+    scope: "cluster",
+    path,
+  }));
   return <Statements label={t("assess.images")} statements={statements} />;
 }
 

@@ -61,5 +61,8 @@ export async function addUploads(files: File[]): Promise<Refusal[]> {
 /** The body of a request about these files. With none, the question is about the server's clusters. */
 export function bodyOf(files: Upload[]): string | undefined {
   if (files.length === 0) return undefined;
-  return JSON.stringify({ snapshot: files.map((file) => file.content), title: files.map((file) => file.name) });
+  return JSON.stringify({
+    snapshot: files.map((file) => file.content),
+    title: files.map((file) => file.name),
+  });
 }

@@ -24,10 +24,10 @@ async function download(command: string, params: Params, output: Format, body?: 
 }
 
 interface Props {
- command: string;
- params: Params;
- body?: string;
- csvOnly?: boolean;
+  command: string;
+  params: Params;
+  body?: string;
+  csvOnly?: boolean;
 }
 
 /** Saves the whole result, not only the part on the screen: as a report in any format, or only as CSV. */

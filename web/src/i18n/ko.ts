@@ -382,7 +382,8 @@ export const ko: Messages = {
   "assess.title": "클러스터 평가",
   "assess.description": "어떤 클러스터인지, 무엇이 잘못되었는지, 다른 클러스터와 어떻게 다른지 보여 줍니다.",
   "assess.choose": "스냅샷 선택",
-  "assess.dropHint": "또는 AICR 스냅샷을 이 페이지에 끌어다 놓으세요. 그 전까지는 서버의 클러스터를 보여 줍니다.",
+  "assess.dropHint":
+    "또는 AICR 스냅샷을 이 페이지에 끌어다 놓으세요. 그 전까지는 서버의 클러스터를 보여 줍니다.",
   "assess.dropMore": "비교하려면 오래된 것부터 더 끌어다 놓으세요.",
   "assess.views": "보기",
   "assess.snapshot": "스냅샷",
