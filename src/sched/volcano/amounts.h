@@ -24,8 +24,9 @@ inline std::string FigureText(std::string_view resource, double amount) {
 // By numbered resource.
 class Amounts {
  public:
+  Amounts() = default;
   // `rest` is the amount of every resource that is not set.
-  explicit Amounts(double rest = 0) : rest_(rest) {}
+  explicit Amounts(double rest) : rest_(rest) {}
   Amounts(const Resources& resources, NameTable& names, double rest = 0) : rest_(rest) {
     for (const auto& [name, amount] : resources) At(names.IdOf(name)) = static_cast<double>(amount);
   }
