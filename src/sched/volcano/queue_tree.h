@@ -12,6 +12,7 @@ namespace gpuplan::volcano {
 
 // The plugin that divides the cluster among queues.
 enum class Sharing { kNone, kProportion, kCapacity };
+constexpr auto NamesOf(Sharing) { return std::array{"none", "proportion", "capacity"}; }
 
 // A queue, with the figures that the plugin keeps. Those of use include the queues below it.
 struct Account {
@@ -65,6 +66,9 @@ class QueueTree {
   [[nodiscard]] bool GoesBefore(size_t a, size_t b) const;
   // How many queues are above both.
   [[nodiscard]] size_t AncestorsInCommon(size_t a, size_t b) const;
+
+  [[nodiscard]] bool IsAtOrBelow(size_t queue, size_t top) const { return Has(PathTo(queue), top); }
+  [[nodiscard]] bool IsHierarchy() const { return is_hierarchy_; }
 
   Sharing sharing = Sharing::kNone;
   Amounts total;
