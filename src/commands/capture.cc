@@ -103,7 +103,7 @@ Result<CaptureFile> MakeCapture(const Values& values, const SourceOptions& optio
                                .scheduling = true,
                                .statements = true,
                                .serving = true,
-.job_runs = true,
+                               .job_runs = true,
                                .alert_rules = true,
                                .setup = true,
                                .past = EverySignalOver(window),

@@ -4,8 +4,9 @@ namespace gpuplan {
 
 const std::vector<Command>& Commands() {
   static const std::vector<Command> kCommands = {
-      InventoryCommand(), WasteCommand(),    ForecastCommand(), TrendCommand(),      QuotaCommand(),
-      ExplainCommand(),   SimulateCommand(), ReplayCommand(), PlanQuotasCommand(), PlanMigCommand(),  PlanAlertsCommand(), AssessCommand(), DiffCommand(), DoctorCommand()};
+      InventoryCommand(),  WasteCommand(),    ForecastCommand(), TrendCommand(),      QuotaCommand(),
+      ExplainCommand(),    SimulateCommand(), ReplayCommand(),   PlanQuotasCommand(), PlanMigCommand(),
+      PlanAlertsCommand(), AssessCommand(),   DiffCommand(),     DoctorCommand()};
   return kCommands;
 }
 

@@ -15,7 +15,6 @@
 #include "formats/snapshot/reader.h"
 #include "formats/text/sniff.h"
 #include "formats/text/text_source.h"
-#include "model/snapshot_objects.h"
 
 namespace gpuplan {
 namespace {
@@ -92,9 +91,6 @@ class DumpReader {
 
   Status TakeSnapshot(JsonView document) {
     ASSIGN_OR_RETURN(aicr::Snapshot snapshot, aicr::DecodeSnapshot(document, name_, notes_));
-    const Notes::About counting(notes_, Note::Topic::kTelemetry);
-    Append(dump_.objects.nodes, aicr::NodesToCount(snapshot, notes_));
-    dump_.objects.MarkListed("Node");
     dump_.objects.newest = std::max(dump_.objects.newest, snapshot.taken);
     dump_.snapshots.push_back(std::make_shared<const aicr::Snapshot>(std::move(snapshot)));
     recognised_ = true;
@@ -137,6 +133,7 @@ class DumpReader {
       return Ok();
     }
     if (kind.empty()) return BadInput("it is not an object with a kind");
+    if (aicr::HoldsSnapshot(item) && !item["data"]["snapshot.txt"]) return TakeSnapshot(item);
     RETURN_IF_ERROR(DecodeObject(kind, item, detail_, dump_.objects));
     recognised_ = true;
     return Ok();

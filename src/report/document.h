@@ -33,6 +33,7 @@ struct Column {
   std::string title;
   bool numeric = false;
   int drop_order = 0;  // In a narrow terminal, columns with the highest number go first. 0 always stays.
+  bool wraps = false;  // There, a long cell goes on in the next line, and is not shortened.
 };
 
 struct Row {

@@ -1550,9 +1550,9 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"about.cni", "CNI"},
     {"about.gpudirect", "GPUDirect RDMA 사용"},
     {"about.ofed", "DOCA 또는 MOFED"},
-    {"about.cc-manager", "기밀 컴퓨팅"},
+    {"about.cc-manager", "기밀 컴퓨팅 관리자"},
     {"about.cc-mode", "기밀 컴퓨팅 모드"},
-    {"about.psa", "파드 보안 어드미션"},
+    {"about.psa", "Operator의 PSA"},
     {"about.sandbox", "샌드박스 워크로드"},
     {"about.dra", "DRA"},
     {"about.swappiness", "vm.swappiness"},
@@ -1562,7 +1562,7 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"about.threads-max", "kernel.threads-max"},
     {"about.hugepages", "기본 크기 휴지페이지"},
     {"about.boot-hugepages", "부팅 시 휴지페이지"},
-    {"about.boot", "부팅 인자"},
+    {"about.boot", "주요 부팅 매개변수"},
     {"about.memlock", "containerd의 memlock"},
     {"about.nofile", "containerd의 파일 수 한도"},
     {"about.os", "운영 체제"},
@@ -1677,6 +1677,7 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"over-promised.kueue", "그 전에는 Kueue가 모든 파드를 시작할 수 없는 작업도 승인합니다."},
     {"reclaim-setting.overcommit", "클러스터가 가득 차면 overcommit 플러그인이 큰 작업을 큐에 넣지 않으므로"},
     {"reclaim-fix.overcommit", "volcano-scheduler-configmap에서 overcommit을 빼거나 overcommit-factor를 2로 높이세요."},
+    {"snapshot.ends-early", "{input}이(가) {section}에서 끝나지만 수집기는 그 뒤에 더 기록합니다. 잘렸을 수 있습니다."},
 });
 // clang-format on
 

@@ -1550,9 +1550,9 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"about.cni", "CNI"},
     {"about.gpudirect", "启用 GPUDirect RDMA"},
     {"about.ofed", "DOCA 或 MOFED"},
-    {"about.cc-manager", "机密计算"},
+    {"about.cc-manager", "机密计算管理器"},
     {"about.cc-mode", "机密计算模式"},
-    {"about.psa", "Pod 安全准入"},
+    {"about.psa", "Operator 的 PSA"},
     {"about.sandbox", "沙箱工作负载"},
     {"about.dra", "DRA"},
     {"about.swappiness", "vm.swappiness"},
@@ -1562,7 +1562,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"about.threads-max", "kernel.threads-max"},
     {"about.hugepages", "默认大小的大页"},
     {"about.boot-hugepages", "启动时预留的大页"},
-    {"about.boot", "启动参数"},
+    {"about.boot", "关键启动参数"},
     {"about.memlock", "containerd 的 memlock"},
     {"about.nofile", "containerd 的文件数上限"},
     {"about.os", "操作系统"},
@@ -1677,6 +1677,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"over-promised.kueue", "否则 Kueue 会准入 Pod 无法全部启动的作业。"},
     {"reclaim-setting.overcommit", "由于集群占满时 overcommit 插件不让大作业入队，"},
     {"reclaim-fix.overcommit", "从 volcano-scheduler-configmap 中移除 overcommit，或将其 overcommit-factor 提高到 2。"},
+    {"snapshot.ends-early", "{input} 以 {section} 结尾，而采集器在其后还会写入内容。它可能被截断了。"},
 });
 // clang-format on
 

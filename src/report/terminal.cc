@@ -44,6 +44,33 @@ void FitColumns(const std::vector<Column>& columns, size_t room, std::vector<siz
   shrink_to(kNarrowestCell);
 }
 
+// A path has no spaces, so it is broken after a slash or a dot where that fills half of the line.
+std::vector<std::string> CellLines(std::string_view text, size_t width) {
+  std::vector<std::string> lines;
+  while (DisplayWidth(text) > width) {
+    std::string line = Wrap(text, width).front();
+    const size_t joint = line.find_last_of("/.");
+    const bool splits_word = text.substr(line.size(), 1) != " ";
+    if (splits_word && joint != std::string::npos && joint >= line.size() / 2) line.resize(joint + 1);
+    text = Trim(text.substr(line.size()));
+    lines.push_back(std::move(line));
+  }
+  lines.emplace_back(text);
+  return lines;
+}
+
+std::vector<std::vector<Span>> RowLines(const Table& table, const std::vector<size_t>& widths,
+                                        const std::vector<Span>& cells) {
+  std::vector<std::vector<Span>> lines = {cells};
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (!table.columns[i].wraps || widths[i] == 0) continue;
+    const std::vector<std::string> parts = CellLines(Trim(Printable(cells[i].text)), widths[i]);
+    lines.resize(std::max(lines.size(), parts.size()), std::vector<Span>(cells.size()));
+    for (size_t line = 0; line < parts.size(); ++line) lines[line][i] = {parts[line], cells[i].tone};
+  }
+  return lines;
+}
+
 class TerminalWriter {
  public:
   explicit TerminalWriter(const Terminal& terminal)
@@ -135,7 +162,8 @@ class TerminalWriter {
     if (terminal_.width) FitColumns(table.columns, *terminal_.width, widths);
     WriteRow(table, widths, titles, "");
     for (size_t at = 0; at < table.rows.size(); ++at) {
-      WriteRow(table, widths, table.rows[at].cells, branches[at]);
+      for (const auto& line : RowLines(table, widths, table.rows[at].cells))
+        WriteRow(table, widths, line, branches[at]);
     }
   }
 

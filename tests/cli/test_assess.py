@@ -66,7 +66,8 @@ def test_the_report_is_in_order(gpuplan):
     text = gpuplan.run("assess", gpuplan.write("s", snapshot()), "-o", "markdown").stdout
     assert re.findall(r"^##+ (.+)", text.replace("\\", ""), re.MULTILINE)[:17] == (
         "Cluster Identity|Provider-Differentiating Insights|1. Provider Type|2. CPU Architecture|"
-        "3. GPU Hardware|4. Network Topology|5. Management Layer|6. Job Scheduling|7. Networking Stack|8. Security|"
+        "3. GPU Hardware|4. Network Topology|5. Management Layer|"
+        "6. Job Scheduling|7. Networking Stack|8. Security|"
         "9. Operational Signals|Software Stack|Key Container Images|OS and Kernel|Node Inventory|"
         "Operational Flags|AICR Recipe"
     ).split("|")
@@ -254,7 +255,7 @@ def alias_bomb():
         (as_yaml(snapshot())[:-40], "cut short"),
         (as_yaml(snapshot()).split("KillMode")[0] + "Kill", "cut short"),
         (yaml.safe_dump(snapshot()).split("  type: OS")[0], "cut short"),
-        (alias_bomb(), "alias"),
+        pytest.param(alias_bomb(), "alias", marks=pytest.mark.exhaustive),
     ],
     ids=range(12),
 )
@@ -272,6 +273,23 @@ def test_inventory_counts_only_the_source_node_where_there_are_no_labels(invento
     result = inventory(snapshot(nodes={}))
     assert [(gpu["node"], gpu["state"]) for gpu in result["gpus"]] == [("a1", "unknown")] * 4
     assert not result["complete"]
+
+
+def test_given_nodes_decide_what_exists_and_else_the_newest_snapshot(inventory):
+    older = snapshot(labels={"a1": {f"{GPU}.count": "2"}})
+    older["metadata"]["timestamp"] = "2026-01-01T00:00:00Z"
+    for snapshots in ([older, snapshot()], [snapshot(), older]):
+        assert inventory(*snapshots)["summary"]["gpus"] == 24
+    assert inventory([f.node("n"), config_map(snapshot())])["summary"]["gpus"] == 8
+
+
+def test_a_narrow_terminal_wraps_values_and_paths_and_loses_none(gpuplan):
+    image = "Red Hat Enterprise Linux CoreOS 418.94.202602172219-0"
+    path = gpuplan.write("s", snapshot({"K8s.node.os-image": image}))
+    text = gpuplan.run("assess", path.name, env={"COLUMNS": "80"}).stdout
+    report = text[: text.index("Node Inventory")]
+    assert "…" not in report and max(map(len, report.splitlines())) <= 80
+    assert all(word in report for word in [*image.split(), "LimitMEMLOCK"])
 
 
 def cluster_objects():

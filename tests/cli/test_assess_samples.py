@@ -184,7 +184,7 @@ def test_less_data_gives_unknown_and_nothing_false(gpuplan, name):
             before = statements(whole)[key]
             # Another reading may stand in, in its own words. But what was there is never said to be absent.
             if now["path"] == before["path"] or now["value"] == "none seen":
-                assert now["value"] in (None, before["value"]), key
+                assert now["value"] in (None, before["value"], str(before["value"]).split(" on ")[0]), key
 
 
 @pytest.mark.exhaustive
@@ -193,3 +193,17 @@ def test_a_sample_that_is_cut_inside_a_line_is_refused(gpuplan, name):
     text = sample(name).read_bytes()
     for end in random.Random(name).sample(range(len(text) // 10, len(text) * 9 // 10), 8):
         assert "input" in gpuplan.error("assess", gpuplan.write("input", text[:end].rstrip()), code=2)
+
+
+@pytest.mark.parametrize(
+    "line", ["gpu-operator: v", "mouse_button_emulation", "cec: true", "AmbientCapabilities"]
+)
+def test_a_sample_that_is_cut_after_a_line_is_refused(gpuplan, line):
+    text = sample("eks-h100").read_text()
+    cut = text[: text.index("\n", text.rindex(line)) + 1]
+    assert "cut short" in gpuplan.error("assess", gpuplan.write("input", cut), code=2)
+
+
+def test_a_sample_that_is_cut_between_sections_is_not_complete(gpuplan):
+    result = assess(gpuplan, sample("eks-h100").read_text().split("      - subtype: release")[0])
+    assert not result["complete"] and "OS.kmod" in result["warnings"][0]

@@ -66,7 +66,8 @@ def test_labels_and_taints_are_compared_node_by_node(gpuplan):
 
 def test_a_new_node_is_told_once_and_not_for_each_label(gpuplan):
     result = diff(gpuplan, snapshot(), snapshot(labels={"a4": gpu_node("a")}))
-    assert set(drift(result)) == {"gpus", "nodes", "Node.a4"}
+    assert set(drift(result)) == {"gpus", "nodes", "NodeTopology.summary.node-count", "Node.a4"}
+    assert result["summary"]["meaningful"] == 3  # The summary's count of nodes repeats a reading.
     assert changes(result)["gpus"]["values"] == ["24", "28"]
 
 
@@ -115,3 +116,9 @@ def test_a_snapshot_and_a_cluster_differ_only_in_what_both_record(gpuplan):
     files = gpuplan.files(snapshot({"K8s.policy.driver.repository": "example"}), cluster="then")
     result = gpuplan.json("diff", *files, *gpuplan.files([f.node("n"), policy], cluster="now"))
     assert [path for path in drift(result) if path.startswith(("K8s", "OS"))] == ["K8s.policy.driver.version"]
+
+
+def test_a_renamed_image_and_another_clusters_cliques_are_no_drift(gpuplan):
+    old = snapshot({"K8s.image.dra-driver": "v25.8.0"}, nodes={"x1": gpu_node("x")})
+    new = snapshot({"K8s.image.k8s-dra-driver-gpu": "v25.8.0"}, nodes={"y1": gpu_node("y")})
+    assert drift(diff(gpuplan, old, new)) == {}

@@ -45,8 +45,8 @@ std::optional<std::string> SpreadOf(std::vector<Mark> marks) {
   std::vector<std::string> parts;
   parts.reserve(marks.size());
   for (const Mark& mark : marks) {
-    const std::string value =
-        mark.effect.empty() ? mark.value : fmt::format("{}:{}", mark.value, mark.effect);
+    const char* joint = mark.value.empty() || mark.effect.empty() ? "" : ":";
+    const std::string value = mark.value + joint + mark.effect;
     parts.emplace_back(Trim(fmt::format("{} ×{}", value, mark.Count())));
   }
   return Join(parts, ", ");
@@ -88,6 +88,11 @@ std::vector<std::string> NodesThatDiffer(const std::vector<const std::vector<Mar
   return nodes;
 }
 
+// No two clusters have the same.
+bool NamesPlace(std::string_view label) {
+  return label == kCliqueLabel || label == kBlockLabel || label.ends_with("/rack");
+}
+
 // Nodes are compared by name where both sides have them, so that two that swap values are noticed.
 void CompareMarks(const Snapshots& snapshots, Marks Snapshot::* member, std::string_view section,
                   std::vector<Difference>& differences) {
@@ -97,6 +102,8 @@ void CompareMarks(const Snapshots& snapshots, Marks Snapshot::* member, std::str
     for (const auto& [key, marks] : snapshot->*member) keys.insert(key);
   }
   keys.erase("kubernetes.io/hostname");
+  const bool nodes_differ = std::ranges::any_of(
+      snapshots, [&](const Snapshot* each) { return each->nodes != snapshots.front()->nodes; });
   for (const std::string_view key : keys) {
     Difference difference{.path = fmt::format("{}.{}", section, key)};
     std::vector<const std::vector<Mark>*> sides;
@@ -111,10 +118,9 @@ void CompareMarks(const Snapshots& snapshots, Marks Snapshot::* member, std::str
     const auto has_same_values = [&](const auto* marks) {
       return SettingsOf(*marks) == SettingsOf(*sides.front());
     };
-    if (difference.nodes.empty() && difference.excuse == Excuse::kNone &&
-        std::ranges::all_of(sides, has_same_values) &&
-        std::ranges::any_of(snapshots,
-                            [&](const Snapshot* each) { return each->nodes != snapshots.front()->nodes; })) {
+    const bool only_counts =
+        nodes_differ && difference.nodes.empty() && std::ranges::all_of(sides, has_same_values);
+    if (difference.excuse == Excuse::kNone && (only_counts || (common.empty() && NamesPlace(key)))) {
       difference.severity = Severity::kNormal;
       difference.excuse = Excuse::kIncidental;
     }
@@ -172,6 +178,9 @@ void CompareIdentities(const Snapshots& snapshots, std::vector<Difference>& diff
       for (const Seen::Part& part : seen.parts) spellings.insert(ReplaceAll(part.text, " ", "-"));
       // os-release may be that of the collector's own container.
       if (seen.IsKnown() && !seen.path.starts_with("OS.release")) known.insert(std::move(spellings));
+      difference.is_repeat |= std::ranges::any_of(differences, [&](const Difference& other) {
+        return other.path == seen.path && other.severity >= line.severity;
+      });
     }
     if (known.size() > 1) differences.push_back(std::move(difference));
   }
@@ -206,12 +215,12 @@ void SortBySignificance(std::vector<Difference>& differences) {
 
 std::vector<Difference> Compare(const Snapshots& snapshots) {
   std::vector<Difference> differences;
-  CompareIdentities(snapshots, differences);
   CompareNodeNames(snapshots, differences);
   CompareMarks(snapshots, &Snapshot::node_facts, kNodeFactSection, differences);
   CompareMarks(snapshots, &Snapshot::taints, kTaintSection, differences);
   CompareReadings(snapshots, differences);
   CompareMarks(snapshots, &Snapshot::labels, kLabelSection, differences);
+  CompareIdentities(snapshots, differences);
   SortBySignificance(differences);
   return differences;
 }

@@ -43,6 +43,9 @@ struct Difference {
   Area area = Area::kOther;
   Severity severity = Severity::kNormal;
   Excuse excuse = Excuse::kNone;
+  bool is_repeat = false;  // Of the summary: the reading that it came from is a difference too.
+
+  [[nodiscard]] bool IsDrift() const { return severity > Severity::kNormal && !is_repeat; }
 
   [[nodiscard]] Shift How() const;
   // Of three or more, the only one that differs from all the rest.

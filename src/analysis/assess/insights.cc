@@ -106,7 +106,11 @@ Insight TopologyInsight(const Snapshot& snapshot, const NodeInventory& inventory
 
 Seen CordonedNodes(const Snapshot& snapshot) {
   const std::vector<Mark>& marks = MarksOf(snapshot.taints, kCordonTaint);
-  if (!marks.empty()) return SeenCount(CountOf(marks), fmt::format("{}.{}", kTaintSection, kCordonTaint));
+  if (!marks.empty()) {
+    // A node has the taint once for each effect.
+    return SeenCount(std::ranges::max(marks, {}, &Mark::Count).Count(),
+                     fmt::format("{}.{}", kTaintSection, kCordonTaint));
+  }
   if (!snapshot.taints.empty()) return SeenCount(0, std::string(kTaintSection));
   const char* path = "NodeTopology.summary.taint-count";
   return snapshot.Text(path) == "0" && snapshot.NodeCount() ? SeenCount(0, path)
@@ -137,21 +141,14 @@ Insight SchedulingInsight(const Snapshot& snapshot) {
           {{"style", style}, {"slurm", slurm}, {"schedulers", Software(snapshot, "scheduler")}}};
 }
 
-// The images are those of every pod, so they can say that it is absent. A label can only say that it is
-// there.
-Seen SoftwareOr(const Snapshot& snapshot, std::string_view role, const Seen& label) {
-  const Seen software = Software(snapshot, role);
-  return IsFound(label) && !IsFound(software) ? label : software;
-}
-
 Insight NetworkingInsight(const Snapshot& snapshot) {
   return {"networking",
           {{"cni", Software(snapshot, "cni")},
            {"rdma-software", Software(snapshot, "rdma")},
            {"gpudirect", Reading(snapshot, "K8s.policy.driver.rdma.enabled")},
            {"sriov-software", Software(snapshot, "sriov")},
-           {"ofed", SoftwareOr(snapshot, "ofed",
-                               LabelFamily(snapshot, "network.nvidia.com/operator.mofed", "MOFED"))},
+           {"ofed", AnyFound({Software(snapshot, "ofed"),
+                              LabelFamily(snapshot, "network.nvidia.com/operator.mofed", "MOFED")})},
            {"rdma-modules",
             KeysIn(snapshot, "OS.kmod", {"ib_", "mlx5_", "efa", "rdma_", "nvidia_peermem", "nv_peer_mem"})}}};
 }
@@ -164,7 +161,7 @@ Insight SecurityInsight(const Snapshot& snapshot) {
                                    Reading(snapshot, "K8s.policy.ccManager.defaultMode")})},
            {"psa", Reading(snapshot, "K8s.policy.psa.enabled")},
            {"sandbox", Reading(snapshot, "K8s.policy.sandboxWorkloads.enabled")},
-           {"dra", SoftwareOr(snapshot, "dra", plugin)}}};
+           {"dra", AnyFound({Software(snapshot, "dra"), plugin})}}};
 }
 
 Seen RuntimeLimit(const Snapshot& snapshot, std::string_view name) {

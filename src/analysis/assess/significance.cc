@@ -61,7 +61,7 @@ constexpr auto kIncidentals =
                                      "K8s.server.goVersion",
                                      "K8s.server.git*",
                                      "K8s.server.buildDate",
-                                     "K8s.node.container-runtime-id",
+                                     "K8s.node.container-runtime-version",
                                      "K8s.image.aicr",
                                      "K8s.image.eidos",
                                      "K8s.image.cns",
@@ -69,6 +69,7 @@ constexpr auto kIncidentals =
                                      "OS.grub.boot",
                                      "OS.grub.ostree",
                                      "OS.sysctl./proc/sys/kernel/hostname",
+                                     "OS.sysctl./proc/sys/kernel/osrelease",
                                      "OS.sysctl./proc/sys/kernel/version",
                                      "OS.sysctl./proc/sys/user/max_*_namespaces",
                                      "OS.sysctl./proc/sys/fs/epoll/max_user_watches",
@@ -164,6 +165,24 @@ bool CouldHaveKept(const Snapshot& snapshot, std::string_view path) {
   return path.starts_with("K8s.policy.") && IsMainPolicySetting(path.substr(path.rfind('.') + 1));
 }
 
+// A component has several images, and may change their names. It is the same if each side has it at one tag.
+bool IsOfChangedComponent(std::string_view path, const std::vector<const Snapshot*>& snapshots) {
+  const StackComponent* component = ConsumePrefix(path, "K8s.image.") ? FindStackComponent(path) : nullptr;
+  if (component == nullptr) return false;
+  std::set<std::set<std::string_view>> sides;
+  for (const Snapshot* snapshot : snapshots) {
+    const Entries* images = snapshot->Section("K8s.image");
+    if (images == nullptr) continue;
+    std::set<std::string_view> tags;
+    for (const auto& [image, tag] : *images) {
+      const StackComponent* other = FindStackComponent(image);
+      if (other != nullptr && other->name == component->name) tags.insert(tag);
+    }
+    sides.insert(std::move(tags));
+  }
+  return sides.size() > 1;
+}
+
 Excuse ExcuseFor(const Difference& difference, std::string_view section,
                  const std::vector<const Snapshot*>& snapshots) {
   const std::string& path = difference.path;
@@ -183,8 +202,7 @@ Excuse ExcuseFor(const Difference& difference, std::string_view section,
   if (is_alike || (MatchesAny(path, kCounters) && difference.How() == Shift::kChanged))
     return Excuse::kCounter;
   const bool only_comes_or_goes = recorded.size() == 2 && recorded.contains(std::nullopt);
-  const bool is_key_image =
-      section == "K8s.image" && FindStackComponent(path.substr(section.size() + 1)) != nullptr;
+  const bool is_key_image = IsOfChangedComponent(path, snapshots);
   const bool is_incidental = unit_is_absent || MatchesAny(path, kIncidentals) ||
                              MatchesAny(path, kCounters) ||
                              (only_comes_or_goes && !is_key_image && !MatchesAny(path, kSets));

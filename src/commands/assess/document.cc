@@ -6,14 +6,12 @@ namespace {
 
 constexpr size_t kBriefGroups = 24;
 
-// A terminal names what is unknown in one line. A long value takes a row for each of its parts.
+// A terminal names what is unknown in one line.
 std::vector<Block> ObservationBlocks(const std::vector<aicr::Observation>& observations, bool brief) {
-  constexpr size_t kLongValue = 44;
-  constexpr size_t kMostRows = 12;
-  Table table{{{Say("assess.item")},
-               {Say("assess.value")},
-               {Say("assess.scope"), false, 1},
-               {Say("assess.path"), false, 2}}};
+  Table table{{{.title = Say("assess.item"), .wraps = true},
+               {.title = Say("assess.value"), .wraps = true},
+               {Say("assess.scope")},
+               {.title = Say("assess.path"), .wraps = true}}};
   std::vector<std::string> unknown;
   for (const aicr::Observation& observation : observations) {
     const aicr::Seen& seen = observation.seen;
@@ -22,23 +20,10 @@ std::vector<Block> ObservationBlocks(const std::vector<aicr::Observation>& obser
       unknown.push_back(label);
       continue;
     }
-    const std::string value = SeenInWords(seen);
     table.rows.push_back({{label,
-                           seen.IsKnown() ? value : UnknownCell(),
+                           seen.IsKnown() ? SeenInWords(seen) : UnknownCell(),
                            {Say(TermOf("scope", observation.AppliesTo())), Tone::kMuted},
                            {seen.path, Tone::kMuted}}});
-    if (!brief || value.size() <= kLongValue || seen.parts.size() > kMostRows) continue;
-    table.rows.back().cells[1] = "";
-    for (const aicr::Seen::Part& part : seen.parts) {
-      const std::string text = SeenInWords({{part}});
-      std::string& line = table.rows.back().cells[1].text;
-      if (line.empty() || line.size() + text.size() + 2 <= kLongValue) {
-        line += (line.empty() ? "" : ", ") + text;
-      } else {
-        line += ",";
-        table.rows.push_back({{"", text}});
-      }
-    }
   }
   std::vector<Block> blocks;
   if (!table.rows.empty()) blocks.emplace_back(std::move(table));
@@ -74,7 +59,9 @@ Section AssessLead(const AssessReport& report, const View& view) {
 Block KeyImageBlock(const AssessReport& report) {
   if (report.snapshot->Section("K8s.image") == nullptr) return Paragraph{.body = UnknownCell()};
   if (report.assessment.images.empty()) return Paragraph{.body = Say("assess.none-seen")};
-  Table table{{{Say("assess.component")}, {Say("assess.tag")}, {Say("assess.path"), false, 1}}};
+  Table table{{{Say("assess.component")},
+               {.title = Say("assess.tag"), .wraps = true},
+               {.title = Say("assess.path"), .wraps = true}}};
   table.rows.reserve(report.assessment.images.size());
   for (const aicr::KeyImage& image : report.assessment.images) {
     table.rows.push_back(
@@ -87,8 +74,8 @@ Table NodeGroupTable(const aicr::NodeInventory& inventory, aicr::Grouping by, si
   Table table{{{Say(TermOf("grouping", by))},
                {Say("column.nodes"), true},
                {Say("column.gpus"), true},
-               {Say("assess.out")},
-               {Say("assess.members"), false, 1}}};
+               {.title = Say("assess.out"), .wraps = true},
+               {.title = Say("assess.members"), .wraps = true}}};
   for (const aicr::NodeGroup& group : inventory.groups) {
     if (group.by != by || table.rows.size() == most) continue;
     std::vector<std::string> members;
@@ -114,11 +101,11 @@ Table AssessedNodeTable(const aicr::NodeInventory& inventory) {
                {Say("column.gpus"), true},
                {Say("column.model"), false, 2},
                {Say("about.driver"), false, 2},
-               {Say("column.state")}}};
+               {.title = Say("column.state"), .wraps = true}}};
   std::vector<aicr::Grouping> groupings = AllOf<aicr::Grouping>();
   std::erase_if(groupings,
                 [&](auto by) { return std::ranges::count(inventory.groups, by, &aicr::NodeGroup::by) == 0; });
-  for (const aicr::Grouping by : groupings) table.columns.push_back({Say(TermOf("grouping", by)), false, 1});
+  for (const aicr::Grouping by : groupings) table.columns.push_back({Say(TermOf("grouping", by)), false, 3});
   table.rows.reserve(inventory.rows.size());
   for (const aicr::NodeRow& row : inventory.rows) {
     const std::string state(
@@ -140,7 +127,7 @@ std::vector<Block> NodeInventoryBlocks(const aicr::NodeInventory& inventory, boo
     Table table = NodeGroupTable(inventory, by, brief ? kBriefGroups : inventory.groups.size());
     if (!table.rows.empty()) blocks.emplace_back(std::move(table));
   }
-  if (!brief || (blocks.empty() && inventory.rows.size() <= kBriefGroups)) {
+  if (!brief || inventory.rows.size() <= kBriefGroups) {
     blocks.emplace_back(AssessedNodeTable(inventory));
   } else {
     blocks.emplace_back(
@@ -184,7 +171,7 @@ Table ReadingTable(const aicr::Entries& readings) {
 
 Document AssessDocument(const AssessReport& report, const View& view) {
   const aicr::Assessment& assessment = report.assessment;
-  Document document{.title = Say("assess.title", {{"name", report.name}})};
+  Document document{.title = Say("assess.title", {{"name", report.name.substr(report.name.rfind('/') + 1)}})};
   std::vector<Section>& sections = document.sections;
   if (report.readings) {
     sections = {{"", {ReadingTable(*report.readings)}}};

@@ -82,7 +82,7 @@ Result<Answer> RunDiff(const Request& request) {
   std::vector<Finding> findings;
   for (aicr::Difference& difference : CompareStates(made.states)) {
     if (difference.area != aicr::Area::kSummary) ++made.readings.at(static_cast<size_t>(difference.How()));
-    if (difference.severity > Severity::kNormal) findings.push_back(DriftFinding(difference, made.states));
+    if (difference.IsDrift()) findings.push_back(DriftFinding(difference, made.states));
     const bool is_counter = difference.excuse == aicr::Excuse::kCounter;
     made.counters += is_counter ? 1 : 0;
     if (!is_counter || made.shows_counters) made.differences.push_back(std::move(difference));

@@ -21,7 +21,7 @@ std::vector<std::string> StateTitles(const DiffReport& report) {
 }
 
 Span DifferenceCell(const aicr::Difference& difference, size_t side, bool brief) {
-  constexpr size_t kBriefValue = 48;
+  constexpr size_t kBriefValue = 72;
   const std::optional<std::string>& value = difference.values[side];
   const bool is_unknown = (difference.area == aicr::Area::kSummary && difference.path != "cluster") ||
                           difference.excuse == aicr::Excuse::kUnrecorded;
@@ -33,11 +33,12 @@ Span DifferenceCell(const aicr::Difference& difference, size_t side, bool brief)
 
 Table DifferenceTable(const DiffReport& report, const std::vector<const aicr::Difference*>& differences,
                       bool brief) {
-  Table table{{{Say("diff.severity")}, {Say("diff.what")}}};
-  for (std::string& title : StateTitles(report)) table.columns.push_back({std::move(title)});
+  Table table{{{Say("diff.severity")}, {.title = Say("diff.what"), .wraps = true}}};
+  for (std::string& title : StateTitles(report))
+    table.columns.push_back({.title = std::move(title), .wraps = true});
   const bool names_nodes =
       std::ranges::any_of(differences, [](const auto* each) { return !each->nodes.empty(); });
-  if (names_nodes) table.columns.push_back({Say("column.nodes"), false, 1});
+  if (names_nodes) table.columns.push_back({.title = Say("column.nodes"), .wraps = true});
   table.rows.reserve(differences.size());
   for (const aicr::Difference* difference : differences) {
     std::string name = DifferenceName(*difference);
@@ -68,7 +69,7 @@ Section DiffLead(const DiffReport& report) {
   std::vector<int64_t> times(report.states.size());
   for (const aicr::Difference& difference : report.differences) {
     const std::optional<size_t> odd = difference.OddOneOut();
-    if (odd && difference.severity > Severity::kNormal) ++times[*odd];
+    if (odd && difference.IsDrift()) ++times[*odd];
   }
   if (const auto most = std::ranges::max_element(times); *most > 0) {
     const std::string name = StateTitles(report)[static_cast<size_t>(most - times.begin())];

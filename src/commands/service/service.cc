@@ -22,16 +22,17 @@ Needs Everything() {
           .scheduling = true,
           .statements = true,
           .serving = true,
-.job_runs = true,
+          .job_runs = true,
           .alert_rules = true,
           .setup = true,
           .window = [](Time clock) { return Interval{clock - std::chrono::days(62), clock}; }};
 }
 
 std::string KeyOfNeeds(const Needs& needs) {
-  std::string key = fmt::format("{}{}{}{}{}{}{}{}{}{} {}", needs.job_runs, needs.home.has_value(), needs.telemetry,
-                                needs.scheduling, needs.serving, needs.statements, needs.autoscalers,
-                                needs.demand, needs.survey, needs.label_schemes, Join(needs.clusters, "\n"));
+  std::string key =
+      fmt::format("{}{}{}{}{}{}{}{}{}{} {}", needs.job_runs, needs.home.has_value(), needs.telemetry,
+                  needs.scheduling, needs.serving, needs.statements, needs.autoscalers, needs.demand,
+                  needs.survey, needs.label_schemes, Join(needs.clusters, "\n"));
   if (needs.setup) key += " setup";
   for (const PastNeed& need : needs.past) {
     key += fmt::format(" {}:{}:{}:{}:{}", NameOf(need.signal), need.window.count(), need.steps,

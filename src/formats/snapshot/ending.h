@@ -20,4 +20,7 @@ Failure CutShort(std::string_view sign);
 // a key that it always writes was cut.
 Status CheckEnding(const Snapshot& snapshot, std::string_view last_section, bool ends_in_mid_line);
 
+// Whether the collector writes more after this section. The file was then cut, or a part of it taken out.
+bool EndsEarly(const Snapshot& snapshot, std::string_view last_section);
+
 }  // namespace gpuplan::aicr

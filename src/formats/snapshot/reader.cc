@@ -62,6 +62,7 @@ class Decoder {
       if (measurement["data"].IsObject()) TakeSubtype(type, measurement);
       for (const JsonView subtype : measurement["subtypes"].Elements()) TakeSubtype(type, subtype);
     }
+    snapshot_.api_version = document["apiVersion"].Text();
     if (end != TextEnd::kClosed && document.Members().back().first == "measurements") {
       RETURN_IF_ERROR(CheckLastMeasurement(measurements.Elements(), end == TextEnd::kMidLine));
     }
@@ -77,7 +78,7 @@ class Decoder {
 
  private:
   // Newer files end with a measurement's type, and older ones with its readings.
-  [[nodiscard]] Status CheckLastMeasurement(const std::vector<JsonView>& all, bool ends_in_mid_line) const {
+  [[nodiscard]] Status CheckLastMeasurement(const std::vector<JsonView>& all, bool ends_in_mid_line) {
     if (all.empty()) return Ok();
     const auto [key, value] = all.back().Members().back();
     if (key == "type") {
@@ -85,12 +86,15 @@ class Decoder {
       return Ok();
     }
     if (!value) return CutShort("its last measurement is empty");
-    return CheckEnding(snapshot_, last_section_, ends_in_mid_line);
+    RETURN_IF_ERROR(CheckEnding(snapshot_, last_section_, ends_in_mid_line));
+    if (!is_early_ && EndsEarly(snapshot_, last_section_)) {
+      notes_.Gap("snapshot.ends-early", {{"input", snapshot_.name}, {"section", last_section_}});
+    }
+    return Ok();
   }
 
   void TakeEnvelope(JsonView document) {
     const JsonView metadata = document["metadata"];
-    snapshot_.api_version = document["apiVersion"].Text();
     snapshot_.tool_version = FirstText(metadata, {"version", "snapshot-version"});
     snapshot_.taken = ParseTime(FirstText(
         metadata, {"timestamp", "snapshot-timestamp", "measurement-timestamp", "recommendation-timestamp"}));
@@ -204,8 +208,10 @@ Result<std::vector<Snapshot>> ReadEachSnapshot(std::string_view text, std::strin
 
 bool HoldsSnapshot(JsonView document) {
   const JsonView data = document["data"];
-  return IsSnapshot(document) || (document["kind"].String() == "ConfigMap" &&
-                                  (data["snapshot.yaml"] || data["snapshot.json"] || data["snapshot.txt"]));
+  if (document["kind"].String() != "ConfigMap") return IsSnapshot(document);
+  // Another program's ConfigMap may have such a key too.
+  return data["snapshot.txt"] || Contains(data["snapshot.yaml"].String(), "measurements") ||
+         Contains(data["snapshot.json"].String(), "measurements");
 }
 
 Result<Snapshot> DecodeSnapshot(JsonView document, std::string_view name, Notes& notes) {

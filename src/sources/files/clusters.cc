@@ -1,5 +1,9 @@
 #include "sources/files/clusters.h"
 
+#include <algorithm>
+#include <set>
+
+#include "model/snapshot_objects.h"
 #include "sources/files/captured.h"
 #include "sources/files/dumps.h"
 #include "sources/files/recording.h"
@@ -13,7 +17,23 @@ ClusterSource& Named(const std::string& name, std::vector<ClusterSource>& source
   return found != sources.end() ? *found : sources.emplace_back(name);
 }
 
+// Where Nodes are given they decide what exists. Otherwise the newest snapshot that has a node describes it.
+void AddNodesOfSnapshots(ClusterFiles& files, Notes& notes) {
+  if (files.snapshots.empty() || files.objects.Listed("Node")) return;
+  const Notes::About counting(notes, Note::Topic::kTelemetry);
+  auto snapshots = files.snapshots;
+  std::ranges::stable_sort(snapshots, std::greater(), &aicr::Snapshot::taken);
+  std::set<std::string> named;
+  for (const auto& snapshot : snapshots) {
+    for (Node& node : aicr::NodesToCount(*snapshot, notes)) {
+      if (named.insert(node.meta.name).second) files.objects.nodes.push_back(std::move(node));
+    }
+  }
+  files.objects.MarkListed("Node");
+}
+
 void AddDumps(ClusterFiles& files, const SourceOptions& options, ClusterSource& source) {
+  AddNodesOfSnapshots(files, source.notes);
   source.newest = std::max(source.newest, files.objects.newest);
   if (files.objects.Listed("Pod")) source.notes.Assume("note.pods-from-files");
   source.inputs.objects.Merge(std::move(files.objects));

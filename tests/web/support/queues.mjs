@@ -37,7 +37,12 @@ export function waitingWorkload(name, namespace, count, message) {
 
 /** Two nodes that Volcano divides by weight: 1 for blue and 3 for red. Blue holds one of them. */
 export function volcanoCluster() {
-  const volcano = (kind, metadata, spec) => ({ apiVersion: "scheduling.volcano.sh/v1beta1", kind, metadata, spec });
+  const volcano = (kind, metadata, spec) => ({
+    apiVersion: "scheduling.volcano.sh/v1beta1",
+    kind,
+    metadata,
+    spec,
+  });
   const worker = pod("tune-0", "a-1", { namespace: "blue" });
   worker.metadata.annotations = { "scheduling.k8s.io/group-name": "tune" };
   worker.spec.schedulerName = "volcano";

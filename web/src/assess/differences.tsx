@@ -1,9 +1,10 @@
 import { FlagCheckbox, flagParam } from "../components/flag-checkbox";
-import { Mark, SeverityLabel } from "../components/state";
+import { SeverityLabel } from "../components/state";
 import { type Column, Table } from "../components/table";
 import { useFirst } from "../components/use-first";
 import { t } from "../i18n";
 import * as format from "../i18n/format";
+import { Path } from "./path";
 import type { Change, Diff } from "./types";
 
 const FIRST_CHANGES = 25;
@@ -29,8 +30,8 @@ export function Differences({ diff: { inputs, summary, changes } }: { diff: Diff
         <FlagCheckbox name="counters" label={t("diff.showCounters", { count: summary.counters })} />
       </div>
       {inputs.length > 2 && (
-        <p class="marked small">
-          <Mark of="watch" /> {t("diff.odd")}
+        <p class="small">
+          <span class="odd">{t("diff.odd")}</span>
         </p>
       )}
       {groups.map((group) => (
@@ -73,7 +74,7 @@ function Subject({ change: { cluster, name, nodes } }: { change: Change }) {
   const others = nodes.length > NAMED_NODES ? `, +${nodes.length - NAMED_NODES}` : "";
   return (
     <>
-      {format.name(cluster ? `${cluster}: ${name}` : name)}
+      <Path path={cluster ? `${cluster}: ${name}` : name} />
       {nodes.length > 0 && (
         <div class="muted small">{format.name(nodes.slice(0, NAMED_NODES).join(", ") + others)}</div>
       )}
@@ -93,8 +94,7 @@ function Value({ change, side }: { change: Change; side: number }) {
     );
   if (change.oddOneOut !== side) return <span title={value ?? undefined}>{text}</span>;
   return (
-    <span class="odd" data-state="watch" title={value ?? undefined}>
-      <Mark of="watch" />
+    <span class="odd" title={value ?? undefined}>
       <span class="unseen">{t("diff.odd")}: </span>
       {text}
     </span>

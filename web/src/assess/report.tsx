@@ -6,6 +6,7 @@ import { useFirst } from "../components/use-first";
 import { t } from "../i18n";
 import * as format from "../i18n/format";
 import { param, setParams } from "../state/url";
+import { Path } from "./path";
 import type { Assessment, Statement } from "./types";
 
 export const INTENTS = ["training", "inference"] as const;
@@ -105,7 +106,7 @@ function Statements({ label, statements }: { label: string; statements: Statemen
             value === null ? <span class="muted">{t("unknown")}</span> : format.name(value),
         },
         { title: t("assess.scope"), class: "scope muted", cell: (row) => t(`scope.${row.scope}`) },
-        { title: t("assess.path"), class: "path muted", cell: (row) => format.name(row.path) },
+        { title: t("assess.path"), class: "path muted", cell: (row) => <Path path={row.path} /> },
       ]}
     />
   );

@@ -424,7 +424,7 @@ export const en = {
   "map.empty": "The nodes are unknown: no node labels were recorded.",
   "map.emptyRemedy": "Take a snapshot with an `aicr` that records NodeTopology.",
   "map.out": "Out of service",
-  "map.skewed": "Driver or kernel unlike its peers'",
+  "map.skewed": "Odd driver or kernel",
   "map.rest": "Other nodes",
   "map.all": "All nodes",
   "map.nodes": "{count} node|{count} nodes",
@@ -469,7 +469,8 @@ export const en = {
   "queues.weight": "weight",
   "queues.weightOf": "weight {count}",
   "queues.atMost": "at most {count}",
-  "queues.volcanoKey": "For Volcano, the nominal quota is what a queue deserves; by weight, its share when every queue wants all.",
+  "queues.volcanoKey":
+    "For Volcano, the nominal quota is what a queue deserves; by weight, its share when every queue wants all.",
   "queues.try": "Try",
   "queues.tryFor": "Quota to try for {name}",
   "queues.used": "Used",

@@ -468,7 +468,8 @@ export const ko: Messages = {
   "queues.weight": "가중치",
   "queues.weightOf": "가중치 {count}",
   "queues.atMost": "최대 {count}",
-  "queues.volcanoKey": "Volcano의 명목 쿼터는 큐의 deserved이며, 가중치 방식에서는 모든 큐가 전부를 원할 때의 몫입니다.",
+  "queues.volcanoKey":
+    "Volcano의 명목 쿼터는 큐의 deserved이며, 가중치 방식에서는 모든 큐가 전부를 원할 때의 몫입니다.",
   "queues.try": "시험",
   "queues.tryFor": "{name}에 시험할 쿼터",
   "queues.used": "사용",

@@ -461,7 +461,8 @@ export const zh: Messages = {
   "queues.weight": "权重",
   "queues.weightOf": "权重 {count}",
   "queues.atMost": "最多 {count}",
-  "queues.volcanoKey": "对 Volcano 而言，名义配额即队列的 deserved；按权重划分时，为所有队列都用满时它的份额。",
+  "queues.volcanoKey":
+    "对 Volcano 而言，名义配额即队列的 deserved；按权重划分时，为所有队列都用满时它的份额。",
   "queues.try": "试算",
   "queues.tryFor": "{name} 的试算配额",
   "queues.used": "已用",

@@ -37,7 +37,7 @@ export function QueueRows({ queue, all }: { queue: Queue; all: Queue[] }) {
       <QuotaInput
         cluster={queue.cluster}
         address={addressToTry(queue, flavor)}
- isWeight={queue.volcano?.plugin === "proportion"}
+        isWeight={queue.volcano?.plugin === "proportion"}
       />
     );
   return (
@@ -73,8 +73,7 @@ function QueueName({ queue, isOthers }: { queue: Queue; isOthers: boolean }) {
       {format.name(queue.name)}{" "}
       {queue.parent && <span class="unseen">{t("queues.within", { name: format.name(queue.parent) })}</span>}{" "}
       {queue.kind !== "ClusterQueue" && !queue.volcano && <span class="badge">{queue.kind}</span>}{" "}
-<VolcanoSettings queue={queue} />{" "}
-      {isOthers && <span class="badge">{t("queues.otherTenant")}</span>}{" "}
+      <VolcanoSettings queue={queue} /> {isOthers && <span class="badge">{t("queues.otherTenant")}</span>}{" "}
       {queue.resource !== USUAL_RESOURCE && <span class="muted small">{format.name(queue.resource)}</span>}
     </>
   );
@@ -130,7 +129,9 @@ function Demand({ queue }: { queue: Queue }) {
         {!!pendingJobs && <span class="muted small">({t("queues.jobCount", { count: pendingJobs })}) </span>}
         {amount(pending)}
       </td>
-      <td class="number">{weight === null || queue.volcano || fairShare === 0 ? <Dash /> : format.percent(fairShare)}</td>
+      <td class="number">
+        {weight === null || queue.volcano || fairShare === 0 ? <Dash /> : format.percent(fairShare)}
+      </td>
       <td class="number">{used === 0 ? <Dash /> : <PercentMeter ratio={utilization} />}</td>
       <td class="number">{pendingJobs === 0 ? <Dash /> : waitText(longestWaitSeconds)}</td>
     </>

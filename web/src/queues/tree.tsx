@@ -68,7 +68,7 @@ export function QueueTree({ quota, search }: { quota: Quota; search: string }) {
       {shown.length === 0 && <p class="muted">{t("queues.noMatch")}</p>}
       {more}
       <p class="muted small">{t("queues.figuresKey", { window: format.duration(quota.windowSeconds) })}</p>
-{quota.queues.some((queue) => queue.volcano) && <p class="muted small">{t("queues.volcanoKey")}</p>}
+      {quota.queues.some((queue) => queue.volcano) && <p class="muted small">{t("queues.volcanoKey")}</p>}
     </section>
   );
 }

@@ -15,7 +15,7 @@ export function QuotaInput({ isWeight, ...quota }: { cluster: string; address: s
     <input
       type="number"
       min={isWeight ? 1 : 0}
- placeholder={isWeight ? t("queues.weight") : undefined}
+      placeholder={isWeight ? t("queues.weight") : undefined}
       class={text ? "quota-input active" : "quota-input"}
       aria-label={t("queues.tryFor", { name: format.name(quota.address) })}
       value={text}
