@@ -95,6 +95,8 @@ Command PlanMigCommand();
 Command ReplayCommand();
 Command PlanQuotasCommand();
 Command PlanAlertsCommand();
+Command AssessCommand();
+Command DiffCommand();
 Command DoctorCommand();
 
 }  // namespace gpuplan

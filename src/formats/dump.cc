@@ -12,6 +12,7 @@
 #include "formats/objects/fields.h"
 #include "formats/skipped.h"
 #include "formats/smi/smi.h"
+#include "formats/snapshot/reader.h"
 #include "formats/text/sniff.h"
 #include "formats/text/text_source.h"
 
@@ -88,6 +89,14 @@ class DumpReader {
     recognised_ = true;
   }
 
+  Status TakeSnapshot(JsonView document) {
+    ASSIGN_OR_RETURN(aicr::Snapshot snapshot, aicr::DecodeSnapshot(document, name_, notes_));
+    dump_.objects.newest = std::max(dump_.objects.newest, snapshot.taken);
+    dump_.snapshots.push_back(std::make_shared<const aicr::Snapshot>(std::move(snapshot)));
+    recognised_ = true;
+    return Ok();
+  }
+
   void TakeSeries(RawSeries series) {
     recognised_ = saw_metrics_ = true;
     if (series.name.empty()) ++unnamed_series_;
@@ -124,6 +133,7 @@ class DumpReader {
       return Ok();
     }
     if (kind.empty()) return BadInput("it is not an object with a kind");
+    if (aicr::HoldsSnapshot(item) && !item["data"]["snapshot.txt"]) return TakeSnapshot(item);
     RETURN_IF_ERROR(DecodeObject(kind, item, detail_, dump_.objects));
     recognised_ = true;
     return Ok();
@@ -159,6 +169,7 @@ class DumpReader {
 
   Status TakeDocument(JsonView document) {
     const std::string kind = document["kind"].Text();
+    if (aicr::HoldsSnapshot(document)) return TakeSnapshot(document);
     if (kind == "Status") {
       return BadInput(
           fmt::format("this is an error from the API server: {}", Excerpt(document["message"].Text(), 200)),

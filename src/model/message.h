@@ -81,6 +81,7 @@ struct Note {
     kLabelSchemes,
     kScheduling,
     kServing,
+    kSetup,
     kStatements,
     kTelemetry
   };

@@ -13,6 +13,7 @@
 #include "model/metadata.h"
 #include "model/pod_spec.h"
 #include "model/scheduling.h"
+#include "model/setup.h"
 
 // The parts of Kubernetes objects that the analyses read.
 namespace gpuplan {
@@ -198,6 +199,7 @@ struct Objects {
   std::vector<Job> job_runs;  // Work that ends, and that asks for devices.
   std::vector<Event> events;
   std::vector<KnownAlert> alert_rules;
+  std::vector<SetupReading> setup;
 
   // The kinds that were listed. An empty list says "none"; no list says nothing.
   std::vector<std::string> listed;
@@ -257,6 +259,7 @@ void ForEachListMember(auto visit) {
   visit("jobRuns", &Objects::job_runs);
   visit("events", &Objects::events);
   visit("alertRules", &Objects::alert_rules);
+  visit("setup", &Objects::setup);
 }
 
 // Calls `visit(statement)` for each that any object has.

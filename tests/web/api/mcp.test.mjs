@@ -23,6 +23,8 @@ const KINDS = {
   explain: "Explanation",
   plan_mig: "MigPlan",
   plan_alerts: "AlertPlan",
+  assess: "Assessment",
+  diff: "Diff",
   doctor: "Doctor",
 };
 const NEEDED = { explain: { workload: "pod/notebook" }, trend: { series: dailySeries() } };
