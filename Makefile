@@ -43,6 +43,7 @@ bench: all
 	build/gpuplan_bench_capacity
 	build/gpuplan_bench_forecast
 	/usr/bin/python3 bench/trend.py
+	/usr/bin/python3 bench/replay.py
 	/usr/bin/python3 bench/assess.py
 	/usr/bin/python3 bench/inventory.py
 	/usr/bin/python3 bench/waste.py

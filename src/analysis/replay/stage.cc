@@ -47,7 +47,7 @@ double WorkOf(const Trace& trace, const TraceJob& job) {
   return static_cast<double>(trace.GpusOf(job)) * ToSeconds(job.duration);
 }
 
-// The largest first, as long as they stay within the work that is wanted. Every job is taken about as often.
+// Taken at even steps down the list by size, so that the copies are as large as the jobs.
 std::vector<size_t> JobsToCopy(std::vector<size_t> jobs, double growth, const Trace& trace) {
   std::ranges::stable_sort(jobs, std::greater(), [&](size_t job) { return WorkOf(trace, trace.jobs[job]); });
   std::vector<size_t> copies;

@@ -58,7 +58,8 @@ class QuotaPlanner {
 
   Status Read() {
     ASSIGN_OR_RETURN(report_.system, values_.Parse("scheduler", ParseName<QueueSystem>));
-    ASSIGN_OR_RETURN(const NameMap<double> shares, PercentsByName(values_, "share"));
+    ASSIGN_OR_RETURN(policy_, values_.Parse("policy", ParseName<Policy>));
+ASSIGN_OR_RETURN(const NameMap<double> shares, PercentsByName(values_, "share"));
     for (const auto& [team, share] : shares) evidence_.shares.push_back({team, share});
     ASSIGN_OR_RETURN(std::optional<NamedSheet> sheet, TraceSheetFrom(request_));
     if (sheet && KindOfSheet(sheet->sheet) != SheetKind::kJobs) {
@@ -164,17 +165,17 @@ class QuotaPlanner {
     Trace& trace = evidence_.trace;
     if (report_.until) KeepWithin({*report_.until, Time::max()}, trace);
     if (trace.jobs.empty()) return Ok();
-    ASSIGN_OR_RETURN(const Policy policy, values_.Parse("policy", ParseName<Policy>));
     Manifests written;
     RETURN_IF_ERROR(InContext("the plan", ReadManifests(ManifestsYaml(report_.manifests), written)));
     std::vector<Regime> regimes;
     if (today_.kind != Regime::Kind::kNone || !site_.nodes.empty()) {
       RETURN_IF_ERROR(FitRegime(trace, site_, evidence_.is_of_cluster, today_, notes_));
       regimes.push_back(today_);
+if (today_.kind == Regime::Kind::kNone) notes_.Assume("quota-plan.no-quotas-today");
     }
     regimes.push_back(RegimeOfManifests("planned", std::move(written.setup), site_));
     RETURN_IF_ERROR(FitRegime(trace, site_, false, regimes.back(), notes_));
-    report_.replays = Compare(Staged(std::move(trace), site_.nodes, notes_), regimes, {policy});
+    report_.replays = Compare(Staged(std::move(trace), site_.nodes, notes_), regimes, {policy_});
     if (site_.nodes.empty()) notes_.Assume("replay.no-nodes");
     notes_.Assume("replay.same-durations");
     return Ok();
@@ -223,6 +224,7 @@ class QuotaPlanner {
   Site site_;
   Evidence evidence_;
   Regime today_;
+ Policy policy_ = Policy::kSpread;
   TriedPlan report_;
 };
 

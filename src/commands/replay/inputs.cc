@@ -92,6 +92,19 @@ std::string StemOf(std::string_view path) {
   return path.empty() || path == "-" ? "quotas" : std::string(path);
 }
 
+std::vector<std::string> QueuesOnlyIn(const Objects& one, const Objects& other) {
+  std::vector<std::string> names;
+  const auto add = [&](auto list) {
+    for (const auto& queue : one.*list) {
+      if (FindObject(other.*list, "", queue.meta.name) == nullptr) names.push_back(queue.meta.name);
+    }
+  };
+  if (!other.cluster_queues.empty()) add(&Objects::cluster_queues);
+  if (!other.volcano_queues.empty()) add(&Objects::volcano_queues);
+  std::erase(names, volcano::kRootQueue);
+  return names;
+}
+
 Result<Regime> RegimeOfFiles(std::string name, const std::vector<Content>& files, const Site& site, Notes& notes) {
   if (files.size() == 1 && !HoldsObjects(files.front().text)) {
     const auto read = [&](const Sheet& sheet) { return ReadStaticQuotas(sheet, GpusPerNode(site.all_nodes), notes); };
@@ -103,7 +116,11 @@ Result<Regime> RegimeOfFiles(std::string name, const std::vector<Content>& files
     RETURN_IF_ERROR(InContext(path, ReadManifests(text, manifests)));
   }
   Regime regime = RegimeOfManifests(std::move(name), std::move(manifests.setup), site);
-  if (regime.kind != Regime::Kind::kNone) return regime;
+  if (site.cluster != nullptr && regime.kind == CurrentRegime(site).kind) {
+  const std::vector<std::string> dropped = QueuesOnlyIn(site.cluster->inputs.objects, regime.setup);
+  if (!dropped.empty()) notes.Warn("replay.queues-dropped", {{"quotas", regime.name}, {"names", JoinSome(dropped)}});
+}
+if (regime.kind != Regime::Kind::kNone) return regime;
   return BadInput(fmt::format("\"{}\" has no quota of GPUs", regime.name),
                   fmt::format("Give ClusterQueues, Volcano's Queues, ResourceQuotas on requests.{}, or a CSV file of tenant,gpus.",
                               site.resource));

@@ -93,6 +93,7 @@ Json::Object ValueSchema(const Parameter& parameter) {
     return {{"type", "integer"}, {"minimum", 0}, {"description", parameter.help}};
   }
   const char* format = parameter.value_name.ends_with(".csv") ? "CSV" : "YAML or JSON";
+  if (parameter.value_name.starts_with("[NAME=]")) format = "CSV, YAML or JSON";
   std::string form = parameter.is_content ? fmt::format("the text of a {} file, not its path", format)
                                           : parameter.value_name;
   form = ReplaceAll(ReplaceAll(form, "PERCENT", "a percentage such as 30%"), "DURATION",

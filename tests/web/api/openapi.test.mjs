@@ -15,6 +15,8 @@ const PLAIN_COMMANDS = [
   "forecast",
   "simulate",
   "quota",
+  "replay",
+  "plan/quotas",
   "plan/mig",
   "plan/alerts",
   "assess",
