@@ -1788,6 +1788,7 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"quota-plan.no-production", "No team is production, so any job on borrowed GPUs may be evicted. Name those that must not be with --production."},
     {"quota-plan.replaces-settings", "The ConfigMap replaces Volcano's scheduler settings. Carry over any plugin of your own."},
     {"quota-plan.no-flavors", "Volcano has no flavors, so a team's quota counts GPUs of all models alike."},
+    {"quota-plan.no-shared-cap", "Research teams may together borrow more than the {count} planned: a cap on their parent queue would stop reclaim. Keep the other nodes from them with a taint."},
     {"quota-plan.old-queues", "Applying the plan leaves {names} in place, with their quotas. Move their jobs, then delete them."},
     {"quota-plan.old-quotas", "Today's ResourceQuotas on GPUs would go on capping their namespaces. Remove those limits for teams to borrow."},
     {"quota-plan.no-quotas-today", "Today is replayed without quotas, since none are known. --quotas gives them."},

@@ -1788,6 +1788,7 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"quota-plan.no-production", "프로덕션 팀이 없어 빌린 GPU의 작업은 모두 축출될 수 있습니다. 안 되는 팀은 --production으로 지정하세요."},
     {"quota-plan.replaces-settings", "ConfigMap이 Volcano 스케줄러 설정을 대체합니다. 직접 쓰는 플러그인은 옮겨 적으세요."},
     {"quota-plan.no-flavors", "Volcano에는 플레이버가 없어 팀 쿼터는 모든 모델의 GPU를 똑같이 셉니다."},
+    {"quota-plan.no-shared-cap", "연구 팀들이 합쳐서 계획된 {count}개보다 많이 빌릴 수 있습니다. 상위 큐에 상한을 두면 회수가 멈추기 때문입니다. 나머지 노드는 테인트로 분리하세요."},
     {"quota-plan.old-queues", "계획을 적용해도 {names}와 그 쿼터는 남습니다. 작업을 옮긴 뒤 삭제하세요."},
     {"quota-plan.old-quotas", "현재의 GPU ResourceQuota는 계속 네임스페이스를 제한합니다. 차용하려면 그 제한을 없애세요."},
     {"quota-plan.no-quotas-today", "알려진 쿼터가 없어 현재 상태는 쿼터 없이 재생합니다. --quotas로 지정할 수 있습니다."},

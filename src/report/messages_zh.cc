@@ -1788,6 +1788,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"quota-plan.no-production", "没有生产团队，因此任何使用借来 GPU 的作业都可能被驱逐。请用 --production 指定不可驱逐的团队。"},
     {"quota-plan.replaces-settings", "该 ConfigMap 会替换 Volcano 的调度器设置。请保留你自己的插件。"},
     {"quota-plan.no-flavors", "Volcano 没有 flavor，团队配额对所有型号的 GPU 一视同仁。"},
+    {"quota-plan.no-shared-cap", "各研究团队合计可借用超过计划的 {count} 个：给父队列设上限会使回收失效。请用污点隔离其余节点。"},
     {"quota-plan.old-queues", "应用方案后 {names} 及其配额仍会保留。请迁移其作业后删除它们。"},
     {"quota-plan.old-quotas", "现有的 GPU ResourceQuota 仍会限制各命名空间。要让团队借用，请移除这些限制。"},
     {"quota-plan.no-quotas-today", "当前没有已知的配额，因此按无配额回放现状。可用 --quotas 指定。"},

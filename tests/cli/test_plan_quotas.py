@@ -15,7 +15,7 @@ HOUR = 3600
 USAGE = "timestamp,tenant,quota_gpus,running_gpus,pending_gpus"
 START = 1_700_000_000
 # Research takes both nodes. Production wants one an hour later.
-RECLAIMED = t.jobs(("lab", 0, 4 * HOUR, 8), ("lab", 1, 4 * HOUR, 8), ("prod", HOUR + 1, HOUR, 8))
+RECLAIMED = t.jobs(("lab", 0, 4 * HOUR, 8), ("lab", 0, 4 * HOUR, 8), ("prod", HOUR, HOUR, 8))
 
 
 def of_kind(result, kind):
@@ -45,7 +45,7 @@ def test_research_borrows_and_production_reclaims(gpuplan, scheduler):
     flags = ["--production", "prod", "--scheduler", scheduler]
     result = t.plan(gpuplan, RECLAIMED, *flags, nodes=t.TWO_NODES)
     today, planned = result["policies"]
-    assert (t.waits(today), t.waits(planned)) == ({"lab": 0, "prod": 3 * HOUR - 1}, {"lab": 2 * HOUR, "prod": 0})
+    assert (t.waits(today), t.waits(planned)) == ({"lab": 0, "prod": 3 * HOUR}, {"lab": 2 * HOUR, "prod": 0})
     assert t.by_name(result["teams"], "gpus", "effect") == {"lab": (8, "loses"), "prod": (8, "gains")}
     assert "Today is replayed without quotas" in t.said(result)
 
@@ -65,11 +65,16 @@ def test_production_is_never_evicted(gpuplan, scheduler):
     assert planned["unstartedJobs"] == 0 and evictions["p"] == 0 < evictions["a"] + evictions["b"]
 
 
+def test_volcano_cannot_keep_a_reserve_from_borrowers(gpuplan):
+    result = t.plan(gpuplan, RECLAIMED, "--scheduler", "volcano", "--reserve", 8, nodes=t.TWO_NODES)
+    assert "may together borrow more than the 8 planned" in t.said(result)
+
+
 def test_the_plan_is_replayed_beside_todays_quotas(gpuplan):
     result = t.plan(gpuplan, RECLAIMED, "--production", "prod", today="tenant,gpus\nlab,8\nprod,8\n")
     lab = result["teams"][0]
     assert (result["gpus"], lab["effect"], lab["today"]["gpus"]) == (16, "gains", 8)
-    assert (lab["today"]["meanWaitSeconds"], lab["planned"]["meanWaitSeconds"]) == ((4 * HOUR - 1) / 2, HOUR)
+    assert (lab["today"]["meanWaitSeconds"], lab["planned"]["meanWaitSeconds"]) == (2 * HOUR, HOUR)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -9,12 +9,12 @@ from support import fleet as f
 from support import queues as q
 from support import traces as t
 from support import volcano as v
-from support.served import check_same_json, start_fixture  # noqa: F401
+from support.served import as_flags, start_fixture  # noqa: F401
 
 HOUR = 3600
 EIGHT_EACH = "tenant,gpus\nred,8\nblue,8\n"
 # Blue wants both nodes at first, and red its own an hour later.
-BORROWING = t.jobs(("blue", 0, 4 * HOUR, 8), ("blue", 1, 4 * HOUR, 8), ("red", HOUR + 1, HOUR, 8))
+BORROWING = t.jobs(("blue", 0, 4 * HOUR, 8), ("blue", 0, 4 * HOUR, 8), ("red", HOUR, HOUR, 8))
 # A 1-GPU job for each node, then one that needs a node to itself.
 SCATTERED = t.jobs(("red", 0, HOUR, 1), ("red", 1, HOUR, 1), ("blue", 600, HOUR, 8))
 
@@ -51,7 +51,7 @@ def test_spreading_blocks_a_whole_node_job_and_packing_does_not(gpuplan):
 
 def test_spread_chooses_the_nodes_that_the_twin_does(gpuplan):
     """The twin is compared with kube-scheduler. The last job fits only if the others went to the same nodes."""
-    cores = {"n1": 96, "n2": 48, "n3": 32}
+    cores = {"n1": 96, "n2": 48, "n3": 30}
     cluster = q.no_kueue(*(q.node(name, cpu=count) for name, count in cores.items()), nodes=3)
     nodes = t.table("name,gpus,cpu,memory_gib", *((name, 8, count, 1000) for name, count in cores.items()))
     outcomes = set()
@@ -85,10 +85,10 @@ def test_quotas_side_by_side(gpuplan):
     result = t.replay(gpuplan, BORROWING, nodes=t.TWO_NODES, **regimes)
     seen = {p["quotas"]: (p["admission"], t.waits(p), p["preemptions"], p["lostGpuHours"]) for p in result["policies"]}
     assert seen == {
-        "static": ("static", {"blue": 4 * HOUR - 1, "red": 0}, 0, 0),
-        "keeps": ("kueue", {"blue": 0, "red": 3 * HOUR - 1}, 0, 0),
+        "static": ("static", {"blue": 4 * HOUR, "red": 0}, 0, 0),
+        "keeps": ("kueue", {"blue": 0, "red": 3 * HOUR}, 0, 0),
         "reclaims": ("kueue", {"blue": 2 * HOUR, "red": 0}, 1, 8),
-        "stock": ("volcano", {"blue": 0, "red": 3 * HOUR - 1}, 0, 0),
+        "stock": ("volcano", {"blue": 0, "red": 3 * HOUR}, 0, 0),
         "volcano": ("volcano", {"blue": 2 * HOUR, "red": 0}, 1, 8),
     }
     assert rules(result) == [("replay-waits-longer", "watch", name) for name in ("keeps/spread/red", "stock/red")]
@@ -109,7 +109,7 @@ def test_a_priority_preempts_within_a_queue(gpuplan):
 
 def test_a_resource_quota_is_a_static_quota(gpuplan):
     (policy,) = t.replay(gpuplan, BORROWING, caps=[f.quota("blue", 8, 0)])["policies"]
-    assert (policy["admission"], t.waits(policy)) == ("static", {"blue": 4 * HOUR - 1, "red": 0})
+    assert (policy["admission"], t.waits(policy)) == ("static", {"blue": 4 * HOUR, "red": 0})
 
 
 def test_quotas_that_strand_a_job_fail_a_check(gpuplan):
@@ -149,7 +149,7 @@ def test_a_reserve_a_window_and_a_team(gpuplan):
 
     assert total("--reserve", 8) == (8, 3, 72)
     assert total("--team", "red") == (16, 1, 8)
-    assert total("--window", "1h", "--at", "1970-01-01T04:00:00Z") == (16, 2, pytest.approx(16, abs=0.01))
+    assert total("--window", "1h", "--at", "1970-01-01T04:00:00Z") == (16, 2, 16)
 
 
 def test_the_purchase_table(gpuplan):
@@ -254,9 +254,11 @@ def test_the_report_says_what_is_best_and_has_charts(gpuplan):
 
 def test_the_api_and_mcp_take_contents_and_never_paths(gpuplan, start):
     server = start("--demo")
-    check_same_json(gpuplan, ["--demo"], server, "replay", {"policy": ["fgd"]})
-    check_same_json(gpuplan, ["--demo"], server, "plan quotas", {"production": ["nlp"]})
+    for command, given, key in (("replay", {"policy": ["fgd"]}, "trace"), ("plan quotas", {"gpus": 8}, "manifests")):
+        printed = gpuplan.json(*command.split(), "--demo", *as_flags(given))
+        assert server.api(command, **given) == printed
+        assert server.tool(command, **given)["structuredContent"][key] == printed[key]
     given = {"trace": BORROWING, "nodesFile": t.TWO_NODES, "quotas": [EIGHT_EACH], "policy": ["spread"]}
-    assert t.waits(server.post("/api/v1/replay", given).json()["policies"][0]) == {"blue": 4 * HOUR - 1, "red": 0}
+    assert t.waits(server.post("/api/v1/replay", given).json()["policies"][0]) == {"blue": 4 * HOUR, "red": 0}
     path = str(gpuplan.write("trace.csv", BORROWING))
     assert "not a table" in server.post("/api/v1/replay", {"trace": path}).error(400)

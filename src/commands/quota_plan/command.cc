@@ -186,7 +186,10 @@ if (today_.kind == Regime::Kind::kNone) notes_.Assume("quota-plan.no-quotas-toda
     if (std::ranges::none_of(teams, &PlannedTeam::is_production)) notes_.Assume("quota-plan.no-production");
     if (report_.system == QueueSystem::kVolcano) notes_.Warn("quota-plan.replaces-settings");
     if (report_.system == QueueSystem::kVolcano && report_.plan.flavors.size() > 1) notes_.Warn("quota-plan.no-flavors");
-    std::vector<std::string> old;
+    if (report_.system == QueueSystem::kVolcano && report_.plan.Gpus() < GpusIn(site_.all_nodes)) {
+notes_.Warn("quota-plan.no-shared-cap", {{"count", report_.plan.Gpus()}});
+}
+std::vector<std::string> old;
     for (const kueue::ClusterQueue& queue : today_.setup.cluster_queues) old.push_back(queue.meta.name);
     for (const volcano::Queue& queue : today_.setup.volcano_queues) old.push_back(queue.meta.name);
     std::erase_if(old, [&](const std::string& name) {

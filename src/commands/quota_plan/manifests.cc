@@ -134,7 +134,8 @@ Json::Array PlannedHyperNodes(const QuotaPlan& plan, const std::vector<TraceNode
   return all;
 }
 
-// Production gets no `guarantee`, since that would keep its idle GPUs from research.
+// Production gets no `guarantee`, since that would keep its idle GPUs from research. The parent gets no
+// `capability`, since Volcano does not reclaim to make room under one.
 Json::Array VolcanoManifests(const QuotaPlan& plan, const ManifestBrief& brief) {
   const auto queue = [](const std::string& name, Members spec) {
     return PlannedObject("scheduling.volcano.sh/v1beta1", "Queue", {{"name", name}}, "spec", std::move(spec));
@@ -142,10 +143,10 @@ Json::Array VolcanoManifests(const QuotaPlan& plan, const ManifestBrief& brief) 
   const auto gpus = [&](int64_t count) { return Members{{plan.resource, count}}; };
   Json::Array all = {PlannedVolcanoSettings(plan)};
   Append(all, PlannedHyperNodes(plan, brief.nodes));
-  all.push_back(queue(kPoolName, {{"parent", volcano::kRootQueue}, {"deserved", gpus(plan.Gpus())}, {"capability", gpus(plan.Gpus())}}));
+  all.push_back(queue(kPoolName, {{"parent", volcano::kRootQueue}, {"deserved", gpus(plan.Gpus())}}));
   for (const PlannedTeam& team : plan.teams) {
-    Members spec = {{"parent", kPoolName}, {"reclaimable", !team.is_production}, {"deserved", gpus(team.AllGpus())}};
-    if (team.is_production) Append(spec, {{"capability", gpus(team.AllGpus())}, {"priority", 1}});
+    Members spec = {{"parent", kPoolName}, {"reclaimable", !team.is_production}, {"deserved", gpus(team.AllGpus())}, {"capability", gpus(team.is_production ? team.AllGpus() : plan.Gpus())}};
+    if (team.is_production) spec.emplace_back("priority", 1);
     all.push_back(queue(team.queue, std::move(spec)));
   }
   return all;

@@ -75,7 +75,7 @@ std::optional<size_t> HeaderRowOf(std::span<const TextRow> rows, size_t width) {
   std::optional<size_t> header;
   ptrdiff_t most_names = 0;
   for (size_t i = 0; i < std::min(rows.size(), limits::kTitleLines + 1); ++i) {
-    if (rows[i].cells.size() < 2) continue;
+    if (rows[i].cells.size() < 2 && (width > 1 || i + 1 == rows.size())) continue;  // A title.
     if (StartsAsFigure(rows[i].Cell(key))) {
       // A title may start with a year.
       const bool is_next_data = i + 1 < rows.size() && StartsAsFigure(rows[i + 1].Cell(key));

@@ -5,13 +5,14 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "formats/trace/read.h"
+#include "model/catalogue.h"
 
 namespace gpuplan::replay {
 namespace {
 
 // As GPU feature discovery would label it.
 void SetModel(std::string_view model, TraceNode& node) {
-  node.model = model;
+  node.model = ModelName(model);
   if (!model.empty()) node.labels.Add(kProductLabel, ReplaceAll(model, " ", "-"));
 }
 

@@ -21,13 +21,21 @@ const KINDS = {
   simulate: "Simulation",
   quota: "Quota",
   explain: "Explanation",
+  replay: "Replay",
+  plan_quotas: "QuotaPlan",
   plan_mig: "MigPlan",
   plan_alerts: "AlertPlan",
   assess: "Assessment",
   diff: "Diff",
   doctor: "Doctor",
 };
-const NEEDED = { explain: { workload: "pod/notebook" }, trend: { series: dailySeries() } };
+const trace = "tenant,submit,duration,gpus\nred,0,600,16\nblue,60,600,16\n";
+const NEEDED = {
+  explain: { workload: "pod/notebook" },
+  trend: { series: dailySeries() },
+  replay: { trace, nodesFile: "gpus,count\n8,2\n", nodeShape: "8xH100" },
+  plan_quotas: { trace, gpus: 16 },
+};
 const notebook = pod("notebook", "a");
 const objects = objectsFile([node("a", 8), node("b", 8), node("c", 8), notebook]);
 const FILES = ["-f", objects, "-f", idleHistoryFile(notebook)];
