@@ -27,17 +27,18 @@ demo::Service ServiceNumbered(int number, const std::string& group) {
   const auto draw = [&](uint64_t what) { return demo::Noise(what, static_cast<uint64_t>(number)); };
   const int units = std::array{1, 1, 1, 2, 2, 4, 4, 8}.at(static_cast<size_t>(draw(1) * 8));
   const int pods = 2 + static_cast<int>(draw(2) * 7);
-  return {.ns = fmt::format("team-{}", number % 5 == 0 ? number : number % 200),
-          .name = fmt::format("service-{}", number),
-          .group = group,
-          .pods = pods,
-          .units = units,
-          .utilization = 0.5 + 0.3 * draw(3),
-          .memory = 0.88,
-          .max_replicas = number % 10 == 1 ? 0 : pods + static_cast<int>(draw(4) * 2 * pods),
-          .cores = units * (4 + static_cast<int>(draw(5) * 8)),
-          .quota = number % 5 == 0 ? units * (pods + static_cast<int>(draw(6) * pods)) : 0,
-          .server = {fmt::format("model-{}", number), true, 24, 0.45 + 0.2 * draw(3), number % 2 == 0 ? 0.7 : 0}};
+  return {
+      .ns = fmt::format("team-{}", number % 5 == 0 ? number : number % 200),
+      .name = fmt::format("service-{}", number),
+      .group = group,
+      .pods = pods,
+      .units = units,
+      .utilization = 0.5 + 0.3 * draw(3),
+      .memory = 0.88,
+      .max_replicas = number % 10 == 1 ? 0 : pods + static_cast<int>(draw(4) * 2 * pods),
+      .cores = units * (4 + static_cast<int>(draw(5) * 8)),
+      .quota = number % 5 == 0 ? units * (pods + static_cast<int>(draw(6) * pods)) : 0,
+      .server = {fmt::format("model-{}", number), true, 24, 0.45 + 0.2 * draw(3), number % 2 == 0 ? 0.7 : 0}};
 }
 
 // 5,000 nodes of 8 GPUs in four pools, nine tenths of them held.
@@ -49,7 +50,8 @@ demo::ClusterPlan LargeFleet(int other_pods) {
     for (int i = 0; i < kServices / 4; ++i) {
       plan.services.push_back(ServiceNumbered(static_cast<int>(plan.services.size()), group));
     }
-    plan.services.push_back({"research", "train-" + group, demo::Behaviour::kTraining, group, "", 200, 8, 0.95, 0.9});
+    plan.services.push_back(
+        {"research", "train-" + group, demo::Behaviour::kTraining, group, "", 200, 8, 0.95, 0.9});
   }
   for (int made = 0; made < other_pods; made += 50) {
     plan.services.push_back({.ns = "web", .name = fmt::format("web-{}", made), .pods = 50});
@@ -68,7 +70,9 @@ class LoadedStore : public SampleStore {
   }
 
   [[nodiscard]] std::string Name() const override { return "bench"; }
-  Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& /*range*/) override { return load_[measure]; }
+  Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& /*range*/) override {
+    return load_[measure];
+  }
 
   // Each GPU's present reading, following the day's traffic.
   Stretch PastUtilization() {
@@ -90,7 +94,8 @@ class LoadedStore : public SampleStore {
 
  private:
   void AddStep(const EngineMetric& metric, Time end) {
-    const std::vector<RawSeries> scrape = demo::ScrapeEngines(cluster_, metric.name, end - demo::kScrapeInterval, end);
+    const std::vector<RawSeries> scrape =
+        demo::ScrapeEngines(cluster_, metric.name, end - demo::kScrapeInterval, end);
     std::vector<LoadSeries>& all = load_[metric.measure];
     for (size_t i = 0; i < scrape.size(); ++i) {
       const Labels& labels = scrape[i].labels;
@@ -99,7 +104,8 @@ class LoadedStore : public SampleStore {
                         .pod = std::string(labels["pod"]),
                         .model = std::string(labels["model_name"])}});
       }
-      const double value = scrape[i].points.back().value / (IsCounter(metric.measure) ? ToSeconds(demo::kScrapeInterval) : 1);
+      const double value =
+          scrape[i].points.back().value / (IsCounter(metric.measure) ? ToSeconds(demo::kScrapeInterval) : 1);
       all[i].steps.push_back({end, value, value});
     }
   }
@@ -130,8 +136,10 @@ Result<bool> TimeForecast(int other_pods) {
   ASSIGN_OR_RETURN(ClusterInputs inputs, InputsOf(cluster, *store));
   const Settings settings;
   const auto loaded = JoinLoaded(std::move(inputs), {}, settings, demo::kNow);
-  const std::vector<ClusterView> views = {{loaded->inputs, loaded->cluster, store, {store->PastUtilization()}}};
-  const serving::Request request{.linear = {.scenario = {0.3, settings.thresholds.utilization_limit}}, .window = 24h};
+  const std::vector<ClusterView> views = {
+      {loaded->inputs, loaded->cluster, store, {store->PastUtilization()}}};
+  const serving::Request request{.linear = {.scenario = {0.3, settings.thresholds.utilization_limit}},
+                                 .window = 24h};
   std::vector<double> seconds;
   serving::Report report;
   for (int run = 0; run < 5; ++run) {
@@ -148,8 +156,8 @@ Result<bool> TimeForecast(int other_pods) {
   fmt::print("{} GPUs, {} pods, {} workloads of which {} break; {} actions, which {} the growth\n",
              loaded->cluster.gpus.size(), cluster.pods.size(), report.entries.size(), breaking,
              report.advice.actions.size(), report.advice.absorbs ? "absorb" : "do not absorb");
-  fmt::print("forecast with actions: {:.2f} s, the median of {} (target: under {} s)\n", seconds[seconds.size() / 2],
-             seconds.size(), kTargetSeconds);
+  fmt::print("forecast with actions: {:.2f} s, the median of {} (target: under {} s)\n",
+             seconds[seconds.size() / 2], seconds.size(), kTargetSeconds);
   return seconds[seconds.size() / 2] < kTargetSeconds && report.advice.absorbs;
 }
 
@@ -157,7 +165,8 @@ Result<bool> TimeForecast(int other_pods) {
 }  // namespace gpuplan
 
 int main(int argc, char** argv) {
-  const gpuplan::Result<bool> is_met = gpuplan::TimeForecast(argc > 1 ? gpuplan::ParseIndex(argv[1]).value_or(0) : 0);
+  const gpuplan::Result<bool> is_met =
+      gpuplan::TimeForecast(argc > 1 ? gpuplan::ParseIndex(argv[1]).value_or(0) : 0);
   if (!is_met) fmt::print(stderr, "{}\n", is_met.error().message);
   return is_met.value_or(false) ? 0 : 1;
 }

@@ -94,10 +94,17 @@ def write_busy_history(folder: Path) -> None:
 def time_long_replays(folder: Path) -> list[Target]:
     write_busy_history(folder)
     targets: list[Target] = []
-    for policy, quotas in [("kubernetes", ""), ("fgd", ""), ("spread", "static.csv"), ("best-fit", "kueue.yaml")]:
+    for policy, quotas in [
+        ("kubernetes", ""),
+        ("fgd", ""),
+        ("spread", "static.csv"),
+        ("best-fit", "kueue.yaml"),
+    ]:
         words = [str(folder / "jobs.csv"), "--nodes-file", str(folder / "nodes.csv"), "--policy", policy]
         started = time.monotonic()
-        cost = measure([*REPLAY, *words, "--quotas", str(folder / quotas) if quotas else "none"], folder / "out.json")
+        cost = measure(
+            [*REPLAY, *words, "--quotas", str(folder / quotas) if quotas else "none"], folder / "out.json"
+        )
         seconds = time.monotonic() - started
         (result,) = json.loads((folder / "out.json").read_text())["policies"]
         if (result["jobs"], result["unstartedJobs"]) != (JOBS, 0):

@@ -81,8 +81,10 @@ Json WorkloadObject(const Service& service, Time created, Fields status) {
 }
 
 // A Job that has run, and whose pods are gone.
-Json ExperimentObject(const std::string& ns, const std::string& name, int gpus, Time created, const Interval& ran) {
-  const Fields container = {{"name", "main"}, {"resources", Fields{{"limits", Fields{{kGpuResource, gpus}}}}}};
+Json ExperimentObject(const std::string& ns, const std::string& name, int gpus, Time created,
+                      const Interval& ran) {
+  const Fields container = {{"name", "main"},
+                            {"resources", Fields{{"limits", Fields{{kGpuResource, gpus}}}}}};
   return Fields{{"apiVersion", "batch/v1"},
                 {"kind", "Job"},
                 {"metadata", Fields{{"name", name},
@@ -94,14 +96,16 @@ Json ExperimentObject(const std::string& ns, const std::string& name, int gpus, 
                                   {"conditions", Items{ConditionSince("Complete", ran.end)}}}}};
 }
 
-// Sweeps of small jobs in working hours, on the days before today's training began. Each waited for its team's quota.
+// Sweeps of small jobs in working hours, on the days before today's training began. Each waited for its
+// team's quota.
 void ForEachExperiment(const TeamQueue& queue, const std::function<void(const Json&)>& emit) {
   constexpr std::array kSizes = {1, 1, 1, 2, 2, 4, 8};
   Dice dice(static_cast<uint64_t>(queue.gpus));
   const auto minutes_below = [&](size_t count) { return 1min * static_cast<int64_t>(dice.Below(count)); };
   std::vector<Time> free_from(static_cast<size_t>(queue.gpus));
   for (int number = 0; number < 30; ++number) {
-    const Time created = FloorTo(kTrainingSince, 24h) - 24h * (5 - number / 6) + 8h + 1h * (number % 6) + minutes_below(60);
+    const Time created =
+        FloorTo(kTrainingSince, 24h) - 24h * (5 - number / 6) + 8h + 1h * (number % 6) + minutes_below(60);
     const int gpus = kSizes.at(dice.Below(kSizes.size()));
     std::ranges::sort(free_from);
     const Time start = std::max(created, free_from[static_cast<size_t>(gpus) - 1]);

@@ -106,10 +106,7 @@ double Traffic(Time time) {
     const auto day = std::chrono::floor<std::chrono::days>(at);
     const double phase = 2 * std::numbers::pi * ToSeconds(at - day - 17h) / ToSeconds(24h);
     const bool weekend = std::chrono::weekday(day).iso_encoding() > 5;
-    // It changes at night, when there is little traffic. Every third day is a little quieter.
-    const auto days_ago = static_cast<uint64_t>((FloorTo(kNow - 5h, 24h) - FloorTo(at - 5h, 24h)) / 24h);
-    const double mood = days_ago % 3 == 2 ? 0.98 : 1;
-    return mood * (0.68 + 0.32 * std::cos(phase)) * (weekend ? 0.75 : 1) *
+    return (0.68 + 0.32 * std::cos(phase)) * (weekend ? 0.75 : 1) *
            (1 + 0.03 * ToSeconds(at - kNow) / ToSeconds(168h));
   };
   return level(time) / level(kNow);

@@ -35,7 +35,8 @@ enum class Fact {
 constexpr auto NamesOf(Fact) {
   return std::array{"nodeCapacity", "nodeAllocatable", "nodeSize",        "nodeRequested",   "nodeReady",
                     "nodeCordoned", "nodeLabels",      "namespaceLabels", "podRequests",     "podFinished",
-                    "podInfo",      "podOwner",        "podLabels",       "replicaSetOwner", "jobOwner", "jobCreated", "podStarted", "podCompleted"};
+                    "podInfo",      "podOwner",        "podLabels",       "replicaSetOwner", "jobOwner",
+                    "jobCreated",   "podStarted",      "podCompleted"};
 }
 
 constexpr bool IsAboutNodes(Fact fact) { return fact <= Fact::kNodeLabels; }

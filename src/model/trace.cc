@@ -11,14 +11,16 @@ namespace gpuplan::replay {
 namespace {
 
 bool AllHaveLabel(std::span<const TraceNode> nodes, std::string_view key) {
-  return !nodes.empty() &&
-         std::ranges::all_of(nodes, [&](const TraceNode& node) { return node.gpus == 0 || !node.labels[key].empty(); });
+  return !nodes.empty() && std::ranges::all_of(nodes, [&](const TraceNode& node) {
+    return node.gpus == 0 || !node.labels[key].empty();
+  });
 }
 
 }  // namespace
 
 bool Ask::Takes(std::string_view model) const {
-  return models.empty() || model.empty() || std::ranges::any_of(Split(models, '|'), [&](std::string_view each) {
+  return models.empty() || model.empty() ||
+         std::ranges::any_of(Split(models, '|'), [&](std::string_view each) {
            return each == model || ModelMatches(model, each);
          });
 }
@@ -67,13 +69,15 @@ std::string_view ModelLabelOf(std::span<const TraceNode> nodes) {
   constexpr auto kKeys = std::to_array<std::string_view>(
       {kProductLabel, "cloud.google.com/gke-accelerator", "karpenter.k8s.aws/instance-gpu-name",
        "amd.com/gpu.product-name", "node.kubernetes.io/instance-type"});
-  const auto* found = std::ranges::find_if(kKeys, [&](std::string_view key) { return AllHaveLabel(nodes, key); });
+  const auto* found =
+      std::ranges::find_if(kKeys, [&](std::string_view key) { return AllHaveLabel(nodes, key); });
   return found != kKeys.end() ? *found : "";
 }
 
 std::vector<std::string> FabricLevelsOf(std::span<const TraceNode> nodes) {
   const std::vector<std::vector<std::string>> by_provider = {
-      {"network.topology.nvidia.com/spine", "network.topology.nvidia.com/block", "network.topology.nvidia.com/leaf"},
+      {"network.topology.nvidia.com/spine", "network.topology.nvidia.com/block",
+       "network.topology.nvidia.com/leaf"},
       {"cloud.google.com/gce-topology-block", "cloud.google.com/gce-topology-subblock"},
       {"topology.k8s.aws/network-node-layer-2", "topology.k8s.aws/network-node-layer-3"},
       {std::string(kBlockLabel), std::string(kRackLabel)},

@@ -98,7 +98,6 @@ struct Trace {
   std::vector<Pods> Spread(const Ask& sum, int64_t pods);
 };
 
-
 struct TraceNode {
   std::string name;
   std::string model;

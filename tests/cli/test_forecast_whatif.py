@@ -222,7 +222,10 @@ def test_a_straight_line_reaches_the_limit_when_it_should(gpuplan, horizon, days
     result = ahead(gpuplan, lambda day: 36 + 2 * day, 14, horizon)
     pool = result["pools"][0]
     assert 0 <= s.workload(result)["growth"] - 2 * days / 36 < 0.02  # It grows to the bound.
-    assert (pool["secondsToSaturation"], pool["likelySecondsToSaturation"]) == (seconds, seconds)
+    likely, earliest = pool["likelySecondsToSaturation"], pool["secondsToSaturation"]
+    assert likely == seconds and (
+        earliest is None if seconds is None else likely - 6 * HOUR < earliest <= likely
+    )
     assert (pool["risk"], result["horizonSeconds"]) == ("risk" if days > 2 else "watch", days * DAY)
 
 

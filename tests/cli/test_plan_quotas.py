@@ -19,13 +19,22 @@ RECLAIMED = t.jobs(("lab", 0, 4 * HOUR, 8), ("lab", 0, 4 * HOUR, 8), ("prod", HO
 
 
 def of_kind(result, kind):
-    return {each["metadata"]["name"]: each.get("spec") for each in result["manifests"] if each["kind"] == kind}
+    return {
+        each["metadata"]["name"]: each.get("spec") for each in result["manifests"] if each["kind"] == kind
+    }
 
 
 def test_shares_are_rounded_to_the_total(gpuplan):
     result = gpuplan.json("plan", "quotas", "--gpus", 10, "--share", "a=45%,b=35%,c=20%", "--production", "a")
-    assert t.by_name(result["teams"], "gpus", "role") == {"a": (5, "production"), "b": (3, "research"), "c": (2, "research")}
-    quotas = {name: spec["resourceGroups"][0]["flavors"][0]["resources"][0] for name, spec in of_kind(result, "ClusterQueue").items()}
+    assert t.by_name(result["teams"], "gpus", "role") == {
+        "a": (5, "production"),
+        "b": (3, "research"),
+        "c": (2, "research"),
+    }
+    quotas = {
+        name: spec["resourceGroups"][0]["flavors"][0]["resources"][0]
+        for name, spec in of_kind(result, "ClusterQueue").items()
+    }
     assert quotas["a"] == {"name": f.GPU, "nominalQuota": 5, "borrowingLimit": 0}
     assert quotas["b"] == {"name": f.GPU, "nominalQuota": 3}
     assert result["policies"] == [] and result["teams"][0]["effect"] is None
@@ -36,7 +45,9 @@ def test_a_table_of_shares_gives_a_flavor_for_each_model_and_a_topology(gpuplan)
     result = t.plan(gpuplan, "team,share,role\nVision Lab,3,research\nchat,1,production\n", nodes=nodes)
     flavors = {team["name"]: t.by_name(team["flavors"], "gpus") for team in result["teams"]}
     assert flavors == {"Vision Lab": {"a100": 3, "h100": 12}, "chat": {"a100": 1, "h100": 4}}
-    assert [spec["topologyName"] for spec in of_kind(result, "ResourceFlavor").values()] == list(of_kind(result, "Topology")) * 2
+    assert [spec["topologyName"] for spec in of_kind(result, "ResourceFlavor").values()] == list(
+        of_kind(result, "Topology")
+    ) * 2
     assert len(of_kind(result, "Cohort")) == 1 and len(of_kind(result, "LocalQueue")) == 2
 
 
@@ -49,7 +60,9 @@ def test_research_borrows_and_production_reclaims(gpuplan, scheduler):
     assert t.by_name(result["teams"], "gpus", "effect") == {"lab": (8, "loses"), "prod": (8, "gains")}
     assert "Today is replayed without quotas" in t.said(result)
 
-    gpuplan.run("plan", "quotas", *t.arguments(gpuplan, RECLAIMED, *flags, nodes=t.TWO_NODES), "--out", "plan.yaml")
+    gpuplan.run(
+        "plan", "quotas", *t.arguments(gpuplan, RECLAIMED, *flags, nodes=t.TWO_NODES), "--out", "plan.yaml"
+    )
     assert list(yaml.safe_load_all((gpuplan.folder / "plan.yaml").read_text())) == result["manifests"]
     again = t.replay(gpuplan, RECLAIMED, "--quotas", "plan.yaml", "--policy", "spread", nodes=t.TWO_NODES)
     assert again["policies"][0]["tenants"] == planned["tenants"]
@@ -58,7 +71,10 @@ def test_research_borrows_and_production_reclaims(gpuplan, scheduler):
 @pytest.mark.parametrize("scheduler", ["kueue", "volcano"])
 def test_production_is_never_evicted(gpuplan, scheduler):
     dice = random.Random(1)
-    rows = [(dice.choice("abp"), dice.randrange(9000), dice.randrange(60, 2000), dice.choice([1, 4, 8, 16])) for _ in range(80)]
+    rows = [
+        (dice.choice("abp"), dice.randrange(9000), dice.randrange(60, 2000), dice.choice([1, 4, 8, 16]))
+        for _ in range(80)
+    ]
     flags = ["--share", "a=25%,b=25%,p=50%", "--production", "p", "--scheduler", scheduler]
     planned = t.plan(gpuplan, t.jobs(*rows), *flags, nodes=t.TWO_RACKS)["policies"][-1]
     evictions = t.by_name(planned["tenants"], "preemptions")
@@ -80,15 +96,24 @@ def test_the_plan_is_replayed_beside_todays_quotas(gpuplan):
 @pytest.mark.parametrize("seed", range(5))
 def test_no_other_quotas_block_less_of_the_history(gpuplan, seed):
     dice = random.Random(seed)
-    rows = [(team, dice.randrange(40), dice.randrange(1, 30), dice.randrange(1, 5)) for team in "abc" for _ in range(6)]
-    demand = [[sum(row[3] for row in rows if row[0] == team and 0 <= time - row[1] < row[2]) for time in range(70)] for team in "abc"]
+    rows = [
+        (team, dice.randrange(40), dice.randrange(1, 30), dice.randrange(1, 5))
+        for team in "abc"
+        for _ in range(6)
+    ]
+    demand = [
+        [sum(row[3] for row in rows if row[0] == team and 0 <= time - row[1] < row[2]) for time in range(70)]
+        for team in "abc"
+    ]
 
     def blocked(quotas):
         return sum(max(level - quota, 0) for levels, quota in zip(demand, quotas) for level in levels)
 
     ours = [team["gpus"] for team in t.plan(gpuplan, t.jobs(*rows), "--gpus", 12)["teams"]]
     assert sum(ours) == 12
-    assert blocked(ours) == min(blocked(each) for each in itertools.product(range(13), repeat=3) if sum(each) == 12)
+    assert blocked(ours) == min(
+        blocked(each) for each in itertools.product(range(13), repeat=3) if sum(each) == 12
+    )
 
 
 def test_a_usage_table(gpuplan):
@@ -96,14 +121,19 @@ def test_a_usage_table(gpuplan):
     rows = [(START, "a", 8, 8, 6), (START, "b", 8, 4, 0), (START + HOUR, "b", 8, 7, 1)]
     result = t.plan(gpuplan, t.table(USAGE, *rows))
     usage = result["usage"]
-    assert [usage[f"{name}GpuHours"] for name in ("quota", "running", "pending", "blocked", "borrowable")] == [32, 27, 13, 12, 4]
+    assert [
+        usage[f"{name}GpuHours"] for name in ("quota", "running", "pending", "blocked", "borrowable")
+    ] == [32, 27, 13, 12, 4]
     assert usage["judged"]["todayWithBorrowingGpuHours"] == 8 and not usage["judged"]["heldOut"]
     assert "flatters it" in gpuplan.run("plan", "quotas", "trace.csv").stdout
 
 
 def test_a_clusters_own_history_keeps_its_namespaces_and_names_what_is_left_over(gpuplan):
     old = [q.cluster_queue("legacy"), f.namespace("red", team="vision")]
-    cluster = q.without(q.two_teams(*old), "Workload") + [t.admitted("a", 8, 8, 5), t.admitted("b", 7, 5, 4, ns="blue")]
+    cluster = q.without(q.two_teams(*old), "Workload") + [
+        t.admitted("a", 8, 8, 5),
+        t.admitted("b", 7, 5, 4, ns="blue"),
+    ]
     result = gpuplan.json("plan", "quotas", *gpuplan.files(cluster), "--at", NOW)
     assert t.by_name(result["teams"], "namespaces", "gpus") == {"blue": (["blue"], 8), "vision": (["red"], 8)}
     assert not of_kind(result, "Namespace") and "leaves legacy, red in place" in t.said(result)
@@ -126,4 +156,6 @@ def test_flags_that_will_not_do(gpuplan, flags, cause):
 
 
 def test_a_policy_is_checked_even_with_nothing_to_replay(gpuplan):
-    assert "best-fit" in gpuplan.error("plan", "quotas", "--gpus", 8, "--share", "a=100%", "--policy", "x", code=2)
+    assert "best-fit" in gpuplan.error(
+        "plan", "quotas", "--gpus", 8, "--share", "a=100%", "--policy", "x", code=2
+    )

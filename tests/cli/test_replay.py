@@ -34,8 +34,17 @@ def rules(result):
 def test_the_figures_of_one_queue(gpuplan):
     trace = t.jobs(("red", 0, HOUR, 8), ("blue", 0, HOUR, 8), ("blue", 0, 2 * HOUR, 4))
     (policy,) = t.replay(gpuplan, trace, "--policy", "best-fit", nodes="gpus\n8\n")["policies"]
-    assert (policy["meanWaitSeconds"], policy["p95WaitSeconds"], policy["worstWaitSeconds"]) == (3600, 7200, 7200)
-    assert (policy["gpuHours"], policy["allocation"], policy["peakGpus"], policy["peakDemandGpus"]) == (24, 0.75, 8, 20)
+    assert (policy["meanWaitSeconds"], policy["p95WaitSeconds"], policy["worstWaitSeconds"]) == (
+        3600,
+        7200,
+        7200,
+    )
+    assert (policy["gpuHours"], policy["allocation"], policy["peakGpus"], policy["peakDemandGpus"]) == (
+        24,
+        0.75,
+        8,
+        20,
+    )
     assert t.by_name(policy["tenants"], "slowdown", "allocation") == {"blue": (2, 0.5), "red": (1, 0.25)}
     assert policy["fairness"] == pytest.approx(3**2 / (2 * (2**2 + 1**2)))
     # For the last two of four hours, 4 of 8 GPUs are free, which two jobs in three cannot use.
@@ -44,7 +53,9 @@ def test_the_figures_of_one_queue(gpuplan):
 
 
 def test_spreading_blocks_a_whole_node_job_and_packing_does_not(gpuplan):
-    result = t.replay(gpuplan, SCATTERED, "--policy", "kubernetes,spread,packing,best-fit,fgd", nodes=t.TWO_NODES)
+    result = t.replay(
+        gpuplan, SCATTERED, "--policy", "kubernetes,spread,packing,best-fit,fgd", nodes=t.TWO_NODES
+    )
     expected = {"kubernetes": 3000, "spread": 3000, "packing": 0, "best-fit": 0, "fgd": 0}
     assert t.by_name(result["policies"], "totalWaitSeconds") == expected
 
@@ -68,7 +79,10 @@ def test_spread_chooses_the_nodes_that_the_twin_does(gpuplan):
 def test_without_gangs_two_jobs_deadlock(gpuplan):
     trace = t.jobs(("red", 0, HOUR, 16), ("blue", 0, HOUR, 16))
     result = t.replay(gpuplan, trace, "--policy", "kubernetes,spread", nodes=t.TWO_NODES)
-    assert t.by_name(result["policies"], "deadlocks", "totalWaitSeconds") == {"kubernetes": (1, HOUR), "spread": (0, HOUR)}
+    assert t.by_name(result["policies"], "deadlocks", "totalWaitSeconds") == {
+        "kubernetes": (1, HOUR),
+        "spread": (0, HOUR),
+    }
     assert rules(result) == [("replay-deadlocks", "watch", "kubernetes")]
 
 
@@ -83,7 +97,10 @@ def test_quotas_side_by_side(gpuplan):
     regimes = {"static": EIGHT_EACH, "keeps": kueue(preemption=None), "reclaims": kueue()}
     regimes |= {"stock": volcano(v.STOCK), "volcano": volcano(v.RECLAIMS)}
     result = t.replay(gpuplan, BORROWING, nodes=t.TWO_NODES, **regimes)
-    seen = {p["quotas"]: (p["admission"], t.waits(p), p["preemptions"], p["lostGpuHours"]) for p in result["policies"]}
+    seen = {
+        p["quotas"]: (p["admission"], t.waits(p), p["preemptions"], p["lostGpuHours"])
+        for p in result["policies"]
+    }
     assert seen == {
         "static": ("static", {"blue": 4 * HOUR, "red": 0}, 0, 0),
         "keeps": ("kueue", {"blue": 0, "red": 3 * HOUR}, 0, 0),
@@ -91,7 +108,9 @@ def test_quotas_side_by_side(gpuplan):
         "stock": ("volcano", {"blue": 0, "red": 3 * HOUR}, 0, 0),
         "volcano": ("volcano", {"blue": 2 * HOUR, "red": 0}, 1, 8),
     }
-    assert rules(result) == [("replay-waits-longer", "watch", name) for name in ("keeps/spread/red", "stock/red")]
+    assert rules(result) == [
+        ("replay-waits-longer", "watch", name) for name in ("keeps/spread/red", "stock/red")
+    ]
     assert "not compared with a running one" in t.said(result)
 
 
@@ -120,7 +139,9 @@ def test_quotas_that_strand_a_job_fail_a_check(gpuplan):
 
 
 def test_a_job_that_no_node_can_hold_is_counted_and_holds_up_no_one(gpuplan):
-    trace = t.jobs(("red", 0, HOUR, 32, ""), ("red", 0, HOUR, 1, "T4"), ("red", 1, HOUR, 8, "T4|H100"), more="model")
+    trace = t.jobs(
+        ("red", 0, HOUR, 32, ""), ("red", 0, HOUR, 1, "T4"), ("red", 1, HOUR, 8, "T4|H100"), more="model"
+    )
     (policy,) = t.replay(gpuplan, trace, "--policy", "fgd", nodes="gpus,model\n8,NVIDIA H100\n")["policies"]
     assert (policy["unstartedJobs"], policy["totalWaitSeconds"], policy["gpuHours"]) == (2, 0, 8)
 
@@ -155,8 +176,21 @@ def test_a_reserve_a_window_and_a_team(gpuplan):
 def test_the_purchase_table(gpuplan):
     """Four jobs of an hour arrive at once, and the last waits for as many rounds as there are."""
     config = gpuplan.write("config.yaml", "prices: [{name: owned, model: H100, perHour: 2}]")
-    flags = ["--node-shape", "8xH100", "--growth", "0%", "--target-wait", "1h", "--reserve", 8, "--config", config]
-    rows = t.replay(gpuplan, t.jobs(*[("red", 0, HOUR, 8)] * 4), *flags, nodes=t.TWO_NODES)["purchase"]["rows"]
+    flags = [
+        "--node-shape",
+        "8xH100",
+        "--growth",
+        "0%",
+        "--target-wait",
+        "1h",
+        "--reserve",
+        8,
+        "--config",
+        config,
+    ]
+    rows = t.replay(gpuplan, t.jobs(*[("red", 0, HOUR, 8)] * 4), *flags, nodes=t.TWO_NODES)["purchase"][
+        "rows"
+    ]
     keys = ("nodes", "gpus", "costPerMonth", "p95WaitSeconds", "meetsTarget")
     month = 8 * 2 * 730
     assert [tuple(row[key] for key in keys) for row in rows] == [
@@ -174,7 +208,10 @@ def test_growth_is_set_by_team(gpuplan):
 
 
 def random_jobs(dice):
-    rows = [(dice.choice("abc"), dice.randrange(300), dice.randrange(1, 90), dice.choice([1, 1, 2, 4, 8])) for _ in range(60)]
+    rows = [
+        (dice.choice("abc"), dice.randrange(300), dice.randrange(1, 90), dice.choice([1, 1, 2, 4, 8]))
+        for _ in range(60)
+    ]
     return sorted(rows, key=lambda row: row[1])
 
 
@@ -196,7 +233,9 @@ def test_static_quotas_and_strict_kueue_queues_equal_a_plain_fifo(gpuplan, seed)
     strict = {"cohortName": None, "queueingStrategy": "StrictFIFO"}
     queues = [q.flavor(), *(q.cluster_queue(team, gpus, **strict) for team, gpus in quotas.items())]
     result = t.replay(gpuplan, t.jobs(*rows), static=t.table("tenant,gpus", *quotas.items()), kueue=queues)
-    expected = {team: fifo_wait([row for row in rows if row[0] == team], gpus) for team, gpus in quotas.items()}
+    expected = {
+        team: fifo_wait([row for row in rows if row[0] == team], gpus) for team, gpus in quotas.items()
+    }
     assert [t.waits(policy) for policy in result["policies"]] == [expected, expected]
 
 
@@ -254,7 +293,10 @@ def test_the_report_says_what_is_best_and_has_charts(gpuplan):
 
 def test_the_api_and_mcp_take_contents_and_never_paths(gpuplan, start):
     server = start("--demo")
-    for command, given, key in (("replay", {"policy": ["fgd"]}, "trace"), ("plan quotas", {"gpus": 8}, "manifests")):
+    for command, given, key in (
+        ("replay", {"policy": ["fgd"]}, "trace"),
+        ("plan quotas", {"gpus": 8}, "manifests"),
+    ):
         printed = gpuplan.json(*command.split(), "--demo", *as_flags(given))
         assert server.api(command, **given) == printed
         assert server.tool(command, **given)["structuredContent"][key] == printed[key]

@@ -49,7 +49,9 @@ def test_philly_under_static_quotas(gpuplan):
 def test_philly_waits_far_less_on_far_fewer_nodes_with_planned_queues(gpuplan):
     nodes = gpuplan.write("nodes.csv", "gpus,count\n8,192\n")
     trace = third_party("traces/philly_jobs.csv.gz")
-    planned = gpuplan.json("plan", "quotas", trace, "--nodes-file", nodes, "--policy", "best-fit")["policies"][-1]
+    planned = gpuplan.json("plan", "quotas", trace, "--nodes-file", nodes, "--policy", "best-fit")[
+        "policies"
+    ][-1]
     assert (planned["admission"], planned["jobs"], planned["unstartedJobs"]) == ("kueue", 15230, 0)
     assert planned["preemptions"] > 0 and planned["totalWaitSeconds"] <= 97_133_726 / 4
 
@@ -90,7 +92,9 @@ def test_openb_as_it_was_recorded(gpuplan):
     assert policy["gpuHours"] == pytest.approx(51470.67, abs=0.005)
 
 
-@pytest.mark.parametrize("pods, milli", [("default", 866232.55), ("gpuspec33", 2204453.28), ("multigpu50", 915078.28)])
+@pytest.mark.parametrize(
+    "pods, milli", [("default", 866232.55), ("gpuspec33", 2204453.28), ("multigpu50", 915078.28)]
+)
 def test_the_fragmentation_of_openbs_empty_cluster(gpuplan, pods, milli):
     """Its pods arrive only after a long time, in which the cluster stays empty."""
     trace, *nodes = openb(pods)
@@ -115,4 +119,7 @@ def test_the_fgd_papers_table_for_the_default_list(gpuplan):
         assert 100 * ours[name] == pytest.approx(published, abs=0.5 if name == "fgd" else 1.2), name
 
     alone = gpuplan.json("replay", *openb("default"), "--fill", "130%", "--policy", "fgd", "--seeds", 1)
-    assert alone["policies"][0]["allocationBySeed"] == t.by_name(result["policies"], "allocationBySeed")["fgd"][:1]
+    assert (
+        alone["policies"][0]["allocationBySeed"]
+        == t.by_name(result["policies"], "allocationBySeed")["fgd"][:1]
+    )

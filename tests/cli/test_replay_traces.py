@@ -96,7 +96,10 @@ def test_workloads_count_once_and_are_replayed_under_the_clusters_own_queues(gpu
 
 
 def test_the_pull_request_recipe_fails_when_a_queue_is_deleted(gpuplan):
-    cluster = q.without(q.two_teams(), "Workload") + [t.admitted("a", *RED), t.admitted("b", *BLUE, ns="blue")]
+    cluster = q.without(q.two_teams(), "Workload") + [
+        t.admitted("a", *RED),
+        t.admitted("b", *BLUE, ns="blue"),
+    ]
     words = ["replay", *gpuplan.files(cluster), "--at", NOW, "--window", "7d", "--quotas", "current"]
     words += ["--quotas", "proposed=quotas/", "--fail-on", "risk", "-o", "markdown"]
     gpuplan.write("quotas/red.yaml", q.cluster_queue("red", 12))
@@ -127,7 +130,9 @@ def test_deleted_jobs_come_from_kube_state_metrics(gpuplan, objects):
 def test_a_capture_keeps_the_history(gpuplan):
     files = with_metrics(gpuplan, t.ran("c", 3, 3, 2))
     gpuplan.run("capture", *files, "--at", NOW, "--window", "1d", "--out", "saved")
-    direct, saved = (gpuplan.json("replay", *source, *AT, "--window", "1d") for source in (files, ["-f", "saved"]))
+    direct, saved = (
+        gpuplan.json("replay", *source, *AT, "--window", "1d") for source in (files, ["-f", "saved"])
+    )
     assert direct["trace"]["jobs"] == 3 and saved["policies"] == direct["policies"]
 
 

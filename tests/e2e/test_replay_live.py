@@ -13,7 +13,9 @@ from support.past import HOUR, NOW
 from support.program import third_party
 from support.servers import ApiServer, Prometheus, program, shipped_rules
 
-FABRIC = "gpus,model,block,rack,count\n8,NVIDIA H100 80GB,b1,r1,2\n8,NVIDIA H100 80GB,b1,R_2,2\n4,A100,b2,r1,1\n"
+FABRIC = (
+    "gpus,model,block,rack,count\n8,NVIDIA H100 80GB,b1,r1,2\n8,NVIDIA H100 80GB,b1,R_2,2\n4,A100,b2,r1,1\n"
+)
 SHARES = "team,share,role\nVision Lab,3,research\nchat,1,production\n123,1,\n视觉,1,\nyes,0,\n"
 
 

@@ -93,7 +93,7 @@ def test_a_limited_token_sees_no_other_name(gpuplan, on_east, start):
         client = server.with_token(token)
         texts = [json.dumps(client.tool(command)) for command in COMMANDS]
         texts += [client.get(route(c), output=o).text for c in COMMANDS for o in ("json", "html")]
-        names = ['"serving"', "serving/", "chat", "assistants", "monitoring/", "CronJob/eval"]
+        names = ['"namespace": "serving"', "serving/", "chat", "assistants", "monitoring/", "CronJob/eval"]
         return [name for name in names if name in "".join(texts)]
 
     assert len(names_seen("full")) == 6 and names_seen("limited") == ["CronJob/eval"]

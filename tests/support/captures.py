@@ -21,6 +21,7 @@ def numbers(value):
     }
     if isinstance(value, dict):
         prose = ("warnings", "assumptions", "followUps")
+        kept -= {"model"} if "role" in value else set()  # A workload's is a name, and a GPU's a figure.
         return {
             key: item if key in kept else numbers(item) for key, item in value.items() if key not in prose
         }

@@ -66,7 +66,11 @@ def ran(name, created, started, ended, ns="red", pods=1, gpus=8, queue=None):
 
 def admitted(name, created, started, ended, ns="red", pods=1, gpus=8):
     """The Workload of such a Job."""
-    conditions = [condition("QuotaReserved", started), condition("Admitted", started), condition("Finished", ended)]
+    conditions = [
+        condition("QuotaReserved", started),
+        condition("Admitted", started),
+        condition("Finished", ended),
+    ]
     item = q.with_metadata(q.waiting(name, pods, gpus, ns), creationTimestamp=ago(created))
     return {**item, "status": {"conditions": conditions}}
 
@@ -81,7 +85,15 @@ def deleted_jobs(*rows):
     for name, ns, *hours in rows:
         created, started, ended = (int(NOW - each * HOUR) for each in hours)
         gone = ended + HOUR // 2
-        past.pod(f"{name}-x", node, range(8), ns=ns, span=(started, ended), lingers_until=gone, owners=[f"Job/{name}"])
+        past.pod(
+            f"{name}-x",
+            node,
+            range(8),
+            ns=ns,
+            span=(started, ended),
+            lingers_until=gone,
+            owners=[f"Job/{name}"],
+        )
         pod = {"namespace": ns, "pod": f"{name}-x", "uid": f"uid-{started}"}
         for metric, labels, time in (
             ("kube_job_created", {"namespace": ns, "job_name": name}, created),

@@ -7,7 +7,8 @@
 
 namespace gpuplan {
 
-// For each pool, the mean utilization per step of the devices that are in it now. The stretches share one range.
+// For each pool, the mean utilization per step of the devices that are in it now. The stretches share one
+// range.
 NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
                                                       const std::vector<Stretch>& past);
 

@@ -49,15 +49,16 @@ std::vector<double> GainsOf(const Levels& levels, int64_t most) {
   return gains;
 }
 
-// Each GPU goes where it removes the most blocked demand, which gives the least in all. Production is served up to
-// its peak first. What no one lacks goes by the size of the peaks.
+// Each GPU goes where it removes the most blocked demand, which gives the least in all. Production is served
+// up to its peak first. What no one lacks goes by the size of the peaks.
 Quotas ByDemand(const std::vector<Levels>& demands, const std::vector<PlannedTeam>& teams, int64_t total) {
   std::vector<std::vector<double>> gains;
   gains.reserve(demands.size());
   for (const Levels& levels : demands) gains.push_back(GainsOf(levels, total));
   Quotas quotas(teams.size());
   const auto claim_of = [&](size_t team) {
-    const double gain = std::cmp_less(quotas[team], gains[team].size()) ? gains[team][static_cast<size_t>(quotas[team])] : 0;
+    const double gain =
+        std::cmp_less(quotas[team], gains[team].size()) ? gains[team][static_cast<size_t>(quotas[team])] : 0;
     return std::tuple(gain > 0 && teams[team].is_production, gain,
                       (PeakOf(demands[team]) + kTolerance) / static_cast<double>(quotas[team] + 1), team);
   };
@@ -72,8 +73,8 @@ Quotas ByDemand(const std::vector<Levels>& demands, const std::vector<PlannedTea
   return quotas;
 }
 
-// Demand moves, so the best quotas for the past may be worse than today's for the future. Half way keeps at least half
-// of a gain, and at most half of a loss.
+// Demand moves, so the best quotas for the past may be worse than today's for the future. Half way keeps at
+// least half of a gain, and at most half of a loss.
 void MoveHalfWay(const std::vector<double>& todays, const std::vector<PlannedTeam>& teams, Quotas& quotas) {
   std::vector<size_t> research;
   int64_t total = 0;
@@ -88,7 +89,8 @@ void MoveHalfWay(const std::vector<double>& todays, const std::vector<PlannedTea
   std::vector<double> weights;
   weights.reserve(research.size());
   for (const size_t team : research) {
-    weights.push_back(static_cast<double>(quotas[team]) + todays[team] / todays_total * static_cast<double>(total));
+    weights.push_back(static_cast<double>(quotas[team]) +
+                      todays[team] / todays_total * static_cast<double>(total));
   }
   const Quotas blended = InProportion(weights, total);
   for (size_t i = 0; i < research.size(); ++i) quotas[research[i]] = blended[i];
@@ -101,7 +103,8 @@ std::vector<PlannedFlavor> FlavorsOf(const PlanBrief& brief) {
   for (const TraceNode& node : brief.nodes) {
     if (node.gpus == 0) continue;
     const std::string value(node.labels[key]);
-    by_value.try_emplace(value, PlannedFlavor{ObjectNameFor(value), node.model, {{key, value}}}).first->second.gpus += node.gpus;
+    by_value.try_emplace(value, PlannedFlavor{ObjectNameFor(value), node.model, {{key, value}}})
+        .first->second.gpus += node.gpus;
   }
   std::vector<PlannedFlavor> flavors;
   std::vector<double> sizes;
@@ -146,14 +149,17 @@ double PartOnFlavor(const Ask& ask, const PlannedFlavor& flavor, const std::vect
   return ask.Takes(flavor.model) ? ShareOf(flavor.gpus, open).value_or(0) : 0;
 }
 
-// Production cannot borrow, and a job cannot be split. So each must fit whole in the largest flavor that it takes.
-void AddLargestJobs(const Trace& trace, const PlannedFlavor& flavor, const QuotaPlan& plan, std::vector<Levels>& demands) {
+// Production cannot borrow, and a job cannot be split. So each must fit whole in the largest flavor that it
+// takes.
+void AddLargestJobs(const Trace& trace, const PlannedFlavor& flavor, const QuotaPlan& plan,
+                    std::vector<Levels>& demands) {
   for (const TraceJob& job : trace.jobs) {
     const auto team = std::ranges::lower_bound(plan.teams, trace.TenantOf(job), {}, &PlannedTeam::name);
     const Ask& ask = trace.asks[job.pods.front().ask];
     const auto size = [&](const PlannedFlavor& each) { return ask.Takes(each.model) ? each.gpus : 0; };
     if (!team->is_production || &*std::ranges::max_element(plan.flavors, {}, size) != &flavor) continue;
-    demands[static_cast<size_t>(team - plan.teams.begin())][static_cast<double>(trace.GpusOf(job)) / kWholeGpu] += kTolerance;
+    demands[static_cast<size_t>(team - plan.teams.begin())]
+           [static_cast<double>(trace.GpusOf(job)) / kWholeGpu] += kTolerance;
   }
 }
 
@@ -190,7 +196,8 @@ QuotaPlan PlanFromShares(const std::vector<TeamShare>& shares, const PlanBrief& 
     weights.push_back(share.weight);
   }
   QuotaPlan plan = EmptyPlan(teams, brief);
-  for (size_t team = 0; team < shares.size(); ++team) plan.teams[team].is_production |= shares[team].is_production;
+  for (size_t team = 0; team < shares.size(); ++team)
+    plan.teams[team].is_production |= shares[team].is_production;
   for (const PlannedFlavor& flavor : plan.flavors) AddQuotas(InProportion(weights, flavor.gpus), plan);
   return plan;
 }
@@ -201,7 +208,8 @@ QuotaPlan PlanFromJobs(const Trace& trace, const PlanBrief& brief) {
     std::vector<double> parts;
     parts.reserve(trace.asks.All().size());
     for (const Ask& ask : trace.asks.All()) parts.push_back(PartOnFlavor(ask, flavor, plan.flavors));
-    const UsageTable demand = DemandOf(trace, [&](const TraceJob& job) { return parts[job.pods.front().ask]; });
+    const UsageTable demand =
+        DemandOf(trace, [&](const TraceJob& job) { return parts[job.pods.front().ask]; });
     std::vector<Levels> demands = DemandsBefore(brief.until, demand, 1);
     AddLargestJobs(trace, flavor, plan, demands);
     AddQuotas(ByDemand(demands, plan.teams, flavor.gpus), plan);

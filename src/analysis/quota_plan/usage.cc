@@ -10,13 +10,14 @@ namespace {
 // Calls `visit(row, interval)` for the part of `within` in which each row holds.
 void ForEachSpell(const std::vector<UsageRow>& rows, const Interval& within, const auto& visit) {
   for (size_t i = 0; i < rows.size(); ++i) {
-    const Interval spell = Interval{rows[i].time, i + 1 < rows.size() ? rows[i + 1].time : within.end}.Within(within);
+    const Interval spell =
+        Interval{rows[i].time, i + 1 < rows.size() ? rows[i + 1].time : within.end}.Within(within);
     if (spell.Length() > Duration::zero()) visit(rows[i], spell);
   }
 }
 
-// Matches the GPUs that some tenants lack with those that others leave idle at the same time. Each that lacks some gets
-// the same share of them.
+// Matches the GPUs that some tenants lack with those that others leave idle at the same time. Each that lacks
+// some gets the same share of them.
 class Lending {
  public:
   void Add(const std::string& tenant, const Interval& spell, double lacking, double idle) {
@@ -33,7 +34,8 @@ class Lending {
     Balance now;
     Time since;
     for (const auto& [time, change] : changes_) {
-      if (now.lacking > kTolerance) hours += std::clamp(now.idle / now.lacking, 0.0, 1.0) * ToHours(time - since);
+      if (now.lacking > kTolerance)
+        hours += std::clamp(now.idle / now.lacking, 0.0, 1.0) * ToHours(time - since);
       hours_of_one_gpu[time] = hours;
       now = {now.lacking + change.lacking, now.idle + change.idle};
       since = time;
@@ -123,7 +125,8 @@ Shortfall ShortfallOf(const UsageTable& table, const Interval& interval, const N
     ForEachSpell(rows, interval, [&](const UsageRow& row, const Interval& spell) {
       const double excess = row.running + row.pending - (limit != nullptr ? limit->gpus : row.quota);
       blocked += std::max(0.0, excess) * ToHours(spell.Length());
-      lending.Add(tenant, spell, limit == nullptr || limit->borrows ? std::max(0.0, excess) : 0, std::max(0.0, -excess));
+      lending.Add(tenant, spell, limit == nullptr || limit->borrows ? std::max(0.0, excess) : 0,
+                  std::max(0.0, -excess));
     });
   }
   NameMap<double> lent = lending.LentHours();

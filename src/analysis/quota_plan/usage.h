@@ -5,7 +5,8 @@
 
 #include "model/trace.h"
 
-// Demand against quotas, over time. Node shapes play no part, nor that a job that starts earlier ends earlier.
+// Demand against quotas, over time. Node shapes play no part, nor that a job that starts earlier ends
+// earlier.
 namespace gpuplan::replay {
 
 // What each tenant would have held had nothing waited. `part_of` says how much of a job counts.

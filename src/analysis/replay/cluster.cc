@@ -25,7 +25,8 @@ std::vector<TraceNode> NodesOf(const Objects& objects, const Cluster& cluster, R
   for (const Gpu& gpu : cluster.gpus) {
     if (gpu.Type() != GpuType::kFull) continue;
     const auto is_of_job = [&](const Holder& holder) { return IsPartOfJob(holder, objects); };
-    if (room == Room::kBesideOtherWork && !gpu.holders.empty() && std::ranges::none_of(gpu.holders, is_of_job)) {
+    if (room == Room::kBesideOtherWork && !gpu.holders.empty() &&
+        std::ranges::none_of(gpu.holders, is_of_job)) {
       other_work.insert(gpu.holders.front().pod);
       continue;
     }

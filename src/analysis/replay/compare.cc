@@ -46,7 +46,8 @@ class Tally {
   Mean in_one_rack_;
 };
 
-// Jain's index: 1 if all are slowed alike, and near 1/n if only one is. A job that never starts has no slowdown.
+// Jain's index: 1 if all are slowed alike, and near 1/n if only one is. A job that never starts has no
+// slowdown.
 std::optional<double> FairnessOf(const std::vector<Figures>& tenants) {
   double sum = 0;
   double squares = 0;
@@ -63,7 +64,8 @@ std::optional<double> FairnessOf(const std::vector<Figures>& tenants) {
 // Without nodes, it is the sum of the quotas, if every tenant has one.
 std::optional<double> CapacityOf(const Stage& stage, const Regime& regime) {
   if (!stage.nodes.empty()) return static_cast<double>(GpusIn(stage.nodes));
-  if (regime.kind != Regime::Kind::kStatic || !regime.quotas.Unlimited(stage.trace).empty()) return std::nullopt;
+  if (regime.kind != Regime::Kind::kStatic || !regime.quotas.Unlimited(stage.trace).empty())
+    return std::nullopt;
   int64_t sum = 0;
   for (const auto& [name, limit] : regime.quotas.limits) sum += limit;
   return WholeGpus(sum);
@@ -89,7 +91,8 @@ void Summarize(const Stage& stage, Played played, const Played& unhindered, Poli
     figures.peak_gpus = WholeGpus(played.peaks[name]);
     figures.peak_demand_gpus = WholeGpus(unhindered.peaks.find(name)->second);
   }
-  if (!stage.nodes.empty()) result.fragmentation = ShareOf(played.fragmented_gpu_seconds / 3600, capacity_hours);
+  if (!stage.nodes.empty())
+    result.fragmentation = ShareOf(played.fragmented_gpu_seconds / 3600, capacity_hours);
   result.fairness = FairnessOf(result.tenants);
   result.deadlocks = played.deadlocks;
   result.partial_gpu_hours = played.partial_gpu_seconds / 3600;
@@ -107,8 +110,9 @@ std::string NameOfPair(const Regime& regime, std::optional<Policy> policy) {
 std::optional<Waits> WaitsOf(std::vector<Duration> waits) {
   if (waits.empty()) return std::nullopt;
   std::ranges::sort(waits);
-  Waits figures{.p95 = ToSeconds(waits[static_cast<size_t>(DivideRoundingUp(std::ssize(waits) * 95, 100)) - 1]),
-                .worst = ToSeconds(waits.back())};
+  Waits figures{
+      .p95 = ToSeconds(waits[static_cast<size_t>(DivideRoundingUp(std::ssize(waits) * 95, 100)) - 1]),
+      .worst = ToSeconds(waits.back())};
   for (const Duration wait : waits) {
     figures.waited += wait > Duration::zero() ? 1 : 0;
     figures.total += ToSeconds(wait);
@@ -139,7 +143,8 @@ std::vector<PolicyResult> Compare(const Stage& stage, const std::vector<Regime>&
                                     : Play(stage.trace, stage.nodes, *regime_of_result[i],
                                            results[i].policy.value_or(Policy::kSpread));
   });
-  for (size_t i = 0; i < results.size(); ++i) Summarize(stage, std::move(played[i]), played.back(), results[i]);
+  for (size_t i = 0; i < results.size(); ++i)
+    Summarize(stage, std::move(played[i]), played.back(), results[i]);
   return results;
 }
 

@@ -34,14 +34,16 @@ PolicyResult MeanOfFills(Policy policy, std::span<const Filled> fills) {
 
 }  // namespace
 
-Result<std::vector<PolicyResult>> CompareFills(const Stage& stage, const std::vector<Policy>& policies, double share,
-                                               size_t seeds) {
+Result<std::vector<PolicyResult>> CompareFills(const Stage& stage, const std::vector<Policy>& policies,
+                                               double share, size_t seeds) {
   double asked = 0;
-  for (const TraceJob& job : stage.trace.jobs) asked += static_cast<double>(stage.trace.GpusOf(job)) / kWholeGpu;
+  for (const TraceJob& job : stage.trace.jobs)
+    asked += static_cast<double>(stage.trace.GpusOf(job)) / kWholeGpu;
   if (asked == 0) return Unavailable("no job asks for a GPU", "Check the trace's column of GPUs.");
   const auto capacity = static_cast<double>(GpusIn(stage.nodes));
   if (share * capacity / asked * static_cast<double>(stage.trace.jobs.size()) > limits::kTraceJobs) {
-    return BadInput(fmt::format("--fill: that takes more than {} jobs", limits::kTraceJobs), "Give fewer nodes.");
+    return BadInput(fmt::format("--fill: that takes more than {} jobs", limits::kTraceJobs),
+                    "Give fewer nodes.");
   }
   std::vector<Filled> fills(policies.size() * seeds);
   ForEachInParallel(fills.size(), [&](size_t i) {

@@ -24,14 +24,16 @@ JobKey KeyOfOwner(const Job& job) {
 
 class Chronicler {
  public:
-  Chronicler(const ClusterView& view, const std::vector<TraceNode>& nodes, Time now, std::string_view team_label)
+  Chronicler(const ClusterView& view, const std::vector<TraceNode>& nodes, Time now,
+             std::string_view team_label)
       : objects_(view.inputs.objects), nodes_(nodes), now_(now), team_label_(team_label) {
     trace_.resource = GpuResourceOf(view.cluster);
     for (const Job& job : objects_.job_runs) runs_[KeyOfJob(job)] = &job;
     for (const Pod& pod : objects_.pods) {
       if (Amount(pod.requests, trace_.resource) == 0) continue;
       pods_[{pod.meta.ns, "Pod/" + pod.meta.name}].push_back(&pod);
-      for (const OwnerRef& owner : OwnerChain(objects_, pod)) pods_[{pod.meta.ns, owner.KindAndName()}].push_back(&pod);
+      for (const OwnerRef& owner : OwnerChain(objects_, pod))
+        pods_[{pod.meta.ns, owner.KindAndName()}].push_back(&pod);
     }
   }
 
@@ -42,12 +44,16 @@ class Chronicler {
     for (const kueue::Workload& workload : objects_.kueue_workloads) {
       created_[KeyOfOwner(workload)] = workload.created.value_or(Time());
       if (!is_within(workload)) continue;
-      Add(workload, KeyOfOwner(workload), workload.queue, workload.priority, FirstOf(workload.started, workload.reserved));
+      Add(workload, KeyOfOwner(workload), workload.queue, workload.priority,
+          FirstOf(workload.started, workload.reserved));
     }
     for (const auto& [key, job] : runs_) {
-      const bool is_a_part = job->meta.owner && (runs_.contains(KeyOfOwner(*job)) || created_.contains(KeyOfOwner(*job)));
-      if (is_a_part || !created_.emplace(key, job->created.value_or(Time())).second || !is_within(*job)) continue;
-      Add(*job, key, job->group ? job->group->queue : std::string(job->meta.labels[kQueueLabel]), std::nullopt, job->started);
+      const bool is_a_part =
+          job->meta.owner && (runs_.contains(KeyOfOwner(*job)) || created_.contains(KeyOfOwner(*job)));
+      if (is_a_part || !created_.emplace(key, job->created.value_or(Time())).second || !is_within(*job))
+        continue;
+      Add(*job, key, job->group ? job->group->queue : std::string(job->meta.labels[kQueueLabel]),
+          std::nullopt, job->started);
     }
   }
 
@@ -64,12 +70,14 @@ class Chronicler {
                    .submit = job.submit,
                    .duration = job.duration,
                    .recorded_wait = Interval{job.submit, job.start}.Length()});
-      for (const auto& [gpus, count] : counts) added.pods.push_back({trace_.asks.IdOf({.gpus = gpus}), count});
+      for (const auto& [gpus, count] : counts)
+        added.pods.push_back({trace_.asks.IdOf({.gpus = gpus}), count});
       unfinished_ += job.is_running ? 1 : 0;
       rough_ends_ += job.has_rough_end ? 1 : 0;
       ++from_metrics_;
     }
-    undated_ += std::ranges::count_if(recorded.undated, [&](const JobKey& key) { return !created_.contains(key); });
+    undated_ +=
+        std::ranges::count_if(recorded.undated, [&](const JobKey& key) { return !created_.contains(key); });
   }
 
   Trace Take(Notes& notes) && {
@@ -85,7 +93,8 @@ class Chronicler {
  private:
   // The metrics do not tell a job's queue.
   [[nodiscard]] std::string UsualQueueOf(const std::string& ns) const {
-    const auto found = std::ranges::find(objects_.local_queues, ns, [](const auto& queue) { return queue.meta.ns; });
+    const auto found =
+        std::ranges::find(objects_.local_queues, ns, [](const auto& queue) { return queue.meta.ns; });
     return found != objects_.local_queues.end() ? found->meta.name : "";
   }
 
@@ -124,16 +133,19 @@ class Chronicler {
     }
     const Job* const* owner = FindOrNull(runs_, key);
     const Namespace* ns = FindObject(objects_.namespaces, "", key.first);
-    for (const std::string_view team : {job.pod_sets.front().labels[team_label_],
-                                        owner != nullptr ? (*owner)->pod_sets.front().labels[team_label_] : "",
-                                        ns != nullptr ? ns->meta.labels[team_label_] : ""}) {
+    for (const std::string_view team :
+         {job.pod_sets.front().labels[team_label_],
+          owner != nullptr ? (*owner)->pod_sets.front().labels[team_label_] : "",
+          ns != nullptr ? ns->meta.labels[team_label_] : ""}) {
       if (!team.empty()) return std::string(team);
     }
     return key.first;
   }
 
-  // When it first had all its pods on nodes. `since` stands in if its pods are gone; empty if they still wait.
-  std::optional<Time> StartOf(const JobKey& key, Time since, const std::vector<Pods>& wanted, bool has_ended) {
+  // When it first had all its pods on nodes. `since` stands in if its pods are gone; empty if they still
+  // wait.
+  std::optional<Time> StartOf(const JobKey& key, Time since, const std::vector<Pods>& wanted,
+                              bool has_ended) {
     const auto* pods = FindOrNull(pods_, key);
     if (pods == nullptr) {
       ++unsure_starts_;
@@ -163,13 +175,14 @@ class Chronicler {
     if (!start) return;
     unfinished_ += job.finished ? 0 : 1;
     const PodSet& first = job.pod_sets.front();
-    trace_.jobs.push_back({.name = key.first + "/" + key.second,
-                           .origin = trace_.origins.IdOf({TeamOf(job, key), key.first, queue}),
-                           .submit = std::min(*job.created, *start),
-                           .duration = Interval{*start, job.ended.value_or(now_)}.Length(),
-                           .priority = priority.value_or(ShapeOfPod(key.first, first.labels, first.spec, objects_)->priority),
-                           .pods = std::move(pods),
-                           .recorded_wait = Interval{*job.created, *start}.Length()});
+    trace_.jobs.push_back(
+        {.name = key.first + "/" + key.second,
+         .origin = trace_.origins.IdOf({TeamOf(job, key), key.first, queue}),
+         .submit = std::min(*job.created, *start),
+         .duration = Interval{*start, job.ended.value_or(now_)}.Length(),
+         .priority = priority.value_or(ShapeOfPod(key.first, first.labels, first.spec, objects_)->priority),
+         .pods = std::move(pods),
+         .recorded_wait = Interval{*job.created, *start}.Length()});
   }
 
   const Objects& objects_;

@@ -11,8 +11,8 @@
 // Kueue and Volcano make those only once it may start.
 namespace gpuplan::replay {
 
-// From Workloads, else from the jobs themselves, else from kube-state-metrics. `nodes` tell which models a job
-// could use.
+// From Workloads, else from the jobs themselves, else from kube-state-metrics. `nodes` tell which models a
+// job could use.
 Trace HistoryOf(const ClusterView& view, const std::vector<TraceNode>& nodes, const Interval& window,
                 std::string_view team_label, Notes& notes);
 
@@ -31,10 +31,11 @@ struct RecordedJob {
 
 struct RecordedJobs {
   std::vector<RecordedJob> jobs;
-  std::vector<std::pair<std::string, std::string>> undated;  // Namespaces and workloads of no known submit time.
+  std::vector<std::pair<std::string, std::string>>
+      undated;  // Namespaces and workloads of no known submit time.
 };
 
-Result<RecordedJobs> ReadRecordedJobs(const ClusterView& view, std::string_view resource, const Interval& window,
-                                      std::string_view team_label);
+Result<RecordedJobs> ReadRecordedJobs(const ClusterView& view, std::string_view resource,
+                                      const Interval& window, std::string_view team_label);
 
 }  // namespace gpuplan::replay

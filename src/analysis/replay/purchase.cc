@@ -20,10 +20,12 @@ class Buyer {
     std::set<int64_t> shown;
     // Waits fall fastest at first, so the steps widen.
     for (int64_t step = 0; step <= kPurchaseSteps; ++step) {
-      shown.insert(most <= kPurchaseSteps ? std::min(step, most)
-                                          : DivideRoundingUp(most * step * step, kPurchaseSteps * kPurchaseSteps));
+      shown.insert(most <= kPurchaseSteps
+                       ? std::min(step, most)
+                       : DivideRoundingUp(most * step * step, kPurchaseSteps * kPurchaseSteps));
     }
-    if (const auto first = std::ranges::find_if(shown, [&](int64_t count) { return RowFor(count).meets_target; });
+    if (const auto first =
+            std::ranges::find_if(shown, [&](int64_t count) { return RowFor(count).meets_target; });
         first != shown.end() && first != shown.begin()) {
       shown.insert(FewestThatMeet(*std::prev(first), *first));
     }
@@ -44,8 +46,8 @@ class Buyer {
     const int64_t room = static_cast<int64_t>(limits::kTwinNodes) - std::ssize(nodes_);
     const int64_t peak = RoundUp(RowFor(0).figures.peak_demand_gpus);
     const int64_t limit = std::min(room, DivideRoundingUp(2 * peak, request_.shape.gpus));
-    int64_t count = std::clamp<int64_t>(DivideRoundingUp(peak - GpusIn(nodes_), request_.shape.gpus),
-                                        0, std::max<int64_t>(0, limit));
+    int64_t count = std::clamp<int64_t>(DivideRoundingUp(peak - GpusIn(nodes_), request_.shape.gpus), 0,
+                                        std::max<int64_t>(0, limit));
     while (count < limit && !IsAmple(RowFor(count))) count = std::min(limit, count + count / 2 + 1);
     return count;
   }
@@ -68,7 +70,8 @@ class Buyer {
     // No nodes would mean no limit.
     if (nodes.empty()) nodes.push_back({});
     Notes unused;
-    row.figures = Compare(Staged(trace_, std::move(nodes), unused), {Regime()}, {request_.policy}).front().all;
+    row.figures =
+        Compare(Staged(trace_, std::move(nodes), unused), {Regime()}, {request_.policy}).front().all;
     row.meets_target = request_.target_wait && row.figures.Unstarted() == 0 && row.figures.waits &&
                        row.figures.waits->p95 <= ToSeconds(*request_.target_wait);
     return row;

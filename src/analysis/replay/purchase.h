@@ -21,8 +21,9 @@ struct PurchaseRow {
   bool meets_target = false;
 };
 
-// From no nodes to as many as leave no one waiting, by rising size. With a target, the fewest that were found to meet
-// it are among them. The tenants share all the nodes, since today's quotas would leave the new ones empty.
+// From no nodes to as many as leave no one waiting, by rising size. With a target, the fewest that were found
+// to meet it are among them. The tenants share all the nodes, since today's quotas would leave the new ones
+// empty.
 std::vector<PurchaseRow> PurchaseTable(const Trace& trace, const std::vector<TraceNode>& nodes,
                                        const PurchaseRequest& request);
 

@@ -26,7 +26,8 @@ class Stamps {
     constexpr double kLatestSeconds = 1e11;
     for (const auto& [subject, steps] : all) {
       for (const Step& step : steps) {
-        if (step.max < kLatestSeconds) times_[{subject.ns, subject.name}].emplace(Duration(std::llround(step.max * 1000)));
+        if (step.max < kLatestSeconds)
+          times_[{subject.ns, subject.name}].emplace(Duration(std::llround(step.max * 1000)));
       }
     }
   }
@@ -124,7 +125,8 @@ RecordedJobs JobsOfPods(const std::vector<RecordedPod>& pods, const Period& peri
     // The Jobs of one JobSet are made within moments of each other.
     constexpr Duration kTogether = std::chrono::minutes(1);
     const auto sibling = by_job.lower_bound({job.ns, workload, *created - kTogether});
-    const bool has_sibling = sibling != by_job.end() && sibling->first <= std::tuple(job.ns, workload, *created + kTogether);
+    const bool has_sibling =
+        sibling != by_job.end() && sibling->first <= std::tuple(job.ns, workload, *created + kTogether);
     (has_sibling ? sibling->second : by_job[{job.ns, workload, *created}]).push_back(&pod);
   }
   RecordedJobs recorded{.undated = {undated.begin(), undated.end()}};
@@ -139,8 +141,8 @@ RecordedJobs JobsOfPods(const std::vector<RecordedPod>& pods, const Period& peri
 
 }  // namespace
 
-Result<RecordedJobs> ReadRecordedJobs(const ClusterView& view, std::string_view resource, const Interval& window,
-                                      std::string_view team_label) {
+Result<RecordedJobs> ReadRecordedJobs(const ClusterView& view, std::string_view resource,
+                                      const Interval& window, std::string_view team_label) {
   Period period{window, {FloorTo(window.start, kRecordStep), FloorTo(window.end, kRecordStep), kRecordStep}};
   if (period.range.Count() == 0) return RecordedJobs();
   std::vector<FactSeries>& requests = period.facts[Fact::kPodRequests];
@@ -149,7 +151,8 @@ Result<RecordedJobs> ReadRecordedJobs(const ClusterView& view, std::string_view 
   std::set<std::string> namespaces;
   for (const FactSeries& series : requests) namespaces.insert(series.subject.ns);
   if (namespaces.empty()) return RecordedJobs();
-  RETURN_IF_ERROR(ReadPodFacts(*view.history, namespaces, period, {Fact::kJobCreated, Fact::kPodStarted, Fact::kPodCompleted}));
+  RETURN_IF_ERROR(ReadPodFacts(*view.history, namespaces, period,
+                               {Fact::kJobCreated, Fact::kPodStarted, Fact::kPodCompleted}));
   const PastObjects past(period, view.inputs.objects, team_label);
   return JobsOfPods(PodsThatRan(period, window.end), period, past);
 }

@@ -69,8 +69,8 @@ struct PolicyResult {
 std::vector<PolicyResult> Compare(const Stage& stage, const std::vector<Regime>& regimes,
                                   const std::vector<Policy>& policies);
 
-Result<std::vector<PolicyResult>> CompareFills(const Stage& stage, const std::vector<Policy>& policies, double share,
-                                               size_t seeds);
+Result<std::vector<PolicyResult>> CompareFills(const Stage& stage, const std::vector<Policy>& policies,
+                                               double share, size_t seeds);
 
 // With several regimes, the first is what there is today, and the others are judged against it.
 std::vector<Finding> FindReplayFaults(const std::vector<PolicyResult>& results);

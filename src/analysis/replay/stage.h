@@ -15,10 +15,12 @@ struct Stage {
 
 int64_t GpusIn(const std::vector<TraceNode>& nodes);
 
-// Sorts the jobs, cuts them into pods that fit a node, and drops CPU and memory if a node does not state them.
+// Sorts the jobs, cuts them into pods that fit a node, and drops CPU and memory if a node does not state
+// them.
 Stage Staged(Trace trace, std::vector<TraceNode> nodes, Notes& notes);
 
-// What is left of the jobs from this time on: one that ran or waited then arrives at it, with the rest of its work.
+// What is left of the jobs from this time on: one that ran or waited then arrives at it, with the rest of its
+// work.
 void KeepWithin(const Interval& window, Trace& trace);
 
 // Sets so many GPUs aside, from the last node back.
@@ -29,7 +31,8 @@ struct TenantGrowth {
   NameMap<double> by_tenant;
 };
 
-// Adds copies of each tenant's own jobs, moved by whole days within the trace, until its work has grown by its figure.
+// Adds copies of each tenant's own jobs, moved by whole days within the trace, until its work has grown by
+// its figure.
 Status Grow(const TenantGrowth& growth, Trace& trace);
 
 }  // namespace gpuplan::replay

@@ -34,10 +34,12 @@ class Adviser {
     const size_t given = trials.size();
     for (TriedAction& action : std::span(actions_).subspan(first)) {
       const auto at = static_cast<size_t>(std::ranges::find(ids, action.id) - ids.begin());
-      trials.push_back({action.move.site, MadeWith(plan, ids, at, action), ReachOf(plan, action.move.site, action.move.pool)});
+      trials.push_back({action.move.site, MadeWith(plan, ids, at, action),
+                        ReachOf(plan, action.move.site, action.move.pool)});
     }
     trials_.Prepare(trials);
-    for (size_t i = first; i < actions_.size(); ++i) MeasureEffect(plan, trials[given + i - first].moves, actions_[i]);
+    for (size_t i = first; i < actions_.size(); ++i)
+      MeasureEffect(plan, trials[given + i - first].moves, actions_[i]);
   }
 
   std::vector<TriedAction> Take() && { return std::move(actions_); }
@@ -62,7 +64,8 @@ class Adviser {
 
   // An action is tried with those of its pool that come before it, and with the quotas, which pools share. In
   // a large fleet one ramp has to measure all the actions of a kind.
-  Moves MadeWith(const Moves& plan, const std::vector<std::string>& ids, size_t at, TriedAction& action) const {
+  Moves MadeWith(const Moves& plan, const std::vector<std::string>& ids, size_t at,
+                 TriedAction& action) const {
     const Move& move = plan[at];
     const bool is_alone = trials_.Affords(move.site, std::ssize(plan));
     Moves made;
@@ -182,7 +185,8 @@ Result<Advice> Advise(const World& world, const Request& request, Trials& trials
     bought = PlanMoves(world, {.spare_room = false}, trials, room);
     if (buys && IsBetter(bought, plan, world, trials)) plan = bought;
   }
-  advice.absorbs = std::ranges::none_of(trials.Unserved(plan), [&](size_t id) { return world.services[id].is_chosen; });
+  advice.absorbs =
+      std::ranges::none_of(trials.Unserved(plan), [&](size_t id) { return world.services[id].is_chosen; });
   advice.cost_per_month = MonthlyCostOfAll(plan, world);
   Append(plan, ThrottlesAfter(plan, world, trials));
   // The report needs this one in any case, and it saves the last action a ramp of its own.

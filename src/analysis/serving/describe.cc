@@ -73,8 +73,9 @@ Message DescribeCaps(std::span<const Move::Cap> caps, size_t most, const World& 
 }
 
 std::vector<Move::Resize> LargestFirst(std::vector<Move::Resize> resizes, const World& world) {
-  std::ranges::stable_sort(resizes, std::greater(),
-                           [&](const Move::Resize& each) { return world.services[each.service].UnitsPerPod(); });
+  std::ranges::stable_sort(resizes, std::greater(), [&](const Move::Resize& each) {
+    return world.services[each.service].UnitsPerPod();
+  });
   return resizes;
 }
 

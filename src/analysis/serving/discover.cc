@@ -118,7 +118,8 @@ std::optional<Time> ServingSince(const std::vector<const Pod*>& pods, const Obje
   Time since = Time::min();
   for (const Pod* pod : pods) {
     const Node* node = FindObject(objects.nodes, "", pod->node);
-    if (!pod->IsBound() || pod->unready_since || (node != nullptr && node->ready == false)) return std::nullopt;
+    if (!pod->IsBound() || pod->unready_since || (node != nullptr && node->ready == false))
+      return std::nullopt;
     since = std::max(since, FirstOf(pod->ready_since, pod->started).value_or(since));
   }
   return since;
@@ -129,7 +130,9 @@ void CountReplicas(Gathering& gathering, const Objects& objects, std::optional<T
   const auto is_starting = [&](const Pod* pod) {
     return pod->unready_since && (!clock || *clock - *pod->unready_since <= kLongestStart);
   };
-  const auto merit = [](const std::vector<const Pod*>& pods) { return std::pair(pods.size(), pods.front()->created); };
+  const auto merit = [](const std::vector<const Pod*>& pods) {
+    return std::pair(pods.size(), pods.front()->created);
+  };
   const std::vector<const Pod*>* newest = &gathering.replicas.begin()->second;
   for (const auto& [name, pods] : gathering.replicas) {
     const bool runs = std::ranges::all_of(pods, &Pod::IsBound);
@@ -188,14 +191,16 @@ void FindScaler(Service& service, const Scalers& scalers) {
 const Workload* ControllerOf(const Service& service, const Objects& objects) {
   using Key = std::tuple<std::string_view, std::string_view, std::string_view>;
   const auto key_of = [](const Workload& each) { return Key(each.meta.ns, each.meta.name, each.kind); };
-  const Key wanted(service.ns, std::string_view(service.name).substr(service.Kind().size() + 1), service.Kind());
+  const Key wanted(service.ns, std::string_view(service.name).substr(service.Kind().size() + 1),
+                   service.Kind());
   const auto found = std::ranges::lower_bound(objects.workloads, wanted, {}, key_of);
   return found != objects.workloads.end() && key_of(*found) == wanted ? &*found : nullptr;
 }
 
 // Kubernetes's defaults stand in for a strategy that was not read.
 void ReadController(Service& service, const Objects& objects) {
-  service.rollout = service.Kind() == "Deployment" ? RolloutStrategy{"25%", "25%"} : RolloutStrategy{"0", "1"};
+  service.rollout =
+      service.Kind() == "Deployment" ? RolloutStrategy{"25%", "25%"} : RolloutStrategy{"0", "1"};
   const Workload* controller = ControllerOf(service, objects);
   if (controller == nullptr) return;
   service.rollout = controller->rollout.value_or(service.rollout);
@@ -204,7 +209,8 @@ void ReadController(Service& service, const Objects& objects) {
     return pod->meta.owner && pod->meta.owner->KindAndName() != service.owners.front();
   };
   // In a rollout it has more pods than it will keep.
-  if (service.Kind() == "Deployment" && service.declared_replicas > 0 && std::ranges::any_of(service.pods, is_of_other_set)) {
+  if (service.Kind() == "Deployment" && service.declared_replicas > 0 &&
+      std::ranges::any_of(service.pods, is_of_other_set)) {
     service.surplus = std::max<int64_t>(0, service.replicas - service.declared_replicas);
     service.replicas -= service.surplus;
     service.running = std::min(service.running, service.replicas);

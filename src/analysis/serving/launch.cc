@@ -69,8 +69,9 @@ Result<size_t> SiteOfLaunch(const Launch& launch, const std::vector<const Site*>
   }
   if (!launch.cluster.empty()) {
     if (Has(names, launch.cluster)) return std::ranges::find(names, launch.cluster) - names.begin();
-    return BadInput(fmt::format("there is no cluster \"{}\" whose workloads are known", Excerpt(launch.cluster)),
-                    Suggest(launch.cluster, names));
+    return BadInput(
+        fmt::format("there is no cluster \"{}\" whose workloads are known", Excerpt(launch.cluster)),
+        Suggest(launch.cluster, names));
   }
   if (sites.size() == 1) return 0;
   if (suiting.size() == 1) return suiting.front();
@@ -111,7 +112,8 @@ Service ServiceOfLaunch(const Launch& launch, const Request& request, const Site
     service.sizing = {Evidence::kManifest, replicas, replicas, replicas};
     notes.Gap("note.launch-capacity-unknown", {{"workload", service.Text()}, {"count", RoundUp(replicas)}});
   }
-  service.declared_replicas = std::max(manifest.replicas, service.Scales() ? 0 : RoundUp(service.sizing->load));
+  service.declared_replicas =
+      std::max(manifest.replicas, service.Scales() ? 0 : RoundUp(service.sizing->load));
   return service;
 }
 

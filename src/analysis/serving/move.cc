@@ -11,7 +11,8 @@ void ApplyToDemands(const Move& move, const World& world, std::vector<Demand>& d
   for (const Move::Resize& resize : move.resizes) {
     Demand& demand = demands[resize.service];
     if (move.kind != Move::Kind::kMinReplicas) demand.most = std::max(demand.most, resize.to);
-    if (move.kind != Move::Kind::kMaxReplicas) demand.least = std::clamp(resize.to, demand.least, demand.most);
+    if (move.kind != Move::Kind::kMaxReplicas)
+      demand.least = std::clamp(resize.to, demand.least, demand.most);
   }
   for (const Move::Idler& idler : move.idlers) demands[idler.service] = {};
   for (const Move::Cap& cap : move.caps) demands[cap.service].cap = cap.load;
@@ -113,8 +114,8 @@ Objects SetupAfter(const Moves& moves, size_t site, const World& world) {
   if (!change.additions.empty()) {
     // It cannot fail: each model node is there, and the count is within the limit.
     setup = Edit(std::move(setup), change).value_or(Edited()).setup;
-    for (const NodeAddition& addition : change.additions) LeaveRoomForDaemons(addition.like, world.sites[site].Live(), setup);
-
+    for (const NodeAddition& addition : change.additions)
+      LeaveRoomForDaemons(addition.like, world.sites[site].Live(), setup);
   }
   // After the additions, which are like their model as it is today.
   for (const Move& move : moves) {

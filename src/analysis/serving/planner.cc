@@ -21,7 +21,7 @@ struct PoolProgress {
   Way way = Way::kLargestFirst;
   double lacked = kNever;  // Units, when nodes were last added.
   int64_t added = 0;
-  int fruitless = 0;       // Additions in a row that did not help.
+  int fruitless = 0;  // Additions in a row that did not help.
 };
 
 // Each round tries the plan, and adds to it what the services that are still unserved turn out to lack.
@@ -164,8 +164,8 @@ class Planner {
     return AddNodes(pool, all, units, progress);
   }
 
-  // The scheduler spreads small replicas over empty nodes, until none holds a large one. Starting the large ones
-  // beforehand costs nothing, and may save nodes.
+  // The scheduler spreads small replicas over empty nodes, until none holds a large one. Starting the large
+  // ones beforehand costs nothing, and may save nodes.
   bool ScaleLargestAhead(const PoolKey& pool) {
     std::vector<size_t> growing;
     double smallest = kNever;
@@ -190,7 +190,8 @@ class Planner {
     std::erase_if(idlers, [&](const Move::Idler& each) { return freed_.contains(each.service); });
     while (gained < wanted && !idlers.empty()) {
       // The smallest that is enough, else the largest.
-      auto next = std::ranges::partition_point(idlers, [&](const Move::Idler& each) { return gained + each.units >= wanted; });
+      auto next = std::ranges::partition_point(
+          idlers, [&](const Move::Idler& each) { return gained + each.units >= wanted; });
       if (next != idlers.begin()) --next;
       MoveFor(MoveKind::kFreeIdle, pool).idlers.push_back(*next);
       freed_.insert(next->service);
@@ -290,8 +291,8 @@ class Planner {
     return fits;
   }
 
-  // A node may help less than its size says: replicas may keep apart, and jobs that wait may take it first. So an
-  // addition also goes by what the last one gained.
+  // A node may help less than its size says: replicas may keep apart, and jobs that wait may take it first.
+  // So an addition also goes by what the last one gained.
   bool AddNodes(const PoolKey& pool, const std::vector<Lack>& lacks, double units, PoolProgress& progress) {
     constexpr int kMostFruitless = 6;
     constexpr double kMostTimesAgain = 8;
@@ -302,7 +303,8 @@ class Planner {
     Move& move = MoveFor(more->kind, pool, more->like);
     move.node_pool = more->node_pool;
     const int64_t going_by_last =
-        gained > 0 ? RoundUp(static_cast<double>(progress.added) * std::min(kMostTimesAgain, units / gained)) : move.count;
+        gained > 0 ? RoundUp(static_cast<double>(progress.added) * std::min(kMostTimesAgain, units / gained))
+                   : move.count;
     progress.added = std::max(more->count, going_by_last);
     move.count = std::min<int64_t>(move.count + progress.added, limits::kTwinNodes);
     return true;

@@ -172,7 +172,8 @@ class Ramper {
     }
     // What it asks for at today's peak, it has by then.
     NoteBreak(id, {asks > std::max(0.0, fills) + kTolerance ? fills : kNever, stop, run.replicas});
-    run.is_asking = asks < kNever && std::max(0.0, asks) * service.pace <= std::max(kFarthestGrowth, 2 * service.growth);
+    run.is_asking =
+        asks < kNever && std::max(0.0, asks) * service.pace <= std::max(kFarthestGrowth, 2 * service.growth);
     // A launch comes after what is there has scaled for its peak.
     if (run.is_asking) asks_.push({service.is_launch ? 0 : asks, -service.UnitsPerPod(), id});
   }

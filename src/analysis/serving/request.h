@@ -23,7 +23,6 @@ struct Launch {
   NewService service;
   double rate = 0;
   std::string cluster;  // May be empty.
-
 };
 
 struct Request {

@@ -104,9 +104,9 @@ struct Service {
   double units_per_replica = 0;
   int64_t replicas = 0;  // Those that wait for nodes too.
   int64_t running = 0;
-  int64_t surplus = 0;   // Beyond those, for a rollout.
-  int64_t holding = 0;   // Those that have GPUs, whether they stay or not.
-  int64_t declared_replicas = 0;  // That it is to have whatever its load, if that is more.
+  int64_t surplus = 0;              // Beyond those, for a rollout.
+  int64_t holding = 0;              // Those that have GPUs, whether they stay or not.
+  int64_t declared_replicas = 0;    // That it is to have whatever its load, if that is more.
   std::vector<Time> serving_since;  // Of each that serves, in order.
   int64_t broken = 0;  // They hold their GPUs, and have long been not ready or are on a node that is down.
 
@@ -115,7 +115,6 @@ struct Service {
   RolloutStrategy rollout;
   std::optional<Job> replica;  // What one more would be. Empty if the twin cannot place one.
   bool is_launch = false;
-  
 
   bool is_chosen = true;  // By the filters. The others still compete for GPUs.
 
@@ -125,7 +124,7 @@ struct Service {
   std::optional<Sizing> sizing;  // Empty if nothing measures it.
   double asked_replicas = 0;     // By its autoscaler's metrics, at the peak. 0 if they do not tell.
   bool scales_late = false;      // Its replicas are full before its metrics reach their targets.
-  bool lacks_latency = false;  // For a bound of its latency target.
+  bool lacks_latency = false;    // For a bound of its latency target.
   double growth = 0;
 
   double pace = 0;  // Its growth, over that of the service which grows most.
@@ -137,7 +136,9 @@ struct Service {
   [[nodiscard]] bool Serves() const { return role == Role::kServing; }
   [[nodiscard]] bool Scales() const { return scaler != Scaler::kNone && !autoscaler.is_paused; }
   [[nodiscard]] bool CanBeResized() const { return Serves() && sizing && replica && Kind() != "Pod"; }
-  [[nodiscard]] double UnitsPerPod() const { return units_per_replica / static_cast<double>(pods_per_replica); }
+  [[nodiscard]] double UnitsPerPod() const {
+    return units_per_replica / static_cast<double>(pods_per_replica);
+  }
   [[nodiscard]] std::string Text() const { return ns + "/" + name; }
   [[nodiscard]] std::string ShortText() const { return ns + name.substr(Kind().size()); }
   [[nodiscard]] std::string GpuModel() const { return pool.substr(0, pool.find('/')); }

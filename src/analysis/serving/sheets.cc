@@ -7,7 +7,8 @@ namespace {
 
 // Each request passes through every stage of a pipeline, so only the busiest is counted. Of equals, one that
 // computes comes before one that only hands requests on.
-void ChooseStages(const std::vector<LoadSeries>& requests, const Directory& directory, std::vector<Sheets>& all) {
+void ChooseStages(const std::vector<LoadSeries>& requests, const Directory& directory,
+                  std::vector<Sheets>& all) {
   constexpr double kWeightOfRelay = 0.9;
   struct Stages {
     NameMap<double> requests;
@@ -40,7 +41,8 @@ void Column::Add(const LoadSeries& series, const Range& range) {
   size_t at = 0;
   for (const Step& step : series.steps) {
     if (!range.Holds(step.end)) continue;
-    if (step.end != range.EndOf(at)) at = range.IndexOf(step.end);  // Mostly it is the next, and needs no division.
+    if (step.end != range.EndOf(at))
+      at = range.IndexOf(step.end);  // Mostly it is the next, and needs no division.
     Cell& cell = cells_[at++];
     cell.sum += step.mean;
     cell.servers += std::exchange(cell.last_server, servers_) != servers_ ? 1 : 0;
@@ -51,10 +53,12 @@ std::optional<double> Column::Sum(size_t step) const {
   return Servers(step) > 0 ? std::optional(cells_[step].sum) : std::nullopt;
 }
 
-std::optional<double> Column::PerServer(size_t step) const { return ShareOf(Sum(step).value_or(0), Servers(step)); }
+std::optional<double> Column::PerServer(size_t step) const {
+  return ShareOf(Sum(step).value_or(0), Servers(step));
+}
 
-Result<SheetsOfSite> ReadSheets(History& history, const Directory& directory, const Range& range, size_t services,
-                                const std::vector<Measure>& measures) {
+Result<SheetsOfSite> ReadSheets(History& history, const Directory& directory, const Range& range,
+                                size_t services, const std::vector<Measure>& measures) {
   SheetsOfSite all{std::vector<Sheets>(services)};
   for (const Measure measure : measures) {
     ASSIGN_OR_RETURN(const std::vector<LoadSeries> answer, history.ReadLoad(measure, range));

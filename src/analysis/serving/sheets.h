@@ -52,8 +52,9 @@ struct SheetsOfSite {
   std::set<std::string> strays;  // Engines with series that name no pod, and match no service.
 };
 
-// The measures start with the requests. One is held at a time, since a large cluster has millions of steps of each.
-Result<SheetsOfSite> ReadSheets(History& history, const Directory& directory, const Range& range, size_t services,
-                                const std::vector<Measure>& measures);
+// The measures start with the requests. One is held at a time, since a large cluster has millions of steps of
+// each.
+Result<SheetsOfSite> ReadSheets(History& history, const Directory& directory, const Range& range,
+                                size_t services, const std::vector<Measure>& measures);
 
 }  // namespace gpuplan::serving

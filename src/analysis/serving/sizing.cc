@@ -10,7 +10,6 @@ namespace {
 using MetricKind = ScalingMetric::Kind;
 using Limit = CapacityEstimate::Limit;
 
-
 constexpr double kFullKvUse = 0.8;
 // A server that batches keeps its GPU busy long before it is full. With no queue it is trusted this far.
 constexpr double kBatchingAllowance = 2;
@@ -22,7 +21,8 @@ constexpr double kFarthestOfLoad = 10;
 constexpr double kFarthestOfOther = 2;
 
 bool FollowsLoad(const ScalingMetric& metric) {
-  return Has(std::array{MetricKind::kOther, MetricKind::kRequestRate, MetricKind::kGpuUtilization}, metric.kind);
+  return Has(std::array{MetricKind::kOther, MetricKind::kRequestRate, MetricKind::kGpuUtilization},
+             metric.kind);
 }
 
 class Sizer {
@@ -55,7 +55,8 @@ class Sizer {
   [[nodiscard]] double AskedBy(bool is_of_load) const {
     double most = 0;
     for (const ScalingMetric& metric : service_.autoscaler.metrics) {
-      if (FollowsLoad(metric) == is_of_load && metric.kind != MetricKind::kMemory) most = std::max(most, Asked(metric));
+      if (FollowsLoad(metric) == is_of_load && metric.kind != MetricKind::kMemory)
+        most = std::max(most, Asked(metric));
     }
     return most;
   }
@@ -64,7 +65,8 @@ class Sizer {
   [[nodiscard]] bool IsEachMetricForeseen() const {
     const std::vector<ScalingMetric>& metrics = service_.autoscaler.metrics;
     return !metrics.empty() && std::ranges::all_of(metrics, [&](const ScalingMetric& metric) {
-      const bool follows_saturation = metric.kind == MetricKind::kQueue || metric.kind == MetricKind::kLatency;
+      const bool follows_saturation =
+          metric.kind == MetricKind::kQueue || metric.kind == MetricKind::kLatency;
       return metric.kind == MetricKind::kMemory || (!follows_saturation && Asked(metric) > 0);
     });
   }
@@ -201,7 +203,8 @@ int64_t AskedForMemory(const Service& service) {
   int64_t most = 0;
   for (const ScalingMetric& metric : service.autoscaler.metrics) {
     const double ratio = ShareOf(metric.current.value_or(0), metric.target).value_or(0);
-    if (metric.kind != MetricKind::kMemory || ratio <= 1 + service.autoscaler.tolerance + kTolerance) continue;
+    if (metric.kind != MetricKind::kMemory || ratio <= 1 + service.autoscaler.tolerance + kTolerance)
+      continue;
     most = std::max(most, RoundUp(std::min(ratio, 1e6) * static_cast<double>(service.running)));
   }
   return service.Scales() ? std::min(most, service.autoscaler.max_replicas) : 0;
@@ -209,7 +212,8 @@ int64_t AskedForMemory(const Service& service) {
 
 bool MeasuresEachBound(const std::vector<OperatingPoint>& points, const LatencyTarget& target) {
   const auto measures = [&](std::optional<double> bound, std::optional<double> OperatingPoint::* reading) {
-    return !bound || std::ranges::any_of(points, [&](const OperatingPoint& point) { return (point.*reading).has_value(); });
+    return !bound || std::ranges::any_of(
+                         points, [&](const OperatingPoint& point) { return (point.*reading).has_value(); });
   };
   return measures(target.latency_seconds, &OperatingPoint::latency_seconds) &&
          measures(target.first_token_seconds, &OperatingPoint::first_token_seconds) &&
@@ -246,8 +250,9 @@ void SizeService(double full, Service& service, Notes& notes) {
   service.sizing = sizer.Best();
   service.asked_replicas = std::max(sizer.AskedBy(true), sizer.AskedBy(false));
   service.declared_replicas = std::max(service.declared_replicas, AskedForMemory(service));
-  service.scales_late = service.Scales() && sizer.IsEachMetricForeseen() &&
-                        service.asked_replicas * (1 + service.autoscaler.tolerance) < service.Sized().load - kTolerance;
+  service.scales_late =
+      service.Scales() && sizer.IsEachMetricForeseen() &&
+      service.asked_replicas * (1 + service.autoscaler.tolerance) < service.Sized().load - kTolerance;
   if (service.sizing && service.Sized().evidence <= Evidence::kLoadTest && service.HasStandingQueue()) {
     service.sizing->confidence = Confidence::kLow;
   }

@@ -53,7 +53,9 @@ std::optional<double> SuppliedUtilization(const ForecastRequest& request, const 
 // In steps as short as those of the rates, if some service has none and the cluster is small enough.
 Result<std::vector<Stretch>> FineActivity(const ClusterView& view, const std::vector<Service>& services,
                                           Duration window, Time clock) {
-  const auto lacks_rate = [](const Service& each) { return MayServe(each) && (!each.traffic || each.traffic->demand.empty()); };
+  const auto lacks_rate = [](const Service& each) {
+    return MayServe(each) && (!each.traffic || each.traffic->demand.empty());
+  };
   const auto has_series = [](const Stretch& each) { return !each.series.empty(); };
   if (view.cluster.gpus.size() > kMostInFineSteps || std::ranges::none_of(services, lacks_rate) ||
       std::ranges::none_of(view.past, has_series)) {
@@ -86,7 +88,8 @@ Surveyed SurveySite(const ClusterView& view, const World& world, const Request& 
   }
   const Result<std::vector<Stretch>> fine = FineActivity(view, found.services, request.window, range.end);
   if (!fine) found.notes.Gap(fine.error().In("reading history"));
-  std::vector<Activity> activities = MeasureActivity(directory, found.services, fine && !fine->empty() ? *fine : view.past);
+  std::vector<Activity> activities =
+      MeasureActivity(directory, found.services, fine && !fine->empty() ? *fine : view.past);
   const std::optional<double> supplied = SuppliedUtilization(request.linear, site.Name());
   if (supplied) found.notes.Assume("note.supplied-utilization", {{"value", Ratio{*supplied}}});
   for (size_t at = 0; at < found.services.size(); ++at) {
@@ -128,14 +131,16 @@ void NoteBasis(Surveyed& surveyed) {
   });
   note_those(&Notes::Warn, "note.replicas-untried",
              [](const Service& each) { return each.Serves() && each.Scales() && !each.replica; });
-  note_those(&Notes::Warn, "note.partly-scraped", [](const Service& each) { return each.sizing && each.traffic && each.traffic->is_partial; });
+  note_those(&Notes::Warn, "note.partly-scraped",
+             [](const Service& each) { return each.sizing && each.traffic && each.traffic->is_partial; });
   note_those(&Notes::Warn, "note.capacity-without-rate", [](const Service& each) {
     return each.Serves() && (each.stated.capacity || !each.stated.load_test.empty()) && !each.peak_rate;
   });
   note_those(&Notes::Warn, "note.capacity-belied", [](const Service& each) {
     return each.sizing && each.Sized().evidence <= Evidence::kLoadTest && each.HasStandingQueue();
   });
-  note_those(&Notes::Warn, "note.latency-target-unused", [](const Service& each) { return each.lacks_latency; });
+  note_those(&Notes::Warn, "note.latency-target-unused",
+             [](const Service& each) { return each.lacks_latency; });
   note_those(&Notes::Assume, "note.peak-is-now", [](const Service& each) {
     return each.sizing && !each.peak_rate && each.activity.busy.size() < 2;
   });
@@ -221,7 +226,8 @@ Result<World> SurveyWorkloads(const std::vector<ClusterView>& clusters, const Se
     Service service = ServiceOfLaunch(*launch, request, all[at].site, services, all[at].notes);
     const auto is_namesake = [&](const Service& each) { return each.Text() == service.Text(); };
     if (std::ranges::any_of(all[at].services, is_namesake)) {
-      return BadInput(fmt::format("--add: {} runs already", service.Text()), "Give it another name, or use --growth-for.");
+      return BadInput(fmt::format("--add: {} runs already", service.Text()),
+                      "Give it another name, or use --growth-for.");
     }
     all[at].services.push_back(std::move(service));
   }

@@ -32,8 +32,9 @@ class TrafficReader {
  private:
   // Each request is counted once: by the engine if it counts them, else by the nearest proxy.
   [[nodiscard]] const Sheets::value_type* CountingAt(size_t step) const {
-    const auto counts = std::ranges::find_if(
-        sheets_, [&](const Sheets::value_type& each) { return each.second[Measure::kRequests].Servers(step) > 0; });
+    const auto counts = std::ranges::find_if(sheets_, [&](const Sheets::value_type& each) {
+      return each.second[Measure::kRequests].Servers(step) > 0;
+    });
     return counts != sheets_.end() ? &*counts : nullptr;
   }
 
@@ -58,8 +59,9 @@ class TrafficReader {
     // Ray's replicas are actors, wherever they run.
     const bool is_by_pod = counters.names_servers && engine != Engine::kRay;
     const double scale = is_by_pod ? ScaleToAll(counters[Measure::kRequests], step) : 1;
-    traffic.demand_now = scale * (counters[Measure::kRequests].Sum(step).value_or(0) +
-                                  counters[Measure::kFailures].Sum(step).value_or(0) + queued / ToSeconds(range_.step));
+    traffic.demand_now =
+        scale * (counters[Measure::kRequests].Sum(step).value_or(0) +
+                 counters[Measure::kFailures].Sum(step).value_or(0) + queued / ToSeconds(range_.step));
     traffic.demand.push_back({range_.EndOf(step), *traffic.demand_now});
     traffic.engine = engine;
     traffic.is_partial = scale > 1;
@@ -91,8 +93,8 @@ class TrafficReader {
 
 }  // namespace
 
-Status ReadTraffic(const Site& site, const Directory& directory, const Range& range, std::span<Service> services,
-                   Notes& notes) {
+Status ReadTraffic(const Site& site, const Directory& directory, const Range& range,
+                   std::span<Service> services, Notes& notes) {
   ASSIGN_OR_RETURN(const SheetsOfSite all,
                    ReadSheets(*site.view->history, directory, range, services.size(), AllOf<Measure>()));
   for (size_t at = 0; at < services.size(); ++at) {
@@ -110,12 +112,14 @@ Status ReadTraffic(const Site& site, const Directory& directory, const Range& ra
 }
 
 Result<std::vector<std::vector<LoadSample>>> ReadRates(const Site& site, const Directory& directory,
-                                                       const Range& range, std::span<const Service> services) {
+                                                       const Range& range,
+                                                       std::span<const Service> services) {
   ASSIGN_OR_RETURN(const SheetsOfSite all, ReadSheets(*site.view->history, directory, range, services.size(),
                                                       {Measure::kRequests, Measure::kFailures}));
   std::vector<std::vector<LoadSample>> rates(services.size());
   for (size_t at = 0; at < services.size(); ++at) {
-    if (!all.by_service[at].empty()) rates[at] = TrafficReader(all.by_service[at], range, services[at]).Read().demand;
+    if (!all.by_service[at].empty())
+      rates[at] = TrafficReader(all.by_service[at], range, services[at]).Read().demand;
   }
   return rates;
 }

@@ -30,11 +30,11 @@ class Trials {
   std::vector<size_t> Unserved(const Moves& moves);
 
   // Whether so many more ramps of this site would be quick. A large cluster allows none.
-  [[nodiscard]] bool Affords(size_t site, int64_t ramps) const {
-    return runs_[site] + ramps <= allowance_;
-  }
+  [[nodiscard]] bool Affords(size_t site, int64_t ramps) const { return runs_[site] + ramps <= allowance_; }
 
- [[nodiscard]] bool AffordsEverywhere(int64_t ramps) const { return std::ranges::max(runs_) + ramps <= allowance_; }
+  [[nodiscard]] bool AffordsEverywhere(int64_t ramps) const {
+    return std::ranges::max(runs_) + ramps <= allowance_;
+  }
 
  private:
   using Ramps = std::map<Reach, Ramp>;

@@ -38,12 +38,13 @@ class Trimmer {
       DropEach(at, &Move::quotas);
       DropEach(at, &Move::resizes);
     }
-    }
+  }
 
   // `changed` is the move in which it differs.
   bool Adopt(size_t changed, Moves lesser) {
     const auto is_as_far = [](double now, double before) { return now >= before - kTolerance; };
-    if (!trials_.Affords(moves_[changed].site, 1) || !std::ranges::equal(Reaches(lesser, world_, trials_), reaches_, is_as_far)) {
+    if (!trials_.Affords(moves_[changed].site, 1) ||
+        !std::ranges::equal(Reaches(lesser, world_, trials_), reaches_, is_as_far)) {
       return false;
     }
     moves_ = std::move(lesser);
@@ -78,6 +79,8 @@ class Trimmer {
 
 }  // namespace
 
-Moves Trimmed(Moves moves, const World& world, Trials& trials) { return Trimmer(std::move(moves), world, trials).Trim(); }
+Moves Trimmed(Moves moves, const World& world, Trials& trials) {
+  return Trimmer(std::move(moves), world, trials).Trim();
+}
 
 }  // namespace gpuplan::serving

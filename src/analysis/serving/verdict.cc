@@ -36,8 +36,9 @@ Message WhyOf(const Break& breaks, const Service& service) {
   for (const ScalingMetric& metric : service.autoscaler.metrics) metrics.push_back(metric.name);
   arguments.emplace_back("metrics", JoinSome(metrics));
   const Reasons& reasons = breaks.reasons;
-  const auto of_pool = std::ranges::find_if(
-      reasons, [](const Reason& reason) { return Has(std::array{"why.pool-limit", "why.pool-unknown", "why.pool-devices"}, reason.message.id); });
+  const auto of_pool = std::ranges::find_if(reasons, [](const Reason& reason) {
+    return Has(std::array{"why.pool-limit", "why.pool-unknown", "why.pool-devices"}, reason.message.id);
+  });
   const Message nothing{"word.nothing"};
   arguments.emplace_back("reason", reasons.empty() ? nothing : reasons.front().message);
   arguments.emplace_back("more",
@@ -123,7 +124,8 @@ Prospect ProspectOf(size_t id, const World& world, const Ramp& base, const Ramp&
                     .breaks = fate.breaks,
                     .why = fate.breaks ? WhyOf(*fate.breaks, service) : Message{"stop.none"},
                     .load = demand.base,
-                    .needed = RoundUp(std::min(demand.LoadAt(world.goal), 1e15)) + service.broken, .wanted = wanted,
+                    .needed = RoundUp(std::min(demand.LoadAt(world.goal), 1e15)) + service.broken,
+                    .wanted = wanted,
                     .placed = std::min(wanted, fate.placed),
                     .readiness = ReadinessOf(service),
                     .confidence = service.Sized().confidence};

@@ -53,7 +53,7 @@ struct Prospect {
   Headroom with_actions;
   std::optional<Break> breaks;
   Message why;
-  double load = 0;  // At the peak, with what it takes over from a lost cluster.
+  double load = 0;     // At the peak, with what it takes over from a lost cluster.
   int64_t needed = 0;  // These three are replicas at the grown peak.
   int64_t wanted = 0;
   int64_t placed = 0;

@@ -220,7 +220,8 @@ const std::vector<FactSeries>& Period::Of(Fact fact) const {
   return series != nullptr ? *series : kNone;
 }
 
-Status ReadPodFacts(History& history, const std::set<std::string>& namespaces, Period& period, std::vector<Fact> more) {
+Status ReadPodFacts(History& history, const std::set<std::string>& namespaces, Period& period,
+                    std::vector<Fact> more) {
   RETURN_IF_ERROR(AddHourly(history, Fact::kNamespaceLabels, {}, period));
   // Where Prometheus renamed the label, "namespace" is that of kube-state-metrics itself.
   const auto is_renamed = [](const FactSeries& series) { return series.subject.renamed; };

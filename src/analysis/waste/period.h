@@ -42,6 +42,7 @@ struct PeriodRequest {
 Result<Period> ReadPeriod(History& history, const PeriodRequest& request);
 
 // Adds the owners and labels of pods in these namespaces, and `more`, over the period's range.
-Status ReadPodFacts(History& history, const std::set<std::string>& namespaces, Period& period, std::vector<Fact> more = {});
+Status ReadPodFacts(History& history, const std::set<std::string>& namespaces, Period& period,
+                    std::vector<Fact> more = {});
 
 }  // namespace gpuplan

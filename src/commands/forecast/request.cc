@@ -71,7 +71,7 @@ std::vector<Parameter> WorkloadParameters() {
                    .remote = true,
                    .is_content = true},
                   {.name = "add-to", .value_name = "CLUSTER", .help = "Where it would run", .remote = true},
-       {.name = "rate",
+                  {.name = "rate",
                    .value_name = "NUMBER",
                    .help = "Its requests per second at the peak",
                    .remote = true},

@@ -66,7 +66,8 @@ Json::Object ProspectFields(const Entry& entry) {
   Json::Object json = {
       {"growth", entry.service.growth},
       {"capacity", CapacityJson(entry.service, entry.service.Sized())},
-      {"neededReplicas", prospect.needed}, {"wantedReplicas", prospect.wanted},
+      {"neededReplicas", prospect.needed},
+      {"wantedReplicas", prospect.wanted},
       {"placedReplicas", prospect.placed},
       {"replicaLimit", breaks ? Json(breaks->replicas) : Json()},
       {"breaksAtGrowth", prospect.headroom.breaks_at},

@@ -12,7 +12,9 @@ Span EffectCell(std::optional<Effect> effect) {
   return {Say(TermOf("effect", *effect)), kTones.at(static_cast<size_t>(*effect))};
 }
 
-Span MeanWaitCell(const Figures* figures) { return WaitCell(figures != nullptr ? figures->waits : std::nullopt, &Waits::mean); }
+Span MeanWaitCell(const Figures* figures) {
+  return WaitCell(figures != nullptr ? figures->waits : std::nullopt, &Waits::mean);
+}
 
 Table PlannedTeamsTable(const TriedPlan& report) {
   const std::vector<PlannedTeam>& teams = report.plan.teams;
@@ -31,12 +33,15 @@ Table PlannedTeamsTable(const TriedPlan& report) {
       return gpus != nullptr ? NumberCell(*gpus) : UnknownCell();
     });
   }
-  add({Say("quota-plan.gpus-planned"), true}, [](const PlannedTeam& team) { return CountCell(team.AllGpus()); });
+  add({Say("quota-plan.gpus-planned"), true},
+      [](const PlannedTeam& team) { return CountCell(team.AllGpus()); });
   if (report.replays.size() > 1) {
-    add({Say("quota-plan.wait-today"), true}, [&](const PlannedTeam& team) { return MeanWaitCell(report.Today(team)); });
+    add({Say("quota-plan.wait-today"), true},
+        [&](const PlannedTeam& team) { return MeanWaitCell(report.Today(team)); });
   }
   if (!report.replays.empty()) {
-    add({Say("quota-plan.wait-planned"), true}, [&](const PlannedTeam& team) { return MeanWaitCell(report.Planned(team)); });
+    add({Say("quota-plan.wait-planned"), true},
+        [&](const PlannedTeam& team) { return MeanWaitCell(report.Planned(team)); });
   }
   if (report.usage) {
     const auto add_blocked = [&](const char* title, Shortfall UsageVerdict::* side, double Blocked::* hours) {
@@ -50,7 +55,8 @@ Table PlannedTeamsTable(const TriedPlan& report) {
     add_blocked("quota-plan.blocked-borrowing", &UsageVerdict::planned, &Blocked::with_borrowing);
   }
   if (report.usage || report.replays.size() > 1) {
-    add({Say("quota-plan.effect")}, [&](const PlannedTeam& team) { return EffectCell(report.EffectOf(team)); });
+    add({Say("quota-plan.effect")},
+        [&](const PlannedTeam& team) { return EffectCell(report.EffectOf(team)); });
   }
   return table;
 }
@@ -58,11 +64,15 @@ Table PlannedTeamsTable(const TriedPlan& report) {
 Paragraph PlanConclusion(const TriedPlan& report) {
   const std::vector<PlannedTeam>& teams = report.plan.teams;
   const auto count = [&](Effect effect) {
-    return std::ranges::count_if(teams, [&](const PlannedTeam& team) { return report.EffectOf(team) == effect; });
+    return std::ranges::count_if(teams,
+                                 [&](const PlannedTeam& team) { return report.EffectOf(team) == effect; });
   };
-  Paragraph text{Say("quota-plan.divides", {{"gpus", report.plan.Gpus()}, {"count", teams.size()}, {"basis", TermOf("plan-basis", report.basis)}})};
+  Paragraph text{Say("quota-plan.divides", {{"gpus", report.plan.Gpus()},
+                                            {"count", teams.size()},
+                                            {"basis", TermOf("plan-basis", report.basis)}})};
   if (report.usage || report.replays.size() > 1) {
-    text.body = Say("quota-plan.gains", {{"gainers", count(Effect::kGains)}, {"losers", count(Effect::kLoses)}});
+    text.body =
+        Say("quota-plan.gains", {{"gainers", count(Effect::kGains)}, {"losers", count(Effect::kLoses)}});
   }
   return text;
 }
@@ -70,14 +80,20 @@ Paragraph PlanConclusion(const TriedPlan& report) {
 Section UsageSection(const UsageVerdict& usage) {
   const auto hours = [](double amount) { return AmountCell(amount).text; };
   const UsageTotals& totals = usage.totals;
-  const Paragraph idle{.body = Say("quota-plan.coincided", {{"pending", hours(totals.pending)},
-                                                            {"blocked", hours(totals.blocked)},
-                                                            {"borrowable", hours(totals.borrowable)},
-                                                            {"share", PercentCell(ShareOf(totals.borrowable, totals.pending)).text}})};
-  const Paragraph judged{.body = Say(usage.is_held_out ? "quota-plan.held-out" : "quota-plan.in-sample", {{"time", usage.judged.start}})};
-  Table table{{{Say("quota-plan.quotas")}, {Say("quota-plan.blocked"), true}, {Say("quota-plan.removed"), true}}};
+  const Paragraph idle{.body =
+                           Say("quota-plan.coincided",
+                               {{"pending", hours(totals.pending)},
+                                {"blocked", hours(totals.blocked)},
+                                {"borrowable", hours(totals.borrowable)},
+                                {"share", PercentCell(ShareOf(totals.borrowable, totals.pending)).text}})};
+  const Paragraph judged{.body = Say(usage.is_held_out ? "quota-plan.held-out" : "quota-plan.in-sample",
+                                     {{"time", usage.judged.start}})};
+  Table table{
+      {{Say("quota-plan.quotas")}, {Say("quota-plan.blocked"), true}, {Say("quota-plan.removed"), true}}};
   const auto add = [&](const char* name, double blocked) {
-    table.rows.push_back({{Say(name), AmountCell(blocked), FinePercentCell(ShareOf(usage.today.all.alone - blocked, usage.today.all.alone))}});
+    table.rows.push_back(
+        {{Say(name), AmountCell(blocked),
+          FinePercentCell(ShareOf(usage.today.all.alone - blocked, usage.today.all.alone))}});
   };
   add("quota-plan.today", usage.today.all.alone);
   add("quota-plan.planned-alone", usage.planned.all.alone);
@@ -89,12 +105,16 @@ Section UsageSection(const UsageVerdict& usage) {
 }  // namespace
 
 Document QuotaPlanDocument(const TriedPlan& report, const std::vector<Finding>& findings) {
-  const Paragraph how{.body = Say(report.system == QueueSystem::kKueue ? "quota-plan.use-kueue" : "quota-plan.use-volcano")};
-  Document document{.title = Say("quota-plan.title"), .sections = {{"", {PlanConclusion(report), PlannedTeamsTable(report), how}}}};
+  const Paragraph how{
+      .body = Say(report.system == QueueSystem::kKueue ? "quota-plan.use-kueue" : "quota-plan.use-volcano")};
+  Document document{.title = Say("quota-plan.title"),
+                    .sections = {{"", {PlanConclusion(report), PlannedTeamsTable(report), how}}}};
   if (report.usage) document.sections.push_back(UsageSection(*report.usage));
   if (!report.replays.empty()) {
-    const Paragraph judged{.body = Say(report.until ? "quota-plan.held-out" : "quota-plan.in-sample", {{"time", report.until.value_or(Time())}})};
-    Section& section = document.sections.emplace_back(Section{Say("replay.title"), {PoliciesTable(report.replays)}});
+    const Paragraph judged{.body = Say(report.until ? "quota-plan.held-out" : "quota-plan.in-sample",
+                                       {{"time", report.until.value_or(Time())}})};
+    Section& section =
+        document.sections.emplace_back(Section{Say("replay.title"), {PoliciesTable(report.replays)}});
     if (report.basis == PlanBasis::kJobs) section.blocks.emplace_back(judged);
   }
   Append(document.sections, FindingSections(findings, false));

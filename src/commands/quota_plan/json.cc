@@ -15,7 +15,7 @@ Json::Object TeamSideJson(const Figures* figures, std::optional<double> gpus, co
           {"meanWaitSeconds", waits != nullptr ? Json(waits->mean) : Json()},
           {"p95WaitSeconds", waits != nullptr ? Json(waits->p95) : Json()},
           {"blockedGpuHours", blocked != nullptr ? Json(blocked->alone) : Json()},
-{"blockedWithBorrowingGpuHours", blocked != nullptr ? Json(blocked->with_borrowing) : Json()}};
+          {"blockedWithBorrowingGpuHours", blocked != nullptr ? Json(blocked->with_borrowing) : Json()}};
 }
 
 Json::Object PlannedTeamJson(const TriedPlan& report, const PlannedTeam& team) {
@@ -35,7 +35,8 @@ Json::Object PlannedTeamJson(const TriedPlan& report, const PlannedTeam& team) {
           {"effect", effect ? Json(NameOf(*effect)) : Json()},
           {"today", TeamSideJson(report.Today(team), today != nullptr ? std::optional(*today) : std::nullopt,
                                  report.BlockedOf(team, &UsageVerdict::today))},
-          {"planned", TeamSideJson(report.Planned(team), team.AllGpus(), report.BlockedOf(team, &UsageVerdict::planned))}};
+          {"planned", TeamSideJson(report.Planned(team), team.AllGpus(),
+                                   report.BlockedOf(team, &UsageVerdict::planned))}};
 }
 
 Json UsageVerdictJson(const UsageVerdict& usage) {
@@ -54,7 +55,8 @@ Json UsageVerdictJson(const UsageVerdict& usage) {
                               {"plannedGpuHours", usage.planned.all.alone},
                               {"plannedWithBorrowingGpuHours", usage.planned.all.with_borrowing},
                               {"removedByQuotasGpuHours", usage.today.all.alone - usage.planned.all.alone},
-                              {"removedByBorrowingGpuHours", usage.planned.all.alone - usage.planned.all.with_borrowing}}}};
+                              {"removedByBorrowingGpuHours",
+                               usage.planned.all.alone - usage.planned.all.with_borrowing}}}};
 }
 
 }  // namespace
@@ -108,15 +110,17 @@ Json::Object QuotaPlanJson(const TriedPlan& report) {
           {"plannedUntil", report.until ? Json(FormatTime(*report.until)) : Json()},
           {"topologyLevels", Json::ArrayOf(plan.levels)},
           {"flavors", Json::ArrayOf(plan.flavors, flavor)},
-          {"teams", Json::ArrayOf(plan.teams, [&](const PlannedTeam& team) { return PlannedTeamJson(report, team); })},
+          {"teams",
+           Json::ArrayOf(plan.teams, [&](const PlannedTeam& team) { return PlannedTeamJson(report, team); })},
           {"usage", report.usage ? UsageVerdictJson(*report.usage) : Json()},
           {"policies", PoliciesJson(report.replays)},
           {"manifests", report.manifests}};
 }
 
 DataTable QuotaPlanTable(const TriedPlan& report) {
-  DataTable table{{"name", "queue", "role", "today.gpus", "gpus", "effect", "today.meanWaitSeconds", "planned.meanWaitSeconds",
-                   "today.blockedGpuHours", "planned.blockedGpuHours", "planned.blockedWithBorrowingGpuHours"}};
+  DataTable table{{"name", "queue", "role", "today.gpus", "gpus", "effect", "today.meanWaitSeconds",
+                   "planned.meanWaitSeconds", "today.blockedGpuHours", "planned.blockedGpuHours",
+                   "planned.blockedWithBorrowingGpuHours"}};
   for (const PlannedTeam& team : report.plan.teams) table.AddRow(PlannedTeamJson(report, team));
   return table;
 }

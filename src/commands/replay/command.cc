@@ -14,9 +14,11 @@ constexpr double kMostFill = 5;
 Status CheckFlagsAgree(const Values& values) {
   for (const char* flag : {"quotas", "growth", "growth-for", "node-shape"}) {
     if (!values.Given("fill") || !values.Given(flag)) continue;
-    return BadInput(fmt::format("--fill and --{} cannot be mixed", flag), "A fill has no time and no queues. Leave one out.");
+    return BadInput(fmt::format("--fill and --{} cannot be mixed", flag),
+                    "A fill has no time and no queues. Leave one out.");
   }
-  if (values.Given("seeds") && !values.Given("fill")) return BadInput("--seeds has nothing to shuffle", "Add --fill 130%.");
+  if (values.Given("seeds") && !values.Given("fill"))
+    return BadInput("--seeds has nothing to shuffle", "Add --fill 130%.");
   if (values.Given("target-wait") && !values.Given("node-shape")) {
     return BadInput("--target-wait has no nodes to buy", "Add --node-shape, such as 8xH100.");
   }
@@ -31,9 +33,11 @@ Result<std::vector<Policy>> PoliciesFrom(const Values& values) {
     if (!Has(policies, policy)) policies.push_back(policy);
   }
   if (!policies.empty()) return policies;
-  if (values.Given("fill")) return std::vector{kRandom, kSpread, kDotProduct, kClustering, kPacking, kBestFit, kFgd};
+  if (values.Given("fill"))
+    return std::vector{kRandom, kSpread, kDotProduct, kClustering, kPacking, kBestFit, kFgd};
   if (values.Given("node-shape")) return std::vector{kBestFit};
-  return values.All("quotas").size() > 1 ? std::vector{kSpread} : std::vector{kKubernetes, kSpread, kBestFit, kFgd};
+  return values.All("quotas").size() > 1 ? std::vector{kSpread}
+                                         : std::vector{kKubernetes, kSpread, kBestFit, kFgd};
 }
 
 Status GrowAsAsked(const Values& values, Trace& trace, Notes& notes) {
@@ -49,9 +53,12 @@ Status GrowAsAsked(const Values& values, Trace& trace, Notes& notes) {
   const size_t before = trace.jobs.size();
   RETURN_IF_ERROR(Grow(growth, trace));
   std::vector<std::string> figures;
-  for (const auto& [team, figure] : growth.by_tenant) figures.push_back(fmt::format("{} +{:g}%", team, 100 * figure));
+  for (const auto& [team, figure] : growth.by_tenant)
+    figures.push_back(fmt::format("{} +{:g}%", team, 100 * figure));
   notes.Chose(figures.empty() ? "replay.grown" : "replay.grown-by-team",
-              {{"growth", Ratio{growth.overall}}, {"teams", Join(figures, ", ")}, {"count", trace.jobs.size() - before}});
+              {{"growth", Ratio{growth.overall}},
+               {"teams", Join(figures, ", ")},
+               {"count", trace.jobs.size() - before}});
   return Ok();
 }
 
@@ -73,7 +80,8 @@ Result<TraceNode> NodeShapeFrom(const Values& values, const Site& site) {
   return shape;
 }
 
-Result<Purchase> PurchaseFor(const Request& request, const Trace& trace, const Site& site, Policy policy, Notes& notes) {
+Result<Purchase> PurchaseFor(const Request& request, const Trace& trace, const Site& site, Policy policy,
+                             Notes& notes) {
   const PriceList& prices = request.settings.prices;
   Purchase purchase{.request = {.policy = policy}, .currency = prices.currency};
   ASSIGN_OR_RETURN(purchase.request.shape, NodeShapeFrom(request.values, site));
@@ -81,7 +89,8 @@ Result<Purchase> PurchaseFor(const Request& request, const Trace& trace, const S
     ASSIGN_OR_RETURN(purchase.request.target_wait, request.values.Parse("target-wait", ParseDurationValue));
   }
   const TraceNode& shape = purchase.request.shape;
-  if (const Price* price = prices.Find(site.cluster != nullptr ? site.cluster->inputs.name : "", shape.model, shape.labels)) {
+  if (const Price* price =
+          prices.Find(site.cluster != nullptr ? site.cluster->inputs.name : "", shape.model, shape.labels)) {
     purchase.node_cost_per_month = price->per_hour * kHoursPerMonth * static_cast<double>(shape.gpus);
     if (price->assumed) notes.Assume("note.node-price-assumed", {{"date", kAssumedPricesDate}});
   } else {
@@ -109,7 +118,8 @@ void Describe(const Stage& stage, ReplayReport& report) {
 
 Result<ReplayReport> FillFor(const Values& values, const Stage& stage, const std::vector<Policy>& policies) {
   ASSIGN_OR_RETURN(const double share, values.Parse("fill", ParsePercent));
-  if (share < 0.01 || share > kMostFill) return BadInput("--fill: it is out of range", "Give from 1% to 500%.");
+  if (share < 0.01 || share > kMostFill)
+    return BadInput("--fill: it is out of range", "Give from 1% to 500%.");
   if (stage.nodes.empty()) return BadInput("--fill has no nodes to fill", "Add --nodes-file.");
   ASSIGN_OR_RETURN(const int64_t seeds, CountFrom(values, "seeds", 1, 100));
   ReplayReport report{.fill = share, .seeds = static_cast<size_t>(seeds)};
@@ -118,13 +128,14 @@ Result<ReplayReport> FillFor(const Values& values, const Stage& stage, const std
   return report;
 }
 
-Result<ReplayReport> ReplayFor(const Request& request, Trace trace, const Site& site, const std::vector<Policy>& policies,
-                               Notes& notes) {
+Result<ReplayReport> ReplayFor(const Request& request, Trace trace, const Site& site,
+                               const std::vector<Policy>& policies, Notes& notes) {
   const Values& values = request.values;
   const bool is_of_cluster = !values.Given("trace");
   ASSIGN_OR_RETURN(std::vector<Regime> regimes, RegimesFrom(request, site, notes));
   if (regimes.empty() && is_of_cluster) regimes.push_back(CurrentRegime(site));
-  if (regimes.empty() || (!values.Given("quotas") && regimes.front().kind == Regime::Kind::kNone)) regimes = {Regime()};
+  if (regimes.empty() || (!values.Given("quotas") && regimes.front().kind == Regime::Kind::kNone))
+    regimes = {Regime()};
   if (site.nodes.empty() && values.Given("policy") && !values.Given("node-shape")) {
     return BadInput("--policy has no nodes to choose among", "Add --nodes-file.");
   }
@@ -150,16 +161,19 @@ Result<Answer> RunReplay(const Request& request) {
   ASSIGN_OR_RETURN(const std::vector<Policy> policies, PoliciesFrom(values));
   ASSIGN_OR_RETURN(std::optional<NamedSheet> sheet, TraceSheetFrom(request));
   if (sheet && KindOfSheet(sheet->sheet) != SheetKind::kJobs) {
-    return BadInput(sheet->name + ": it is a table of teams, and has no jobs", "Give it to gpuplan plan quotas.");
+    return BadInput(sheet->name + ": it is a table of teams, and has no jobs",
+                    "Give it to gpuplan plan quotas.");
   }
   Notes notes;
   ASSIGN_OR_RETURN(const Site site, SiteFrom(request, !sheet, notes));
   const bool fills = values.Given("fill");
-  ASSIGN_OR_RETURN(Trace trace, TraceFrom(request, sheet, site, fills ? Timing::kIgnored : Timing::kNeeded, notes));
+  ASSIGN_OR_RETURN(Trace trace,
+                   TraceFrom(request, sheet, site, fills ? Timing::kIgnored : Timing::kNeeded, notes));
   if (trace.jobs.empty()) return NoJobs(!sheet);
   sheet.reset();
-  ASSIGN_OR_RETURN(ReplayReport made, fills ? FillFor(values, Staged(std::move(trace), site.nodes, notes), policies)
-                                            : ReplayFor(request, std::move(trace), site, policies, notes));
+  ASSIGN_OR_RETURN(ReplayReport made,
+                   fills ? FillFor(values, Staged(std::move(trace), site.nodes, notes), policies)
+                         : ReplayFor(request, std::move(trace), site, policies, notes));
   made.reserve = site.Reserve();
   const auto report = std::make_shared<const ReplayReport>(std::move(made));
   return Answer{.fleet = site.fleet,
@@ -172,30 +186,48 @@ Result<Answer> RunReplay(const Request& request) {
 
 std::vector<Parameter> ReplayParameters() {
   using enum Parameter::Kind;
-  std::vector<Parameter> parameters =
-      HistoryParameters("Jobs as a plain table, an openb pod list or sacct's output; by default the cluster's own");
+  std::vector<Parameter> parameters = HistoryParameters(
+      "Jobs as a plain table, an openb pod list or sacct's output; by default the cluster's own");
+  Append(
+      parameters,
+      InGroup(
+          "Side by side",
+          {{.name = "policy",
+            .value_name = "NAME",
+            .help =
+                "kubernetes (no gangs), random, spread, dot-product, clustering, packing, best-fit or fgd",
+            .kind = kList,
+            .remote = true},
+           QuotasParameter("Kueue, Volcano or ResourceQuota manifests, a table of tenant,gpus, or the word "
+                           "current or none",
+                           kRepeated),
+           {.name = "fill",
+            .value_name = "PERCENT",
+            .help = "In place of a timed run, offer shuffled jobs until they ask for this much of the GPUs",
+            .remote = true},
+           {.name = "seeds",
+            .value_name = "COUNT",
+            .help = "How many fills to take the mean of",
+            .fallback = "10",
+            .remote = true}}));
   Append(parameters,
-         InGroup("Side by side",
-                 {{.name = "policy",
-                   .value_name = "NAME",
-                   .help = "kubernetes (no gangs), random, spread, dot-product, clustering, packing, best-fit or fgd",
-                   .kind = kList,
-                   .remote = true},
-                  QuotasParameter("Kueue, Volcano or ResourceQuota manifests, a table of tenant,gpus, or the word current or none", kRepeated),
-                  {.name = "fill",
-                   .value_name = "PERCENT",
-                   .help = "In place of a timed run, offer shuffled jobs until they ask for this much of the GPUs",
-                   .remote = true},
-                  {.name = "seeds", .value_name = "COUNT", .help = "How many fills to take the mean of", .fallback = "10", .remote = true}}));
-  Append(parameters,
-         InGroup("Purchase",
-                 {{.name = "node-shape",
-                   .value_name = "8xH100[,cpu=N][,memory=SIZE]|NODE",
-                   .help = "List the waits with more nodes of this shape, or like this node",
-                   .remote = true},
-                  {.name = "growth", .value_name = "PERCENT", .help = "More work from every team; with --node-shape, 30% by default", .remote = true},
-                  {.name = "growth-for", .value_name = "TEAM=PERCENT", .help = "More work from this team", .kind = kList, .remote = true},
-                  {.name = "target-wait", .value_name = "DURATION", .help = "Find the fewest nodes with at most this p95 wait", .remote = true}}));
+         InGroup("Purchase", {{.name = "node-shape",
+                               .value_name = "8xH100[,cpu=N][,memory=SIZE]|NODE",
+                               .help = "List the waits with more nodes of this shape, or like this node",
+                               .remote = true},
+                              {.name = "growth",
+                               .value_name = "PERCENT",
+                               .help = "More work from every team; with --node-shape, 30% by default",
+                               .remote = true},
+                              {.name = "growth-for",
+                               .value_name = "TEAM=PERCENT",
+                               .help = "More work from this team",
+                               .kind = kList,
+                               .remote = true},
+                              {.name = "target-wait",
+                               .value_name = "DURATION",
+                               .help = "Find the fewest nodes with at most this p95 wait",
+                               .remote = true}}));
   Append(parameters, FilterParameters({"cluster", "team"}));
   parameters.back().help = "Only the jobs of these teams";
   return parameters;

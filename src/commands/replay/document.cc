@@ -10,7 +10,6 @@ namespace {
 
 Column Figure(const char* title, int drop_order = 0) { return {Say(title), true, drop_order}; }
 
-
 Span FaultCell(int64_t count) { return {std::to_string(count), count > 0 ? Tone::kBad : Tone::kPlain}; }
 
 // Columns that would be all zero or all unknown are left out.
@@ -24,7 +23,9 @@ class SparseTable {
     cells.reserve(rows.size());
     for (const auto& row : rows) cells.push_back(cell(row));
     const bool is_optional = column.drop_order > 0;
-    const auto says_nothing = [](const Span& each) { return each.text == "0" || each.text == UnknownCell().text; };
+    const auto says_nothing = [](const Span& each) {
+      return each.text == "0" || each.text == UnknownCell().text;
+    };
     if (is_optional && std::ranges::all_of(cells, says_nothing)) return;
     table_.columns.push_back(std::move(column));
     for (size_t i = 0; i < cells.size(); ++i) table_.rows[i].cells.push_back(std::move(cells[i]));
@@ -43,9 +44,11 @@ void AddOutcomeColumns(const Rows& rows, const auto& figures_of, SparseTable& ta
   };
   add(Figure("replay.mean-wait"), [](const Figures& each) { return WaitCell(each.waits, &Waits::mean); });
   add(Figure("replay.p95-wait"), [](const Figures& each) { return WaitCell(each.waits, &Waits::p95); });
-  add(Figure("replay.worst-wait", 4), [](const Figures& each) { return WaitCell(each.waits, &Waits::worst); });
+  add(Figure("replay.worst-wait", 4),
+      [](const Figures& each) { return WaitCell(each.waits, &Waits::worst); });
   add(Figure("replay.unstarted", 1), [](const Figures& each) { return FaultCell(each.Unstarted()); });
-  add(Figure("replay.lost", 2), [](const Figures& each) { return CountCell(std::llround(std::ceil(each.lost_gpu_hours))); });
+  add(Figure("replay.lost", 2),
+      [](const Figures& each) { return CountCell(std::llround(std::ceil(each.lost_gpu_hours))); });
   add(Figure("replay.one-rack", 5), [](const Figures& each) { return PercentCell(each.in_one_rack); });
 }
 
@@ -67,12 +70,14 @@ Paragraph ReplayConclusion(const std::vector<PolicyResult>& policies) {
                                {"count", first.all.Unstarted() - best.all.Unstarted()}};
   if (!best.all.waits) return {Say("replay.none-start")};
   if (&best == &first) return {Say(policies.size() > 1 ? "replay.first-is-best" : "replay.waits", arguments)};
-  return {Say(best.all.Unstarted() < first.all.Unstarted() ? "replay.starts-more" : "replay.best", arguments)};
+  return {
+      Say(best.all.Unstarted() < first.all.Unstarted() ? "replay.starts-more" : "replay.best", arguments)};
 }
 
 Paragraph ReplaySetting(const ReplayReport& report) {
-  std::string text = Say(report.nodes > 0 ? "replay.setting" : "replay.setting-no-nodes",
-                         {{"jobs", report.jobs}, {"tenants", report.tenants}, {"nodes", report.nodes}, {"gpus", report.gpus}});
+  std::string text = Say(
+      report.nodes > 0 ? "replay.setting" : "replay.setting-no-nodes",
+      {{"jobs", report.jobs}, {"tenants", report.tenants}, {"nodes", report.nodes}, {"gpus", report.gpus}});
   if (report.reserve > 0) text += " " + Say("replay.reserve", {{"count", report.reserve}});
   if (report.recorded) {
     text += " " + Say("replay.recorded", {{"wait", WaitCell(report.recorded, &Waits::mean).text},
@@ -108,8 +113,10 @@ Table TenantsTable(const std::vector<Figures>& tenants) {
   SparseTable table(tenants.size());
   table.Add({Say("replay.tenant")}, tenants, [](const Figures& each) { return each.tenant; });
   table.Add(Figure("replay.jobs"), tenants, [](const Figures& each) { return CountCell(each.jobs); });
-  table.Add(Figure("replay.allocation", 3), tenants, [](const Figures& each) { return FinePercentCell(each.allocation); });
-  table.Add(Figure("replay.peak", 6), tenants, [](const Figures& each) { return NumberCell(each.peak_gpus); });
+  table.Add(Figure("replay.allocation", 3), tenants,
+            [](const Figures& each) { return FinePercentCell(each.allocation); });
+  table.Add(Figure("replay.peak", 6), tenants,
+            [](const Figures& each) { return NumberCell(each.peak_gpus); });
   AddOutcomeColumns(tenants, std::identity(), table);
   return std::move(table).Take();
 }
@@ -117,10 +124,12 @@ Table TenantsTable(const std::vector<Figures>& tenants) {
 // A terminal has room for only one figure of each tenant under each policy.
 Section TenantWaitsSection(const std::vector<PolicyResult>& policies, const View& view) {
   Table table{{{Say("replay.tenant")}, Figure("replay.jobs")}};
-  for (const Figures& tenant : policies.front().tenants) table.rows.push_back({{tenant.tenant, CountCell(tenant.jobs)}});
+  for (const Figures& tenant : policies.front().tenants)
+    table.rows.push_back({{tenant.tenant, CountCell(tenant.jobs)}});
   for (const PolicyResult& result : policies) {
     table.columns.push_back({result.name, true, std::max(0, static_cast<int>(table.columns.size()) - 3)});
-    for (size_t i = 0; i < result.tenants.size(); ++i) table.rows[i].cells.push_back(WaitCell(result.tenants[i].waits, &Waits::p95));
+    for (size_t i = 0; i < result.tenants.size(); ++i)
+      table.rows[i].cells.push_back(WaitCell(result.tenants[i].waits, &Waits::p95));
   }
   return ShortSection("replay.tenant-waits", std::move(table), view);
 }
@@ -147,14 +156,18 @@ Section PurchaseSection(const Purchase& purchase) {
     return Span(std::to_string(row.nodes), met != rows.end() && &row == &*met ? Tone::kGood : Tone::kPlain);
   });
   table.Add(Figure("unit.gpu"), rows, [](const PurchaseRow& row) { return CountCell(row.gpus); });
-  table.Add(Figure("replay.cost"), rows, [&](const PurchaseRow& row) { return MoneyCell(purchase.CostOf(row), purchase.currency, false); });
-  table.Add(Figure("replay.allocation", 3), rows, [](const PurchaseRow& row) { return FinePercentCell(row.figures.allocation); });
+  table.Add(Figure("replay.cost"), rows, [&](const PurchaseRow& row) {
+    return MoneyCell(purchase.CostOf(row), purchase.currency, false);
+  });
+  table.Add(Figure("replay.allocation", 3), rows,
+            [](const PurchaseRow& row) { return FinePercentCell(row.figures.allocation); });
   AddOutcomeColumns(rows, &PurchaseRow::figures, table);
   Section section{Say("replay.purchase", {{"gpus", request.shape.gpus}, {"model", request.shape.model}})};
   if (request.target_wait) {
     const PurchaseRow& row = met != rows.end() ? *met : rows.back();
-    section.blocks.emplace_back(Paragraph{Say(met == rows.end() ? "replay.target-missed" : "replay.target-met",
-                                              {{"count", row.nodes}, {"wait", *request.target_wait}})});
+    section.blocks.emplace_back(
+        Paragraph{Say(met == rows.end() ? "replay.target-missed" : "replay.target-met",
+                      {{"count", row.nodes}, {"wait", *request.target_wait}})});
   }
   section.blocks.emplace_back(std::move(table).Take());
   std::vector<std::pair<std::string, std::optional<Waits>>> bars;
@@ -165,11 +178,14 @@ Section PurchaseSection(const Purchase& purchase) {
 }
 
 LineChart FillChart(const std::vector<PolicyResult>& policies, double Filled::Level::* figure) {
-  const auto arrived = [](size_t percent) { return Say("replay.arrived", {{"share", Ratio{static_cast<double>(percent) / 100}}}); };
+  const auto arrived = [](size_t percent) {
+    return Say("replay.arrived", {{"share", Ratio{static_cast<double>(percent) / 100}}});
+  };
   LineChart chart{.first_label = arrived(0), .last_label = arrived(policies.front().curve.size() - 1)};
   for (const PolicyResult& result : policies) {
     LineChart::Line& line = chart.lines.emplace_back(LineChart::Line{result.name});
-    for (const Filled::Level& level : result.curve) line.points.emplace_back(line.points.size(), level.*figure);
+    for (const Filled::Level& level : result.curve)
+      line.points.emplace_back(line.points.size(), level.*figure);
   }
   return chart;
 }
@@ -180,18 +196,24 @@ std::vector<Section> FillSections(const ReplayReport& report, const View& view) 
   const PolicyResult& best = *std::ranges::max_element(policies, {}, allocation);
   SparseTable table(policies.size());
   table.Add({Say("replay.policy")}, policies, [](const PolicyResult& each) { return each.name; });
-  table.Add(Figure("replay.allocation"), policies, [&](const PolicyResult& each) { return FinePercentCell(allocation(each)); });
+  table.Add(Figure("replay.allocation"), policies,
+            [&](const PolicyResult& each) { return FinePercentCell(allocation(each)); });
   table.Add(Figure("replay.seed-range", 1), policies, [](const PolicyResult& each) {
     const auto [least, most] = std::ranges::minmax(each.allocations);
-    return each.allocations.size() > 1 ? Span(fmt::format("{:.1f}–{:.1f}%", 100 * least, 100 * most)) : UnknownCell();
+    return each.allocations.size() > 1 ? Span(fmt::format("{:.1f}–{:.1f}%", 100 * least, 100 * most))
+                                       : UnknownCell();
   });
-  table.Add(Figure("replay.fragmentation"), policies, [](const PolicyResult& each) { return FinePercentCell(each.fragmentation); });
+  table.Add(Figure("replay.fragmentation"), policies,
+            [](const PolicyResult& each) { return FinePercentCell(each.fragmentation); });
   table.Add(Figure("replay.unplaced"), policies, [&](const PolicyResult& each) {
     return CountCell(std::llround((1 - allocation(each)) * static_cast<double>(report.gpus)));
   });
-  const std::string lead = Say("replay.fill-best", {{"name", best.name}, {"share", FinePercentCell(allocation(best)).text}});
-  const std::string how = Say("replay.fill-setting", {{"share", Ratio{report.fill.value_or(0)}}, {"count", report.seeds}});
-  std::vector<Section> sections = {{"", {Paragraph{lead, how}, ReplaySetting(report), std::move(table).Take()}}};
+  const std::string lead =
+      Say("replay.fill-best", {{"name", best.name}, {"share", FinePercentCell(allocation(best)).text}});
+  const std::string how =
+      Say("replay.fill-setting", {{"share", Ratio{report.fill.value_or(0)}}, {"count", report.seeds}});
+  std::vector<Section> sections = {
+      {"", {Paragraph{lead, how}, ReplaySetting(report), std::move(table).Take()}}};
   if (view.brief) return sections;
   sections.front().blocks.emplace_back(FillChart(policies, &Filled::Level::allocated));
   return sections;
@@ -199,7 +221,9 @@ std::vector<Section> FillSections(const ReplayReport& report, const View& view) 
 
 }  // namespace
 
-Span FinePercentCell(std::optional<double> ratio) { return ratio ? fmt::format("{:.1f}%", 100 * *ratio) : UnknownCell(); }
+Span FinePercentCell(std::optional<double> ratio) {
+  return ratio ? fmt::format("{:.1f}%", 100 * *ratio) : UnknownCell();
+}
 
 Span WaitCell(const std::optional<Waits>& waits, double Waits::* figure) {
   return waits ? FormatDuration(std::chrono::seconds(std::llround(*waits.*figure))) : UnknownCell();
@@ -208,10 +232,13 @@ Span WaitCell(const std::optional<Waits>& waits, double Waits::* figure) {
 Table PoliciesTable(const std::vector<PolicyResult>& policies) {
   SparseTable table(policies.size());
   table.Add({Say("replay.policy")}, policies, [](const PolicyResult& each) { return each.name; });
-  table.Add(Figure("replay.allocation", 3), policies, [](const PolicyResult& each) { return FinePercentCell(each.all.allocation); });
-  table.Add(Figure("replay.fragmentation", 3), policies, [](const PolicyResult& each) { return FinePercentCell(each.fragmentation); });
+  table.Add(Figure("replay.allocation", 3), policies,
+            [](const PolicyResult& each) { return FinePercentCell(each.all.allocation); });
+  table.Add(Figure("replay.fragmentation", 3), policies,
+            [](const PolicyResult& each) { return FinePercentCell(each.fragmentation); });
   AddOutcomeColumns(policies, &PolicyResult::all, table);
-  table.Add(Figure("replay.deadlocks", 1), policies, [](const PolicyResult& each) { return FaultCell(each.deadlocks); });
+  table.Add(Figure("replay.deadlocks", 1), policies,
+            [](const PolicyResult& each) { return FaultCell(each.deadlocks); });
   table.Add(Figure("replay.fairness", 6), policies, [](const PolicyResult& each) {
     return each.fairness ? Span(fmt::format("{:.2f}", *each.fairness)) : UnknownCell();
   });
@@ -227,14 +254,17 @@ std::vector<Section> FindingSections(const std::vector<Finding>& findings, bool 
   }
   const size_t more = findings.size() - list.items.size();
   Section section{Say("report.findings"), {std::move(list)}};
-  if (more > 0) section.blocks.emplace_back(Paragraph{.body = {Say("simulate.more", {{"count", more}}), Tone::kMuted}});
+  if (more > 0)
+    section.blocks.emplace_back(Paragraph{.body = {Say("simulate.more", {{"count", more}}), Tone::kMuted}});
   return {std::move(section)};
 }
 
 Document ReplayDocument(const ReplayReport& report, const View& view) {
   if (report.fill) return {.title = Say("replay.fill-title"), .sections = FillSections(report, view)};
-  Document document{.title = Say("replay.title"),
-                    .sections = {{"", {ReplayConclusion(report.policies), ReplaySetting(report), PoliciesTable(report.policies)}}}};
+  Document document{
+      .title = Say("replay.title"),
+      .sections = {
+          {"", {ReplayConclusion(report.policies), ReplaySetting(report), PoliciesTable(report.policies)}}}};
   std::vector<std::pair<std::string, std::optional<Waits>>> bars;
   bars.reserve(report.policies.size());
   for (const PolicyResult& result : report.policies) bars.emplace_back(result.name, result.all.waits);

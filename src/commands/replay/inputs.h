@@ -36,8 +36,8 @@ struct Site {
 Result<Site> SiteFrom(const Request& request, bool is_cluster_needed, Notes& notes);
 
 // The sheet's jobs, else the cluster's. There may be none.
-Result<Trace> TraceFrom(const Request& request, const std::optional<NamedSheet>& sheet, const Site& site, Timing timing,
-                        Notes& notes);
+Result<Trace> TraceFrom(const Request& request, const std::optional<NamedSheet>& sheet, const Site& site,
+                        Timing timing, Notes& notes);
 Failure NoJobs(bool is_of_cluster);
 
 // One for each --quotas.

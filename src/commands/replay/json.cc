@@ -8,7 +8,9 @@ constexpr std::string_view kFiguresOutline = R"(
     allocation meanWaitSeconds p95WaitSeconds worstWaitSeconds totalWaitSeconds gpuHours lostGpuHours slowdown
     peakGpus peakDemandGpus racksPerJob inOneRackRatio: number?)";
 
-Json WaitJson(const std::optional<Waits>& waits, double Waits::* figure) { return waits ? Json(*waits.*figure) : Json(); }
+Json WaitJson(const std::optional<Waits>& waits, double Waits::* figure) {
+  return waits ? Json(*waits.*figure) : Json();
+}
 
 // A fill has no time, and no peak.
 Json::Object FiguresJson(const Figures& figures) {
@@ -42,10 +44,11 @@ Json::Array TimelineJson(const PolicyResult& result) {
   Json::Array steps;
   steps.reserve(timeline.steps.size());
   for (const Timeline::Step& step : timeline.steps) {
-    steps.emplace_back(Json::Object{{"time", FormatTime(timeline.start + timeline.step * std::ssize(steps))},
-                                    {"heldGpus", step.held},
-                                    {"waitingGpus", step.waiting},
-                                    {"fragmentedGpus", result.fragmentation ? Json(step.fragmented) : Json()}});
+    steps.emplace_back(
+        Json::Object{{"time", FormatTime(timeline.start + timeline.step * std::ssize(steps))},
+                     {"heldGpus", step.held},
+                     {"waitingGpus", step.waiting},
+                     {"fragmentedGpus", result.fragmentation ? Json(step.fragmented) : Json()}});
   }
   return steps;
 }
@@ -69,7 +72,9 @@ Json::Object PolicyTotalsJson(const PolicyResult& result) {
                        {"capacityGpus", result.capacity},
                        {"fragmentation", result.fragmentation}};
   Append(json, FiguresJson(result.all));
-  Append(json, {{"fairness", result.fairness}, {"deadlocks", result.deadlocks}, {"partialGpuHours", result.partial_gpu_hours}});
+  Append(json, {{"fairness", result.fairness},
+                {"deadlocks", result.deadlocks},
+                {"partialGpuHours", result.partial_gpu_hours}});
   return json;
 }
 
@@ -99,7 +104,8 @@ Json PurchaseJson(const Purchase& purchase) {
       {"gpusPerNode", request.shape.gpus},
       {"placement", NameOf(request.policy)},
       {"targetWaitSeconds", request.target_wait ? Json(ToSeconds(*request.target_wait)) : Json()},
-      {"rows", Json::ArrayOf(purchase.rows, [&](const PurchaseRow& row) { return PurchaseRowJson(purchase, row); })}};
+      {"rows",
+       Json::ArrayOf(purchase.rows, [&](const PurchaseRow& row) { return PurchaseRowJson(purchase, row); })}};
 }
 
 }  // namespace
@@ -115,7 +121,9 @@ std::string PoliciesOutline() {
                      kFiguresOutline);
 }
 
-Json PoliciesJson(const std::vector<PolicyResult>& policies) { return Json::ArrayOf(policies, PolicyResultJson); }
+Json PoliciesJson(const std::vector<PolicyResult>& policies) {
+  return Json::ArrayOf(policies, PolicyResultJson);
+}
 
 std::string ReplayOutline() {
   return fmt::format(R"(
@@ -128,24 +136,28 @@ std::string ReplayOutline() {
 }
 
 Json::Object ReplayJson(const ReplayReport& report) {
-  return {{"trace", Json::Object{{"jobs", report.jobs},
-                                 {"tenants", report.tenants},
-                                 {"from", report.submitted ? Json(FormatTime(report.submitted->start)) : Json()},
-                                 {"to", report.submitted ? Json(FormatTime(report.submitted->end)) : Json()},
-                                 {"recordedMeanWaitSeconds", WaitJson(report.recorded, &Waits::mean)},
-                                 {"recordedP95WaitSeconds", WaitJson(report.recorded, &Waits::p95)}}},
-          {"nodes", report.nodes},
-          {"gpus", report.gpus},
-          {"reservedGpus", report.reserve},
-          {"fill", report.fill ? Json(Json::Object{{"ratio", *report.fill}, {"seeds", report.seeds}}) : Json()},
-          {"policies", PoliciesJson(report.policies)},
-          {"purchase", report.purchase ? PurchaseJson(*report.purchase) : Json()}};
+  return {
+      {"trace", Json::Object{{"jobs", report.jobs},
+                             {"tenants", report.tenants},
+                             {"from", report.submitted ? Json(FormatTime(report.submitted->start)) : Json()},
+                             {"to", report.submitted ? Json(FormatTime(report.submitted->end)) : Json()},
+                             {"recordedMeanWaitSeconds", WaitJson(report.recorded, &Waits::mean)},
+                             {"recordedP95WaitSeconds", WaitJson(report.recorded, &Waits::p95)}}},
+      {"nodes", report.nodes},
+      {"gpus", report.gpus},
+      {"reservedGpus", report.reserve},
+      {"fill", report.fill ? Json(Json::Object{{"ratio", *report.fill}, {"seeds", report.seeds}}) : Json()},
+      {"policies", PoliciesJson(report.policies)},
+      {"purchase", report.purchase ? PurchaseJson(*report.purchase) : Json()}};
 }
 
 DataTable ReplayTable(const ReplayReport& report) {
-  DataTable table{report.purchase ? std::vector<std::string>{"nodes", "gpus", "costPerMonth", "currency", "meetsTarget"}
-                                  : std::vector<std::string>{"name", "fragmentation", "fairness", "deadlocks", "preemptions", "lostGpuHours"}};
-  Append(table.keys, {"allocation", "jobs", "unstartedJobs", "meanWaitSeconds", "p95WaitSeconds", "worstWaitSeconds"});
+  DataTable table{report.purchase
+                      ? std::vector<std::string>{"nodes", "gpus", "costPerMonth", "currency", "meetsTarget"}
+                      : std::vector<std::string>{"name", "fragmentation", "fairness", "deadlocks",
+                                                 "preemptions", "lostGpuHours"}};
+  Append(table.keys,
+         {"allocation", "jobs", "unstartedJobs", "meanWaitSeconds", "p95WaitSeconds", "worstWaitSeconds"});
   if (report.purchase) {
     for (const PurchaseRow& row : report.purchase->rows) table.AddRow(PurchaseRowJson(*report.purchase, row));
   } else {

@@ -149,7 +149,8 @@ class EngineTable {
 constexpr auto kServerLabels = std::to_array<std::string_view>(
     {"namespace", "pod", "kubernetes_namespace", "kubernetes_pod_name", "namespace_name", "pod_name",
      "k8s_namespace_name", "k8s_pod_name", "exported_namespace", "exported_pod", "instance", "model_name",
-     "model", "application", "deployment", "engine_type", "destination_workload", "destination_workload_namespace"});
+     "model", "application", "deployment", "engine_type", "destination_workload",
+     "destination_workload_namespace"});
 
 void NameStage(const Labels& labels, LoadSubject& subject) {
   if (subject.engine == Engine::kRay) subject.stage = labels["deployment"];
@@ -159,7 +160,8 @@ void NameStage(const Labels& labels, LoadSubject& subject) {
   subject.is_relay = stage == "prefill" || Contains(stage, "ensemble") || stage.ends_with("_bls") ||
                      stage.starts_with("preprocess") || stage.starts_with("postprocess");
   // The name of a backend or of a relay says nothing about which model it runs.
-  if (subject.engine == Engine::kTriton && (subject.is_relay || stage == "tensorrt_llm" || stage == "vllm_model")) {
+  if (subject.engine == Engine::kTriton &&
+      (subject.is_relay || stage == "tensorrt_llm" || stage == "vllm_model")) {
     subject.model.clear();
   }
 }

@@ -33,7 +33,8 @@ struct TestColumn {
 using MaybeColumn = std::optional<TestColumn>;
 
 std::optional<CellNumber> FigureIn(const TextRow& row, const MaybeColumn& column) {
-  std::optional<CellNumber> number = column ? ParseCellNumber(row.Cell(column->at), column->mark) : std::nullopt;
+  std::optional<CellNumber> number =
+      column ? ParseCellNumber(row.Cell(column->at), column->mark) : std::nullopt;
   return number && number->value >= 0 ? number : std::nullopt;
 }
 
@@ -66,8 +67,9 @@ class TestColumns {
   // The first with one of these names, in their order, leaving aside words for its unit and statistic. A mean
   // comes before a median, and that before the rest.
   [[nodiscard]] MaybeColumn Find(std::initializer_list<std::string_view> names) const {
-    constexpr auto kAsides = std::to_array<std::string_view>(
-        {"mean", "avg", "average", "median", "p50", "p90", "p95", "p99", "ms", "s", "sec", "second", "seconds"});
+    constexpr auto kAsides =
+        std::to_array<std::string_view>({"mean", "avg", "average", "median", "p50", "p90", "p95", "p99", "ms",
+                                         "s", "sec", "second", "seconds"});
     for (const std::string_view statistic : {"mean", "avg", "median", "p50", ""}) {
       for (const std::string_view name : names) {
         for (size_t at = 0; at < headings_.size(); ++at) {
@@ -83,13 +85,16 @@ class TestColumns {
 
   // Capacity depends on the model, the GPU and the requests' size, so tests that differ in those do not mix.
   [[nodiscard]] Status CheckIsOneTest() const {
-    for (const std::string_view name : {"model", "model id", "model name", "gpu", "gpu type", "n gpus", "nominal in",
-                                        "nominal out", "isl", "osl", "input len", "output len"}) {
-      if (const MaybeColumn column = Find({name}); column && HasSeveralValues(column->at)) return SeveralTests(*column);
+    for (const std::string_view name :
+         {"model", "model id", "model name", "gpu", "gpu type", "n gpus", "nominal in", "nominal out", "isl",
+          "osl", "input len", "output len"}) {
+      if (const MaybeColumn column = Find({name}); column && HasSeveralValues(column->at))
+        return SeveralTests(*column);
     }
     // Measured sizes differ a little from run to run.
     for (const std::string_view name : {"input tokens", "output tokens", "in tokens", "out tokens"}) {
-      if (const MaybeColumn column = Find({name}); column && DiffersTwofold(column)) return SeveralTests(*column);
+      if (const MaybeColumn column = Find({name}); column && DiffersTwofold(column))
+        return SeveralTests(*column);
     }
     return Ok();
   }
@@ -118,8 +123,9 @@ class TestColumns {
   }
 
   [[nodiscard]] Failure SeveralTests(const TestColumn& column) const {
-    return BadInput(fmt::format("it holds several tests, which differ in \"{}\"", Excerpt(table_.NameOf(column.at))),
-                    "Keep the rows of the model, GPU and request size that the service has.");
+    return BadInput(
+        fmt::format("it holds several tests, which differ in \"{}\"", Excerpt(table_.NameOf(column.at))),
+        "Keep the rows of the model, GPU and request size that the service has.");
   }
 
   const TextTable& table_;
@@ -136,8 +142,8 @@ Result<std::vector<OperatingPoint>> ReadLoadTest(std::string_view text, SkippedR
   }
   const TestColumns columns(table);
   const MaybeColumn rate =
-      columns.Find({"achieved rps", "achieved rate", "request throughput", "request throughput req per", "req per",
-                    "requests per", "rps", "qps", "throughput req per", "throughput", "rate"});
+      columns.Find({"achieved rps", "achieved rate", "request throughput", "request throughput req per",
+                    "req per", "requests per", "rps", "qps", "throughput req per", "throughput", "rate"});
   if (!rate) {
     return BadInput("it has no column of requests per second",
                     "Head it achieved_rps, req_per_s, rps or qps, in the row above the figures.");
@@ -153,7 +159,8 @@ Result<std::vector<OperatingPoint>> ReadLoadTest(std::string_view text, SkippedR
     const std::optional<double> all = row.cells.size() > table.width ? std::nullopt : RateIn(row, rate);
     const double served = all.value_or(0) - RateIn(row, failures).value_or(0);
     if (!all) {
-      skipped.Add({.message = fmt::format("line {}: \"{}\" is not requests per second", row.line, Excerpt(row.Cell(rate->at)))});
+      skipped.Add({.message = fmt::format("line {}: \"{}\" is not requests per second", row.line,
+                                          Excerpt(row.Cell(rate->at)))});
     } else if (served > 0) {
       rows.push_back({.rate = served,
                       .running = CountIn(row, running),

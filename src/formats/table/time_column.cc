@@ -134,7 +134,8 @@ RowTimes ReadNumberedTimes(const TextTable& table, size_t column, Notes& notes) 
   RowTimes times;
   times.reserve(numbers.size());
   for (const double number : numbers) {
-    times.push_back(FromEpochNumber(are_days ? std::round((number - kSpreadsheetDayOf1970) * 86400) : number));
+    times.push_back(
+        FromEpochNumber(are_days ? std::round((number - kSpreadsheetDayOf1970) * 86400) : number));
   }
   return times;
 }

@@ -16,11 +16,13 @@ class JobReader {
   JobReader(const Sheet& sheet, Timing timing) : sheet_(sheet), timing_(timing) {}
 
   Result<Trace> Read(SkippedRecords& skipped, Notes& notes) && {
-    ASSIGN_OR_RETURN(gpus_, sheet_.Require({"gpus", "gpu", "numgpus", "numgpu", "gpunum", "ngpus"}, kJobHeader));
+    ASSIGN_OR_RETURN(gpus_,
+                     sheet_.Require({"gpus", "gpu", "numgpus", "numgpu", "gpunum", "ngpus"}, kJobHeader));
     if (timing_ == Timing::kNeeded) {
       RETURN_IF_ERROR(ReadTimes(notes));
     }
-    RETURN_IF_ERROR(sheet_.ForEachRow(skipped, [&](const TextRow& row, size_t index) { return Add(row, index); }));
+    RETURN_IF_ERROR(
+        sheet_.ForEachRow(skipped, [&](const TextRow& row, size_t index) { return Add(row, index); }));
     if (never_ran_ > 0) notes.Warn("replay.never-ran", {{"count", never_ran_}});
     return std::move(trace_);
   }
@@ -28,7 +30,8 @@ class JobReader {
  private:
   Status ReadTimes(Notes& notes) {
     const Result<Sheet::Column> submit = sheet_.Require(
-        {"submit", "submits", "submitseconds", "submittime", "submitted", "creationtime", "arrival"}, kJobHeader);
+        {"submit", "submits", "submitseconds", "submittime", "submitted", "creationtime", "arrival"},
+        kJobHeader);
     if (!submit) return BadInput(submit.error().message, submit.error().remedy + " --fill needs no times.");
     submit_ = *submit;
     const Sheet::MaybeColumn start = sheet_.Find({"start", "starttime", "scheduledtime"});
@@ -95,8 +98,9 @@ class JobReader {
     job.is_one_sum = pods == 0 && !gpu_milli_;
     job.pods = trace_.Spread(ask, std::max<int64_t>(1, pods));
     const std::string_view tenant = Sheet::Text(row, tenant_);
-    job.origin = trace_.origins.IdOf({std::string(tenant.empty() ? kNoTenant : tenant),
-                                      std::string(Sheet::Text(row, ns_)), std::string(Sheet::Text(row, queue_))});
+    job.origin =
+        trace_.origins.IdOf({std::string(tenant.empty() ? kNoTenant : tenant),
+                             std::string(Sheet::Text(row, ns_)), std::string(Sheet::Text(row, queue_))});
     trace_.jobs.push_back(std::move(job));
     return Ok();
   }
@@ -135,7 +139,8 @@ Sheet::MaybeColumn TenantColumnOf(const Sheet& sheet) {
 }
 
 Result<Trace> ReadJobs(const Sheet& sheet, Timing timing, SkippedRecords& skipped, Notes& notes) {
-  return IsSacct(sheet) ? ReadSacct(sheet, timing, skipped, notes) : JobReader(sheet, timing).Read(skipped, notes);
+  return IsSacct(sheet) ? ReadSacct(sheet, timing, skipped, notes)
+                        : JobReader(sheet, timing).Read(skipped, notes);
 }
 
 }  // namespace gpuplan::replay

@@ -34,7 +34,8 @@ Status ForEachTeam(const Sheet& sheet, std::string_view example,
 
 Duration ShortestGap(const std::set<Time>& times) {
   Duration shortest = Duration::max();
-  for (auto at = times.begin(); std::next(at) != times.end(); ++at) shortest = std::min(shortest, *std::next(at) - *at);
+  for (auto at = times.begin(); std::next(at) != times.end(); ++at)
+    shortest = std::min(shortest, *std::next(at) - *at);
   return shortest;
 }
 
@@ -42,7 +43,8 @@ Duration ShortestGap(const std::set<Time>& times) {
 
 SheetKind KindOfSheet(const Sheet& sheet) {
   if (sheet.Find({"runninggpus", "running"})) return SheetKind::kUsage;
-  const bool has_times = sheet.Find({"submit", "submits", "submittime", "duration", "creationtime"}).has_value();
+  const bool has_times =
+      sheet.Find({"submit", "submits", "submittime", "duration", "creationtime"}).has_value();
   return sheet.Find({"share", "shares", "weight"}) && !has_times ? SheetKind::kShares : SheetKind::kJobs;
 }
 
@@ -69,14 +71,16 @@ Result<std::vector<TeamShare>> ReadShares(const Sheet& sheet) {
   RETURN_IF_ERROR(ForEachTeam(sheet, kHeader, [&](const TextRow& row, const std::string& team) -> Status {
     ASSIGN_OR_RETURN(const double weight, sheet.Number(row, share, kMostTeamGpus));
     const std::string kind = Lower(Sheet::Text(row, role));
-    if (!Has(std::array{"", "production", "research"}, kind)) return BadInput("a role is production or research");
+    if (!Has(std::array{"", "production", "research"}, kind))
+      return BadInput("a role is production or research");
     shares.push_back({team, weight, kind == "production"});
     return Ok();
   }));
   return shares;
 }
 
-Result<UsageTable> ReadUsage(const Sheet& sheet, std::optional<Time> end, SkippedRecords& skipped, Notes& notes) {
+Result<UsageTable> ReadUsage(const Sheet& sheet, std::optional<Time> end, SkippedRecords& skipped,
+                             Notes& notes) {
   ASSIGN_OR_RETURN(const Sheet::Column time, sheet.Require({"timestamp", "time", "date"}, kUsageHeader));
   ASSIGN_OR_RETURN(const Sheet::Column tenant, RequireTenants(sheet, kUsageHeader));
   ASSIGN_OR_RETURN(const Sheet::Column quota, sheet.Require({"quota", "quotagpus"}, kUsageHeader));
@@ -98,7 +102,8 @@ Result<UsageTable> ReadUsage(const Sheet& sheet, std::optional<Time> end, Skippe
     return Ok();
   }));
   if (distinct.size() < (end ? 1 : 2)) {
-    return Unavailable("its rows cover no time", "Give rows of several times, and an --at that is after them.");
+    return Unavailable("its rows cover no time",
+                       "Give rows of several times, and an --at that is after them.");
   }
   for (auto& [name, rows] : table.tenants) std::ranges::stable_sort(rows, {}, &UsageRow::time);
   table.span = {*distinct.begin(), end ? *end : *distinct.rbegin() + ShortestGap(distinct)};

@@ -28,7 +28,8 @@ Result<StaticQuotas> ReadStaticQuotas(const Sheet& sheet, int64_t gpus_per_node,
 Result<std::vector<TeamShare>> ReadShares(const Sheet& sheet);
 
 // Without `end`, the last rows hold for one more of the table's steps.
-Result<UsageTable> ReadUsage(const Sheet& sheet, std::optional<Time> end, SkippedRecords& skipped, Notes& notes);
+Result<UsageTable> ReadUsage(const Sheet& sheet, std::optional<Time> end, SkippedRecords& skipped,
+                             Notes& notes);
 
 Sheet::MaybeColumn TenantColumnOf(const Sheet& sheet);
 constexpr std::string_view kNoTenant = "default";

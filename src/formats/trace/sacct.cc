@@ -10,7 +10,8 @@
 namespace gpuplan::replay {
 namespace {
 
-constexpr std::string_view kSacctHeader = "JobIDRaw|Account|Submit|Eligible|Start|End|NNodes|ReqTRES|AllocTRES";
+constexpr std::string_view kSacctHeader =
+    "JobIDRaw|Account|Submit|Eligible|Start|End|NNodes|ReqTRES|AllocTRES";
 
 // A job's totals.
 struct Tres {
@@ -49,7 +50,8 @@ std::optional<Tres> ParseTres(std::string_view text) {
     if (name == "gres/gpu") tres.sum.gpus = std::llround(value);
   }
   if (tres.sum.gpus == 0) tres.sum.gpus = typed;
-  return tres.sum.gpus <= kMostJobGpus && tres.nodes <= limits::kPodsPerSet ? std::optional(tres) : std::nullopt;
+  return tres.sum.gpus <= kMostJobGpus && tres.nodes <= limits::kPodsPerSet ? std::optional(tres)
+                                                                            : std::nullopt;
 }
 
 class SacctReader {
@@ -67,9 +69,11 @@ class SacctReader {
     ASSIGN_OR_RETURN(submit_, sheet_.Require({"submit"}, kSacctHeader));
     ASSIGN_OR_RETURN(start_, sheet_.Require({"start"}, kSacctHeader));
     RETURN_IF_ERROR(sheet_.Require({"end", "elapsedraw", "elapsed"}, kSacctHeader));
-    RETURN_IF_ERROR(sheet_.ForEachRow(skipped, [&](const TextRow& row, size_t index) { return Add(row, index); }));
+    RETURN_IF_ERROR(
+        sheet_.ForEachRow(skipped, [&](const TextRow& row, size_t index) { return Add(row, index); }));
     if (trace_.jobs.empty() && never_ran_ == 0) {
-      return Unavailable("none of its jobs has GPUs", "Slurm records them only if AccountingStorageTRES has gres/gpu.");
+      return Unavailable("none of its jobs has GPUs",
+                         "Slurm records them only if AccountingStorageTRES has gres/gpu.");
     }
     if (never_ran_ > 0) notes.Warn("replay.never-ran", {{"count", never_ran_}});
     if (unfinished_ > 0) notes.Warn("replay.still-running", {{"count", unfinished_}});
@@ -150,7 +154,8 @@ class SacctReader {
   Sheet::Column id_;
   Sheet::Column submit_;
   Sheet::Column start_;
-  std::set<std::pair<std::string, std::string>> seen_;  // Ids are used again, so each goes with its submit time.
+  std::set<std::pair<std::string, std::string>>
+      seen_;  // Ids are used again, so each goes with its submit time.
   Trace trace_;
   int64_t never_ran_ = 0;
   int64_t unfinished_ = 0;

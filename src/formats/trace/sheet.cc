@@ -39,7 +39,8 @@ Result<Sheet> Sheet::Read(std::string_view text) {
   Sheet sheet;
   ASSIGN_OR_RETURN(sheet.table_, ReadTextTable(text, limits::kTraceCells));
   if (sheet.table_.header.empty() || sheet.table_.rows.empty()) {
-    return BadInput("it is not a table with headings and rows", "Give a CSV file whose first line names its columns.");
+    return BadInput("it is not a table with headings and rows",
+                    "Give a CSV file whose first line names its columns.");
   }
   return sheet;
 }
@@ -65,7 +66,8 @@ Result<Sheet::Column> Sheet::Require(std::initializer_list<std::string_view> hea
 Failure Sheet::Bad(const TextRow& row, const Column& column) const {
   const std::string_view cell = row.Cell(column.index);
   const std::string heading = Excerpt(table_.NameOf(column.index));
-  return BadInput(cell.empty() ? heading + " is empty" : fmt::format("{} cannot be \"{}\"", heading, Excerpt(cell)));
+  return BadInput(cell.empty() ? heading + " is empty"
+                               : fmt::format("{} cannot be \"{}\"", heading, Excerpt(cell)));
 }
 
 Result<double> Sheet::Number(const TextRow& row, const MaybeColumn& column, double most,
@@ -89,7 +91,8 @@ Result<Duration> Sheet::Length(const TextRow& row, const Column& column) const {
   std::optional<double> seconds;
   if (Contains(cell, ":")) {
     seconds = ClockSeconds(cell);
-  } else if (const auto length = !cell.empty() && IsLetter(cell.back()) ? ParseDuration(cell) : std::nullopt) {
+  } else if (const auto length =
+                 !cell.empty() && IsLetter(cell.back()) ? ParseDuration(cell) : std::nullopt) {
     seconds = ToSeconds(*length);
   } else if (const auto number = ParseCellNumber(cell, column.decimal_mark);
              number && (number->unit.empty() || number->unit == "s")) {
@@ -104,14 +107,17 @@ std::vector<std::optional<Time>> Sheet::Times(const MaybeColumn& column, Notes& 
                 : std::vector<std::optional<Time>>(table_.rows.size());
 }
 
-Status Sheet::ForEachRow(SkippedRecords& skipped, const std::function<Status(const TextRow&, size_t)>& read) const {
+Status Sheet::ForEachRow(SkippedRecords& skipped,
+                         const std::function<Status(const TextRow&, size_t)>& read) const {
   for (size_t i = 0; i < table_.rows.size(); ++i) {
     const TextRow& row = table_.rows[i];
-    const Status done = row.cells.size() > table_.width ? BadInput("it has more cells than the header") : read(row, i);
+    const Status done =
+        row.cells.size() > table_.width ? BadInput("it has more cells than the header") : read(row, i);
     if (!done) skipped.Add(done.error().In(fmt::format("line {}", row.line)));
   }
   if (skipped.Count() < table_.rows.size()) return Ok();
-  return BadInput(fmt::format("no row can be read: {}", skipped.First()), "Check the columns against docs/replay.md.");
+  return BadInput(fmt::format("no row can be read: {}", skipped.First()),
+                  "Check the columns against docs/replay.md.");
 }
 
 }  // namespace gpuplan::replay

@@ -30,7 +30,7 @@ std::vector<HostId> Shortlist::Sample(const Filter& filter, const Hosts& hosts) 
       closed.push_back(next_);
       continue;
     }
-    
+
     if (!filter.Check(host)) sample.push_back(host);
   }
   std::ranges::sort(closed, std::greater());

@@ -12,7 +12,6 @@ namespace gpuplan {
 // every node for every pod.
 class Shortlist {
  public:
-  
   // Lists again the hosts that this log has gained since the last call.
   void CatchUp(const std::vector<HostId>& openings, size_t hosts);
 
@@ -25,7 +24,6 @@ class Shortlist {
   Reasons refusal;  // Why no host is left, once that has been asked.
 
  private:
-  
   std::vector<HostId> listed_;
   std::vector<bool> is_listed_;
   size_t next_ = 0;

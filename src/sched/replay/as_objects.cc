@@ -39,8 +39,10 @@ std::vector<Node> NodeObjectsOf(const Trace& trace, std::span<const TraceNode> n
   for (const TraceNode& node : nodes) {
     Resources size = ResourcesOf(trace, node.gpus, node.cpu, node.memory_mib);
     size["pods"] = limits::kPodsPerSet;
-    objects.push_back(
-        {.meta = {.name = node.name, .labels = node.labels}, .capacity = size, .allocatable = size, .ready = true});
+    objects.push_back({.meta = {.name = node.name, .labels = node.labels},
+                       .capacity = size,
+                       .allocatable = size,
+                       .ready = true});
   }
   return objects;
 }
@@ -48,7 +50,9 @@ std::vector<Node> NodeObjectsOf(const Trace& trace, std::span<const TraceNode> n
 std::vector<SharedSpec> PodSpecsOf(const Trace& trace, std::span<const TraceNode> nodes) {
   const std::string_view key = ModelLabelOf(nodes);
   std::set<std::pair<std::string, std::string>> products;  // With the model of each.
-  for (const TraceNode& node : nodes) { if (node.gpus > 0 && !key.empty()) products.emplace(node.labels[key], node.model); }
+  for (const TraceNode& node : nodes) {
+    if (node.gpus > 0 && !key.empty()) products.emplace(node.labels[key], node.model);
+  }
   std::vector<SharedSpec> specs;
   specs.reserve(trace.asks.All().size());
   for (const Ask& ask : trace.asks.All()) {

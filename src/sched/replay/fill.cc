@@ -33,7 +33,8 @@ std::vector<const TraceJob*> Arrivals(const Trace& trace, int64_t target, Dice& 
 
 }  // namespace
 
-Filled Fill(const Trace& trace, std::span<const TraceNode> nodes, Policy policy, double share, uint64_t seed) {
+Filled Fill(const Trace& trace, std::span<const TraceNode> nodes, Policy policy, double share,
+            uint64_t seed) {
   Floor floor(trace, nodes, policy, seed);
   const auto capacity = static_cast<double>(floor.Capacity());
   const auto level = [&] {

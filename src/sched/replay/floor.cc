@@ -76,7 +76,8 @@ Floor::Ranking Floor::NewRanking(const Ask& ask, const Labels& area) const {
   ranking.room.reserve(machines_.size());
   const bool is_everywhere = area == Labels();
   for (const Machine& machine : machines_) {
-    const bool may_go = takes_model[machine.model] && (is_everywhere || HasLabels(machine.node->labels, area));
+    const bool may_go =
+        takes_model[machine.model] && (is_everywhere || HasLabels(machine.node->labels, area));
     ranking.room.push_back(may_go ? 0 : -1);
   }
   return ranking;
@@ -96,7 +97,8 @@ const Floor::Ranking& Floor::RankingFor(const Part& part) {
     const auto room = static_cast<int32_t>(machines_[id].RoomFor(ask));
     ranking->all_room += room - std::exchange(ranking->room[id], room);
     ranking->scores[id] =
-        room > 0 ? static_cast<uint8_t>(rater_.Rate(machines_[id], standings_[id].fragments, ask).score + 1) : 0;
+        room > 0 ? static_cast<uint8_t>(rater_.Rate(machines_[id], standings_[id].fragments, ask).score + 1)
+                 : 0;
   }
   ranking->seen = changes_;
   return *ranking;

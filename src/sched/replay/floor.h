@@ -27,8 +27,8 @@ struct Seat {
   int gpu = kFreshGpu;
 };
 
-// The nodes of a replay, and the pods on them. Each kind of pod keeps its scores of all nodes, and rates again
-// only those that have changed since it last looked.
+// The nodes of a replay, and the pods on them. Each kind of pod keeps its scores of all nodes, and rates
+// again only those that have changed since it last looked.
 class Floor {
  public:
   // Both must outlive it. The seed sets the order in which nodes of equal score are taken.

@@ -23,7 +23,7 @@ class Fragments {
   struct Size {
     int64_t share = 0;
     int64_t gpus = 0;
-    std::vector<int64_t> cpus;       // Rising.
+    std::vector<int64_t> cpus;        // Rising.
     std::vector<int64_t> pods = {0};  // For each count of those, the pods that ask for no more.
   };
 

@@ -29,11 +29,13 @@ class Gate {
 // Its pods, free to go anywhere.
 std::vector<Part> PartsOf(const TraceJob& job);
 
-// Each tenant's jobs start strictly in order, as far as its quota goes. With no quotas, all are let in at once.
+// Each tenant's jobs start strictly in order, as far as its quota goes. With no quotas, all are let in at
+// once.
 std::unique_ptr<Gate> StaticGate(const Trace& trace, const StaticQuotas& quotas);
 
 // `floor` is null if there are no nodes.
-std::unique_ptr<Gate> KueueGate(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime, Floor* floor);
+std::unique_ptr<Gate> KueueGate(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime,
+                                Floor* floor);
 
 // It places the pods too. Without nodes, all the GPUs that its queues deserve are on one.
 std::unique_ptr<Gate> VolcanoGate(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime);

@@ -71,7 +71,7 @@ class KueueQueues : public Gate {
   KueueQueues(const Trace& trace, std::span<const TraceNode> nodes, Objects setup,
               std::vector<LocalQueueName> routes, bool is_opt_in, Floor* floor)
       : trace_(trace),
- is_opt_in_(is_opt_in),
+        is_opt_in_(is_opt_in),
         floor_(floor),
         setup_(WithTraceNodes(std::move(setup), trace, nodes)),
         routes_(std::move(routes)),
@@ -96,7 +96,9 @@ class KueueQueues : public Gate {
     job_of_entry_.push_back(job);
   }
 
-  void Finish(size_t job) override { if (!Bypasses(job)) admitter_.Finish(entry_of_job_[job]); }
+  void Finish(size_t job) override {
+    if (!Bypasses(job)) admitter_.Finish(entry_of_job_[job]);
+  }
 
   // A workload may be admitted and evicted many times on the way. Only where it ends up counts.
   std::vector<Ruling> Settle() override {
@@ -169,10 +171,12 @@ class KueueQueues : public Gate {
 
 }  // namespace
 
-std::unique_ptr<Gate> KueueGate(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime, Floor* floor) {
+std::unique_ptr<Gate> KueueGate(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime,
+                                Floor* floor) {
   Objects setup = regime.setup;
   std::vector<LocalQueueName> routes = RouteOrigins(trace, setup);
-  return std::make_unique<KueueQueues>(trace, nodes, std::move(setup), std::move(routes), regime.is_opt_in, floor);
+  return std::make_unique<KueueQueues>(trace, nodes, std::move(setup), std::move(routes), regime.is_opt_in,
+                                       floor);
 }
 
 }  // namespace gpuplan::replay

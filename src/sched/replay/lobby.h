@@ -19,8 +19,8 @@ struct Ticket {
   auto operator<=>(const Ticket&) const = default;
 };
 
-// Those that wait for nodes. Any that fits may overtake one that does not. They are kept by what they ask for,
-// so that one refusal answers for all that are alike.
+// Those that wait for nodes. Any that fits may overtake one that does not. They are kept by what they ask
+// for, so that one refusal answers for all that are alike.
 class Lobby {
  public:
   void Join(const Ticket& ticket, const std::vector<Part>& parts);

@@ -16,7 +16,8 @@ int64_t SpreadScore(const Machine& machine, const Ask& ask) {
   const auto [cpu, all_cpu] = ask.cpu > 0 ? Left(machine.cpu - ask.cpu, machine.node->cpu) : gpus;
   const auto [memory, all_memory] =
       ask.memory_mib > 0 ? Left(machine.memory_mib - ask.memory_mib, machine.node->memory_mib) : gpus;
-  const double gap = std::abs(Real(all_cpu - cpu) / Real(all_cpu) - Real(all_memory - memory) / Real(all_memory));
+  const double gap =
+      std::abs(Real(all_cpu - cpu) / Real(all_cpu) - Real(all_memory - memory) / Real(all_memory));
   return (100 * cpu / all_cpu + 100 * memory / all_memory) / 2 + Truncated((1 - gap / 2) * 100);
 }
 

@@ -10,7 +10,8 @@ namespace gpuplan::replay {
 
 enum class Policy { kKubernetes, kRandom, kSpread, kDotProduct, kClustering, kPacking, kBestFit, kFgd };
 constexpr auto NamesOf(Policy) {
-  return std::array{"kubernetes", "random", "spread", "dot-product", "clustering", "packing", "best-fit", "fgd"};
+  return std::array{"kubernetes", "random",  "spread",   "dot-product",
+                    "clustering", "packing", "best-fit", "fgd"};
 }
 
 // Only plain Kubernetes binds the pods of a job one by one.

@@ -14,13 +14,15 @@ constexpr uint64_t kTieSeed = 42;
 class Player {
  public:
   Player(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime, Policy policy)
-      : trace_(trace), places_gangs_(PlacesGangs(policy) || regime.kind == Regime::Kind::kVolcano), rack_levels_(FabricLevelsOf(nodes)) {
+      : trace_(trace),
+        places_gangs_(PlacesGangs(policy) || regime.kind == Regime::Kind::kVolcano),
+        rack_levels_(FabricLevelsOf(nodes)) {
     played_.fates.resize(trace.jobs.size());
     if (!nodes.empty()) {
       floor_.emplace(trace, nodes, policy, kTieSeed);
       empty_floor_.emplace(trace, nodes, Policy::kBestFit, kTieSeed);
     }
-    
+
     if (regime.kind == Regime::Kind::kKueue) {
       gate_ = KueueGate(trace, nodes, regime, floor_ ? &*floor_ : nullptr);
     } else if (regime.kind == Regime::Kind::kVolcano) {
@@ -36,7 +38,8 @@ class Player {
       now_ = std::min(next < trace_.jobs.size() ? trace_.jobs[next].submit : Time::max(),
                       ends_.empty() ? Time::max() : ends_.begin()->first);
       meter_.AdvanceTo(now_, floor_ ? floor_->Fragmented() : 0);
-      while (!ends_.empty() && ends_.begin()->first == now_) Retire(ends_.begin()->second, JobFate::End::kFinished);
+      while (!ends_.empty() && ends_.begin()->first == now_)
+        Retire(ends_.begin()->second, JobFate::End::kFinished);
       for (; next < trace_.jobs.size() && trace_.jobs[next].submit == now_; ++next) Submit(next);
       Schedule();
       while (ends_.empty() && !admitted_.empty()) BreakStandstill();
@@ -84,7 +87,8 @@ class Player {
         Enter(ruling.job, admitted_[ruling.job] = {std::move(ruling.parts), now_});
       }
     }
-    lobby_.Serve([&](const Ticket& ticket, const std::vector<Part>& parts) { return Place(ticket.job, parts, 1); });
+    lobby_.Serve(
+        [&](const Ticket& ticket, const std::vector<Part>& parts) { return Place(ticket.job, parts, 1); });
   }
 
   void ForEachTicket(size_t job, const Admitted& admitted, const auto& visit) const {
@@ -127,8 +131,9 @@ class Player {
       ends_.erase({*admitted.started + trace_.jobs[job].duration, job});
       meter_.Run(-GpusOf(job));
     } else {
-      ForEachTicket(job, admitted,
-                    [&](const Ticket& ticket, const std::vector<Part>& parts) { lobby_.Leave(ticket, parts); });
+      ForEachTicket(job, admitted, [&](const Ticket& ticket, const std::vector<Part>& parts) {
+        lobby_.Leave(ticket, parts);
+      });
     }
     for (const Seat& seat : admitted.seats) meter_.Hold(trace_.jobs[job], -trace_.asks[seat.ask].Milli());
     if (floor_) floor_->Release(admitted.seats);
@@ -152,7 +157,8 @@ class Player {
     std::set<size_t> machines;
     for (const Seat& seat : seats) {
       std::string path;  // A rack's name may repeat in another block.
-      for (const std::string& level : rack_levels_) path.append(floor_->NodeOf(seat).labels[level]).append("/");
+      for (const std::string& level : rack_levels_)
+        path.append(floor_->NodeOf(seat).labels[level]).append("/");
       racks.insert(path);
       machines.insert(seat.machine);
     }
@@ -171,8 +177,8 @@ class Player {
     gate_->Finish(job);
   }
 
-  // Nothing runs, and the jobs that were let in still lack nodes. As someone would by hand, it clears their pods
-  // away and starts the oldest alone.
+  // Nothing runs, and the jobs that were let in still lack nodes. As someone would by hand, it clears their
+  // pods away and starts the oldest alone.
   void BreakStandstill() {
     std::vector<size_t> stuck = Keys(admitted_);
     std::ranges::sort(stuck);

@@ -20,7 +20,8 @@ struct Regime {
   Kind kind = Kind::kNone;
   StaticQuotas quotas;
   Objects setup;
-  // A job that names no queue goes straight to the nodes, as in a cluster. Otherwise its tenant's queue takes it.
+  // A job that names no queue goes straight to the nodes, as in a cluster. Otherwise its tenant's queue takes
+  // it.
   bool is_opt_in = false;
 };
 constexpr auto NamesOf(Regime::Kind) { return std::array{"none", "static", "kueue", "volcano"}; }

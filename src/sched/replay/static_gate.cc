@@ -10,8 +10,7 @@ class TenantLines : public Gate {
   TenantLines(const Trace& trace, const StaticQuotas& quotas) : trace_(trace) {
     for (const auto& [name, limit] : quotas.limits) lines_[name].limit = limit;
     for (const Origin& origin : trace.origins.All()) {
-      line_of_origin_.push_back(
-          FindOrNull(lines_, quotas.KeyOf(origin)));
+      line_of_origin_.push_back(FindOrNull(lines_, quotas.KeyOf(origin)));
     }
   }
 

@@ -16,15 +16,19 @@ std::string VolcanoQueueFor(const Origin& origin, const Objects& setup) {
 TraceNode OnePoolOf(const Trace& trace, const Objects& setup) {
   TraceNode pool;
   for (const volcano::Queue& queue : setup.volcano_queues) {
-    const bool is_top = queue.meta.name != volcano::kRootQueue && (queue.parent.empty() || queue.parent == volcano::kRootQueue);
+    const bool is_top = queue.meta.name != volcano::kRootQueue &&
+                        (queue.parent.empty() || queue.parent == volcano::kRootQueue);
     if (is_top) pool.gpus += Amount(queue.deserved, trace.resource);
   }
   return Named(pool, "all");
 }
 
 Objects VolcanoSetupFor(const Trace& trace, std::span<const TraceNode> nodes, const Objects& given) {
-  Objects setup{.volcano_queues = given.volcano_queues, .hypernodes = given.hypernodes, .volcano_configs = given.volcano_configs};
-  setup.nodes = nodes.empty() ? NodeObjectsOf(trace, std::array{OnePoolOf(trace, given)}) : NodeObjectsOf(trace, nodes);
+  Objects setup{.volcano_queues = given.volcano_queues,
+                .hypernodes = given.hypernodes,
+                .volcano_configs = given.volcano_configs};
+  setup.nodes =
+      nodes.empty() ? NodeObjectsOf(trace, std::array{OnePoolOf(trace, given)}) : NodeObjectsOf(trace, nodes);
   setup.MarkListed("Node");
   setup.Normalize();
   return setup;
@@ -44,7 +48,8 @@ class VolcanoQueues : public Gate {
   void Submit(size_t job) override {
     const TraceJob& traced = trace_.jobs[job];
     const Origin& origin = trace_.origins[traced.origin];
-    Job made{{.ns = ObjectNameFor(origin.tenant), .name = std::to_string(job)}, "Job", PodSetsOf(traced, specs_)};
+    Job made{
+        {.ns = ObjectNameFor(origin.tenant), .name = std::to_string(job)}, "Job", PodSetsOf(traced, specs_)};
     for (PodSet& pods : made.pod_sets) pods.labels.Add(volcano::kTaskLabel, pods.name);
     if (!is_opt_in_ || !origin.queue.empty()) {
       made.group = {.queue = VolcanoQueueFor(origin, twin_.Setup()), .priority = traced.priority};
@@ -81,7 +86,8 @@ class VolcanoQueues : public Gate {
     for (const PodId id : followed.pods) {
       const Resident& pod = hosts.PodAt(id);
       const auto set = static_cast<size_t>(ParseIndex(pod.shape->labels[volcano::kTaskLabel]).value_or(0));
-      parts.push_back({{traced.pods[set].ask, 1}, 0, node_of_name_.find(hosts[pod.host].node.meta.name)->second});
+      parts.push_back(
+          {{traced.pods[set].ask, 1}, 0, node_of_name_.find(hosts[pod.host].node.meta.name)->second});
     }
     return parts;
   }
@@ -99,7 +105,8 @@ class VolcanoQueues : public Gate {
 
 }  // namespace
 
-std::unique_ptr<Gate> VolcanoGate(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime) {
+std::unique_ptr<Gate> VolcanoGate(const Trace& trace, std::span<const TraceNode> nodes,
+                                  const Regime& regime) {
   return std::make_unique<VolcanoQueues>(trace, nodes, regime);
 }
 

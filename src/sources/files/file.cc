@@ -37,7 +37,9 @@ Result<std::string_view> FileSource::Next() {
   return std::string_view(buffer_.data(), count);
 }
 
-Result<std::string> ReadTextFile(const std::string& path) { return ReadLongTextFile(path, limits::kObjectBytes); }
+Result<std::string> ReadTextFile(const std::string& path) {
+  return ReadLongTextFile(path, limits::kObjectBytes);
+}
 
 Result<std::string> ReadLongTextFile(const std::string& path, size_t most_bytes) {
   ASSIGN_OR_RETURN(FileSource file, InContext(path, FileSource::Open(path)));
