@@ -1,4 +1,4 @@
-"""Compares `gpuplan replay --fill` with the FGD paper's table, and times a fill and a replay of a million jobs."""
+"""Compares `gpuplan replay --fill` with the FGD paper's table, and times a fill and a million jobs."""
 
 import csv
 import gzip

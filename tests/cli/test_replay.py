@@ -61,7 +61,7 @@ def test_spreading_blocks_a_whole_node_job_and_packing_does_not(gpuplan):
 
 
 def test_spread_chooses_the_nodes_that_the_twin_does(gpuplan):
-    """The twin is compared with kube-scheduler. The last job fits only if the others went to the same nodes."""
+    """The twin is compared with kube-scheduler. The last job waits if the others touch every node."""
     cores = {"n1": 96, "n2": 48, "n3": 30}
     cluster = q.no_kueue(*(q.node(name, cpu=count) for name, count in cores.items()), nodes=3)
     nodes = t.table("name,gpus,cpu,memory_gib", *((name, 8, count, 1000) for name, count in cores.items()))

@@ -38,8 +38,10 @@ AS_IT_RAN = ({"blue": (8, 2 * HOUR), "red": (24, 0)}, HOUR)
     "text",
     [
         "job,tenant,submit,duration,gpus\na,red,0,5400,8\nb,blue,1800,3600,8\n",
-        "Team;GPUs;Submit time;Duration\r\nred;8;2025-03-01 10:00:00;1:30:00\r\nblue;8;2025-03-01 10:30:00;0-01:00:00\r\n",
-        "tenant\tsubmit\tduration\tgpus\nblue\t2025-03-01T11:30:00+01:00\t1h\t8\nred\t2025-03-01T10:00:00Z\t90m\t8\n",
+        "Team;GPUs;Submit time;Duration\r\nred;8;2025-03-01 10:00:00;1:30:00\r\n"
+        "blue;8;2025-03-01 10:30:00;0-01:00:00\r\n",
+        "tenant\tsubmit\tduration\tgpus\nblue\t2025-03-01T11:30:00+01:00\t1h\t8\n"
+        "red\t2025-03-01T10:00:00Z\t90m\t8\n",
         "tenant,submit,start,end,gpus\nred,0,0,5400,8\nblue,1800,9000,12600,8\nblue,5,,,8\n",
         gzip.compress(b"tenant,submit,duration,gpus\nred,0,5400,8\nblue,1800,3600,8\n"),
     ],

@@ -1,4 +1,4 @@
-"""Planned manifests applied with kubectl to a real API server with the real CRDs, and a history read from it."""
+"""Planned manifests applied to a real API server with the real CRDs, and a history read from it."""
 
 import gzip
 import os

@@ -76,9 +76,10 @@ def admitted(name, created, started, ended, ns="red", pods=1, gpus=8):
 
 
 def deleted_jobs(*rows):
-    """What kube-state-metrics kept of Jobs that are gone. A row is (name, namespace, created, started, ended).
+    """What kube-state-metrics kept of Jobs that are gone.
 
-    Each has one pod of 8 GPUs, which was created only when the Job was let in, and stayed a while once it ended.
+    A row is (name, namespace, created, started, ended). Each has one pod of 8 GPUs, which was created only
+    when the Job was let in, and stayed a while once it ended.
     """
     past = Past(NOW - 12 * HOUR, every=300)
     node, stamps = past.node("n1", 8), []

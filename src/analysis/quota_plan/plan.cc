@@ -196,8 +196,9 @@ QuotaPlan PlanFromShares(const std::vector<TeamShare>& shares, const PlanBrief& 
     weights.push_back(share.weight);
   }
   QuotaPlan plan = EmptyPlan(teams, brief);
-  for (size_t team = 0; team < shares.size(); ++team)
+  for (size_t team = 0; team < shares.size(); ++team) {
     plan.teams[team].is_production |= shares[team].is_production;
+  }
   for (const PlannedFlavor& flavor : plan.flavors) AddQuotas(InProportion(weights, flavor.gpus), plan);
   return plan;
 }

@@ -34,8 +34,9 @@ class Lending {
     Balance now;
     Time since;
     for (const auto& [time, change] : changes_) {
-      if (now.lacking > kTolerance)
+      if (now.lacking > kTolerance) {
         hours += std::clamp(now.idle / now.lacking, 0.0, 1.0) * ToHours(time - since);
+      }
       hours_of_one_gpu[time] = hours;
       now = {now.lacking + change.lacking, now.idle + change.idle};
       since = time;

@@ -64,8 +64,9 @@ std::optional<double> FairnessOf(const std::vector<Figures>& tenants) {
 // Without nodes, it is the sum of the quotas, if every tenant has one.
 std::optional<double> CapacityOf(const Stage& stage, const Regime& regime) {
   if (!stage.nodes.empty()) return static_cast<double>(GpusIn(stage.nodes));
-  if (regime.kind != Regime::Kind::kStatic || !regime.quotas.Unlimited(stage.trace).empty())
+  if (regime.kind != Regime::Kind::kStatic || !regime.quotas.Unlimited(stage.trace).empty()) {
     return std::nullopt;
+  }
   int64_t sum = 0;
   for (const auto& [name, limit] : regime.quotas.limits) sum += limit;
   return WholeGpus(sum);
@@ -91,8 +92,9 @@ void Summarize(const Stage& stage, Played played, const Played& unhindered, Poli
     figures.peak_gpus = WholeGpus(played.peaks[name]);
     figures.peak_demand_gpus = WholeGpus(unhindered.peaks.find(name)->second);
   }
-  if (!stage.nodes.empty())
+  if (!stage.nodes.empty()) {
     result.fragmentation = ShareOf(played.fragmented_gpu_seconds / 3600, capacity_hours);
+  }
   result.fairness = FairnessOf(result.tenants);
   result.deadlocks = played.deadlocks;
   result.partial_gpu_hours = played.partial_gpu_seconds / 3600;
@@ -143,8 +145,9 @@ std::vector<PolicyResult> Compare(const Stage& stage, const std::vector<Regime>&
                                     : Play(stage.trace, stage.nodes, *regime_of_result[i],
                                            results[i].policy.value_or(Policy::kSpread));
   });
-  for (size_t i = 0; i < results.size(); ++i)
+  for (size_t i = 0; i < results.size(); ++i) {
     Summarize(stage, std::move(played[i]), played.back(), results[i]);
+  }
   return results;
 }
 

@@ -36,8 +36,9 @@ void FindLongerWaits(const PolicyResult& result, const PolicyResult& today, std:
   for (size_t i = 0; i < result.tenants.size(); ++i) {
     const std::optional<Waits>& before = today.tenants[i].waits;
     const std::optional<Waits>& after = result.tenants[i].waits;
-    if (!before || !after || after->p95 < std::max(2 * before->p95, before->p95 + kNotableWaitSeconds))
+    if (!before || !after || after->p95 < std::max(2 * before->p95, before->p95 + kNotableWaitSeconds)) {
       continue;
+    }
     findings.push_back({"replay-waits-longer",
                         Severity::kWatch,
                         result.name + "/" + result.tenants[i].tenant,

@@ -37,8 +37,9 @@ PolicyResult MeanOfFills(Policy policy, std::span<const Filled> fills) {
 Result<std::vector<PolicyResult>> CompareFills(const Stage& stage, const std::vector<Policy>& policies,
                                                double share, size_t seeds) {
   double asked = 0;
-  for (const TraceJob& job : stage.trace.jobs)
+  for (const TraceJob& job : stage.trace.jobs) {
     asked += static_cast<double>(stage.trace.GpusOf(job)) / kWholeGpu;
+  }
   if (asked == 0) return Unavailable("no job asks for a GPU", "Check the trace's column of GPUs.");
   const auto capacity = static_cast<double>(GpusIn(stage.nodes));
   if (share * capacity / asked * static_cast<double>(stage.trace.jobs.size()) > limits::kTraceJobs) {

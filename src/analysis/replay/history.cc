@@ -32,8 +32,9 @@ class Chronicler {
     for (const Pod& pod : objects_.pods) {
       if (Amount(pod.requests, trace_.resource) == 0) continue;
       pods_[{pod.meta.ns, "Pod/" + pod.meta.name}].push_back(&pod);
-      for (const OwnerRef& owner : OwnerChain(objects_, pod))
+      for (const OwnerRef& owner : OwnerChain(objects_, pod)) {
         pods_[{pod.meta.ns, owner.KindAndName()}].push_back(&pod);
+      }
     }
   }
 
@@ -50,8 +51,9 @@ class Chronicler {
     for (const auto& [key, job] : runs_) {
       const bool is_a_part =
           job->meta.owner && (runs_.contains(KeyOfOwner(*job)) || created_.contains(KeyOfOwner(*job)));
-      if (is_a_part || !created_.emplace(key, job->created.value_or(Time())).second || !is_within(*job))
+      if (is_a_part || !created_.emplace(key, job->created.value_or(Time())).second || !is_within(*job)) {
         continue;
+      }
       Add(*job, key, job->group ? job->group->queue : std::string(job->meta.labels[kQueueLabel]),
           std::nullopt, job->started);
     }
@@ -70,8 +72,9 @@ class Chronicler {
                    .submit = job.submit,
                    .duration = job.duration,
                    .recorded_wait = Interval{job.submit, job.start}.Length()});
-      for (const auto& [gpus, count] : counts)
+      for (const auto& [gpus, count] : counts) {
         added.pods.push_back({trace_.asks.IdOf({.gpus = gpus}), count});
+      }
       unfinished_ += job.is_running ? 1 : 0;
       rough_ends_ += job.has_rough_end ? 1 : 0;
       ++from_metrics_;

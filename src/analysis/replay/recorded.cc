@@ -26,8 +26,9 @@ class Stamps {
     constexpr double kLatestSeconds = 1e11;
     for (const auto& [subject, steps] : all) {
       for (const Step& step : steps) {
-        if (step.max < kLatestSeconds)
+        if (step.max < kLatestSeconds) {
           times_[{subject.ns, subject.name}].emplace(Duration(std::llround(step.max * 1000)));
+        }
       }
     }
   }
@@ -92,7 +93,8 @@ void AddShape(const std::vector<const RecordedPod*>& pods, RecordedJob& job) {
   int64_t held = 0;
   int64_t peak = 0;
   for (const auto& [time, change] : changes) {
-    if ((held += change) > peak) std::tie(peak, job.start) = std::pair(held, time);
+    held += change;
+    if (held > peak) std::tie(peak, job.start) = std::pair(held, time);
   }
   for (const RecordedPod* pod : pods) {
     const auto& [start, end] = pod->ran;

@@ -118,8 +118,9 @@ std::vector<TraceNode> LessReserve(std::vector<TraceNode> nodes, int64_t gpus) {
 
 Status Grow(const TenantGrowth& growth, Trace& trace) {
   NameMap<std::vector<size_t>> by_tenant;
-  for (size_t job = 0; job < trace.jobs.size(); ++job)
+  for (size_t job = 0; job < trace.jobs.size(); ++job) {
     by_tenant[trace.TenantOf(trace.jobs[job])].push_back(job);
+  }
   for (const auto& [tenant, figure] : growth.by_tenant) {
     if (by_tenant.contains(tenant)) continue;
     return BadInput(fmt::format("--growth-for: no job is of \"{}\"", Excerpt(tenant)),

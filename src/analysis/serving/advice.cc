@@ -38,8 +38,9 @@ class Adviser {
                         ReachOf(plan, action.move.site, action.move.pool)});
     }
     trials_.Prepare(trials);
-    for (size_t i = first; i < actions_.size(); ++i)
+    for (size_t i = first; i < actions_.size(); ++i) {
       MeasureEffect(plan, trials[given + i - first].moves, actions_[i]);
+    }
   }
 
   std::vector<TriedAction> Take() && { return std::move(actions_); }

@@ -118,8 +118,9 @@ std::optional<Time> ServingSince(const std::vector<const Pod*>& pods, const Obje
   Time since = Time::min();
   for (const Pod* pod : pods) {
     const Node* node = FindObject(objects.nodes, "", pod->node);
-    if (!pod->IsBound() || pod->unready_since || (node != nullptr && node->ready == false))
+    if (!pod->IsBound() || pod->unready_since || (node != nullptr && node->ready == false)) {
       return std::nullopt;
+    }
     since = std::max(since, FirstOf(pod->ready_since, pod->started).value_or(since));
   }
   return since;
@@ -216,6 +217,14 @@ void ReadController(Service& service, const Objects& objects) {
     service.running = std::min(service.running, service.replicas);
     service.broken = std::max<int64_t>(0, service.broken - service.surplus);
   }
+}
+
+// A leader or a Ray head may have no GPU, and still be where the requests are counted.
+void AddPodWithoutGpus(const Pod& pod, const Membership& member, std::map<ServiceKey, Gathering>& gathered) {
+  Gathering* gathering = FindOrNull(gathered, ServiceKey(pod.meta.ns, member.service));
+  if (gathering == nullptr) return;
+  gathering->service.pods.push_back(&pod);
+  if (!member.group.empty()) gathering->replicas[member.group].push_back(&pod);
 }
 
 std::map<ServiceKey, Gathering> GatherPods(const Site& site, const Scalers& scalers) {

@@ -58,8 +58,9 @@ void ForecastGrowth(const Site& site, const Directory& directory, const Request&
     horizon.outlook = *std::move(outlook);
     // The peak may come at any time that is nearly as busy, so each gets the peak's margin.
     const double margin = ShareOf(horizon.outlook.peak.upper, horizon.outlook.peak.value).value_or(1);
-    for (TrendPoint& point : horizon.outlook.points)
+    for (TrendPoint& point : horizon.outlook.points) {
       point.upper = std::max(point.upper, point.value * margin);
+    }
     service.growth = std::max(0.0, ShareOf(horizon.outlook.peak.upper, horizon.recent_peak).value_or(1) - 1);
     service.horizon = std::move(horizon);
   }

@@ -11,8 +11,9 @@ void ApplyToDemands(const Move& move, const World& world, std::vector<Demand>& d
   for (const Move::Resize& resize : move.resizes) {
     Demand& demand = demands[resize.service];
     if (move.kind != Move::Kind::kMinReplicas) demand.most = std::max(demand.most, resize.to);
-    if (move.kind != Move::Kind::kMaxReplicas)
+    if (move.kind != Move::Kind::kMaxReplicas) {
       demand.least = std::clamp(resize.to, demand.least, demand.most);
+    }
   }
   for (const Move::Idler& idler : move.idlers) demands[idler.service] = {};
   for (const Move::Cap& cap : move.caps) demands[cap.service].cap = cap.load;
@@ -106,16 +107,16 @@ Objects SetupAfter(const Moves& moves, size_t site, const World& world) {
     if (move.site != site) continue;
     for (const Move::QuotaRise& rise : move.quotas) SetQuotaFigure(rise.figure, setup);
     if (move.kind == Move::Kind::kPoolLimit) RaisePoolLimit(move, setup);
-    if (move.kind == Move::Kind::kAddNodes &&
-        (nodes += static_cast<size_t>(move.count)) <= limits::kTwinNodes) {
-      change.additions.push_back({move.like, move.count});
-    }
+    if (move.kind != Move::Kind::kAddNodes) continue;
+    nodes += static_cast<size_t>(move.count);
+    if (nodes <= limits::kTwinNodes) change.additions.push_back({move.like, move.count});
   }
   if (!change.additions.empty()) {
     // It cannot fail: each model node is there, and the count is within the limit.
     setup = Edit(std::move(setup), change).value_or(Edited()).setup;
-    for (const NodeAddition& addition : change.additions)
+    for (const NodeAddition& addition : change.additions) {
       LeaveRoomForDaemons(addition.like, world.sites[site].Live(), setup);
+    }
   }
   // After the additions, which are like their model as it is today.
   for (const Move& move : moves) {

@@ -41,8 +41,9 @@ void Column::Add(const LoadSeries& series, const Range& range) {
   size_t at = 0;
   for (const Step& step : series.steps) {
     if (!range.Holds(step.end)) continue;
-    if (step.end != range.EndOf(at))
-      at = range.IndexOf(step.end);  // Mostly it is the next, and needs no division.
+    if (step.end != range.EndOf(at)) {
+      at = range.IndexOf(step.end);
+    }  // Mostly it is the next, and needs no division.
     Cell& cell = cells_[at++];
     cell.sum += step.mean;
     cell.servers += std::exchange(cell.last_server, servers_) != servers_ ? 1 : 0;

@@ -55,8 +55,9 @@ class Sizer {
   [[nodiscard]] double AskedBy(bool is_of_load) const {
     double most = 0;
     for (const ScalingMetric& metric : service_.autoscaler.metrics) {
-      if (FollowsLoad(metric) == is_of_load && metric.kind != MetricKind::kMemory)
+      if (FollowsLoad(metric) == is_of_load && metric.kind != MetricKind::kMemory) {
         most = std::max(most, Asked(metric));
+      }
     }
     return most;
   }
@@ -203,8 +204,9 @@ int64_t AskedForMemory(const Service& service) {
   int64_t most = 0;
   for (const ScalingMetric& metric : service.autoscaler.metrics) {
     const double ratio = ShareOf(metric.current.value_or(0), metric.target).value_or(0);
-    if (metric.kind != MetricKind::kMemory || ratio <= 1 + service.autoscaler.tolerance + kTolerance)
+    if (metric.kind != MetricKind::kMemory || ratio <= 1 + service.autoscaler.tolerance + kTolerance) {
       continue;
+    }
     most = std::max(most, RoundUp(std::min(ratio, 1e6) * static_cast<double>(service.running)));
   }
   return service.Scales() ? std::min(most, service.autoscaler.max_replicas) : 0;

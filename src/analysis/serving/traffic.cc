@@ -118,8 +118,9 @@ Result<std::vector<std::vector<LoadSample>>> ReadRates(const Site& site, const D
                                                       {Measure::kRequests, Measure::kFailures}));
   std::vector<std::vector<LoadSample>> rates(services.size());
   for (size_t at = 0; at < services.size(); ++at) {
-    if (!all.by_service[at].empty())
+    if (!all.by_service[at].empty()) {
       rates[at] = TrafficReader(all.by_service[at], range, services[at]).Read().demand;
+    }
   }
   return rates;
 }

@@ -33,6 +33,7 @@ Message WhyOf(const Break& breaks, const Service& service) {
     return {service.autoscaler.is_paused ? "stop.paused" : "stop.untried", arguments};
   }
   std::vector<std::string> metrics;
+  metrics.reserve(service.autoscaler.metrics.size());
   for (const ScalingMetric& metric : service.autoscaler.metrics) metrics.push_back(metric.name);
   arguments.emplace_back("metrics", JoinSome(metrics));
   const Reasons& reasons = breaks.reasons;

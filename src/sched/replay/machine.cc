@@ -10,9 +10,10 @@ void CountKind(const Ask& ask, int64_t change, std::vector<std::pair<int64_t, in
   const auto found = std::ranges::find(kinds, KindOf(ask), &std::pair<int64_t, int64_t>::first);
   if (found == kinds.end()) {
     kinds.emplace_back(KindOf(ask), change);
-  } else if ((found->second += change) == 0) {
-    kinds.erase(found);
+    return;
   }
+  found->second += change;
+  if (found->second == 0) kinds.erase(found);
 }
 
 }  // namespace
@@ -57,7 +58,8 @@ void Machine::Give(const Ask& ask, int gpu) {
   memory_mib += ask.memory_mib;
   idle += ask.Milli();
   CountKind(ask, -1, kinds);
-  if (!ask.IsShare() || (parts[static_cast<size_t>(gpu)] += ask.share) == kWholeGpu) whole += ask.gpus;
+  if (ask.IsShare()) parts[static_cast<size_t>(gpu)] += ask.share;
+  if (!ask.IsShare() || parts[static_cast<size_t>(gpu)] == kWholeGpu) whole += ask.gpus;
 }
 
 }  // namespace gpuplan::replay

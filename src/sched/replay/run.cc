@@ -38,8 +38,9 @@ class Player {
       now_ = std::min(next < trace_.jobs.size() ? trace_.jobs[next].submit : Time::max(),
                       ends_.empty() ? Time::max() : ends_.begin()->first);
       meter_.AdvanceTo(now_, floor_ ? floor_->Fragmented() : 0);
-      while (!ends_.empty() && ends_.begin()->first == now_)
+      while (!ends_.empty() && ends_.begin()->first == now_) {
         Retire(ends_.begin()->second, JobFate::End::kFinished);
+      }
       for (; next < trace_.jobs.size() && trace_.jobs[next].submit == now_; ++next) Submit(next);
       Schedule();
       while (ends_.empty() && !admitted_.empty()) BreakStandstill();
@@ -118,7 +119,8 @@ class Player {
     }
     admitted.seats.insert(admitted.seats.end(), taken_.begin(), taken_.end());
     taken_.clear();
-    if ((admitted.lacking -= tickets) > 0) return true;
+    admitted.lacking -= tickets;
+    if (admitted.lacking > 0) return true;
     admitted.started = now_;
     ends_.emplace(now_ + trace_.jobs[job].duration, job);
     meter_.Run(GpusOf(job));
@@ -157,8 +159,9 @@ class Player {
     std::set<size_t> machines;
     for (const Seat& seat : seats) {
       std::string path;  // A rack's name may repeat in another block.
-      for (const std::string& level : rack_levels_)
+      for (const std::string& level : rack_levels_) {
         path.append(floor_->NodeOf(seat).labels[level]).append("/");
+      }
       racks.insert(path);
       machines.insert(seat.machine);
     }
