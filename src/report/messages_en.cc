@@ -1732,7 +1732,7 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"replay.recorded", "As recorded, the mean wait was {wait} and the p95 {p95}."},
     {"replay.tenant-waits", "p95 wait by team"},
     {"replay.by-tenant", "By team"},
-    {"replay.purchase", "With more nodes of {gpus} × {model}"},
+    {"replay.purchase", "Without quotas, and with more nodes of {gpus} × {model}"},
     {"replay.new-nodes", "New nodes"},
     {"replay.cost", "A month"},
     {"replay.target-met", "With {count} more {count|node|nodes}, every job starts and the p95 wait is at most {wait}."},

@@ -1732,7 +1732,7 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"replay.recorded", "기록된 평균 대기는 {wait}, p95는 {p95}였습니다."},
     {"replay.tenant-waits", "팀별 p95 대기"},
     {"replay.by-tenant", "팀별"},
-    {"replay.purchase", "{gpus} × {model} 노드를 추가하면"},
+    {"replay.purchase", "쿼터 없이 {gpus} × {model} 노드를 추가하면"},
     {"replay.new-nodes", "새 노드"},
     {"replay.cost", "월 비용"},
     {"replay.target-met", "노드 {count}개를 추가하면 모든 작업이 시작하고 p95 대기가 {wait} 이내입니다."},

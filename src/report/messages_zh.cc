@@ -1732,7 +1732,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"replay.recorded", "记录中的平均等待为 {wait}，p95 为 {p95}。"},
     {"replay.tenant-waits", "各团队的 p95 等待"},
     {"replay.by-tenant", "按团队"},
-    {"replay.purchase", "增加 {gpus} × {model} 节点后"},
+    {"replay.purchase", "不设配额并增加 {gpus} × {model} 节点后"},
     {"replay.new-nodes", "新节点"},
     {"replay.cost", "每月"},
     {"replay.target-met", "增加 {count} 个节点后，所有作业都能启动，p95 等待不超过 {wait}。"},

@@ -43,9 +43,10 @@ AS_IT_RAN = ({"blue": (8, 2 * HOUR), "red": (24, 0)}, HOUR)
         "tenant\tsubmit\tduration\tgpus\nblue\t2025-03-01T11:30:00+01:00\t1h\t8\n"
         "red\t2025-03-01T10:00:00Z\t90m\t8\n",
         "tenant,submit,start,end,gpus\nred,0,0,5400,8\nblue,1800,9000,12600,8\nblue,5,,,8\n",
+        "tenant,submit,duration,gpus\nred,45730.5,5400,8\nblue,45730.5208333333,3600,8\n",
         gzip.compress(b"tenant,submit,duration,gpus\nred,0,5400,8\nblue,1800,3600,8\n"),
     ],
-    ids=["plain", "spreadsheet", "tabs", "start-and-end", "gzip"],
+    ids=["plain", "spreadsheet", "tabs", "start-and-end", "spreadsheet-days", "gzip"],
 )
 def test_a_plain_table_as_people_write_it(gpuplan, text):
     teams, _ = summary(t.replay(gpuplan, text, "--policy", "spread", nodes="gpus\n8\n"))
@@ -58,11 +59,16 @@ def test_a_bad_row_is_counted_and_a_bad_table_refused(gpuplan):
     for text, cause in [
         ("job,gpus\na,1\n", 'no column "submit"'),
         (t.jobs(("red", "soon", HOUR, 8)), "no row can be read"),
+        ("submit;duration;gpus\n0;5.400;8\n", "two ways"),
         (t.HEADER, "not a table"),
         ("team,share\nred,1\n", "plan quotas"),
         (json.dumps(q.job("train")), "-f"),
     ]:
         assert cause in gpuplan.error("replay", *t.arguments(gpuplan, text), code=2)
+
+
+def test_a_row_of_totals_is_no_node(gpuplan):
+    assert t.replay(gpuplan, t.jobs(("red", 0, HOUR, 8)), nodes=t.TWO_NODES + "Total,16\n")["gpus"] == 16
 
 
 @pytest.mark.parametrize("text", [SACCT, SACCT.replace("\n", "|\n")], ids=["-P", "-p"])

@@ -250,14 +250,9 @@ std::map<ServiceKey, Gathering> GatherPods(const Site& site, const Scalers& scal
     replicas[member.group.empty() ? pod.meta.name : member.group].push_back(&pod);
     if (service.Kind() != "Deployment") namespaces.insert(pod.meta.ns);
   }
-  // A leader or a Ray head may have no GPU, and still be where the requests are counted.
   for (const Pod* pod : others) {
-    if (!namespaces.contains(pod->meta.ns)) continue;
-    const Membership member = MembershipOf(*pod, objects, scalers);
-    Gathering* gathering = FindOrNull(gathered, ServiceKey(pod->meta.ns, member.service));
-    if (gathering == nullptr) continue;
-    gathering->service.pods.push_back(pod);
-    if (!member.group.empty()) gathering->replicas[member.group].push_back(pod);
+    if (namespaces.contains(pod->meta.ns))
+      AddPodWithoutGpus(*pod, MembershipOf(*pod, objects, scalers), gathered);
   }
   return gathered;
 }

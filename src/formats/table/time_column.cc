@@ -117,14 +117,18 @@ std::vector<double> TimeNumbersIn(const TextTable& table, size_t column) {
   return numbers;
 }
 
+// A spreadsheet counts days from 1899. As seconds, such numbers would be under a day of history.
+constexpr double kSpreadsheetDayOf1970 = 25569;
+
+bool AreSpreadsheetDays(const std::vector<double>& numbers) {
+  return std::ranges::all_of(numbers, [](double number) {
+    return number < 0 || (number > kSpreadsheetDayOf1970 && number < 80'000);
+  });
+}
+
 RowTimes ReadNumberedTimes(const TextTable& table, size_t column, Notes& notes) {
   const std::vector<double> numbers = TimeNumbersIn(table, column);
-  // A spreadsheet counts days from 1899. As seconds, such numbers would be under a day of history.
-  constexpr double kSpreadsheetDayOf1970 = 25569;
-  const auto is_day = [](double number) {
-    return number < 0 || (number > kSpreadsheetDayOf1970 && number < 80'000);
-  };
-  const bool are_days = std::ranges::all_of(numbers, is_day);
+  const bool are_days = AreSpreadsheetDays(numbers);
   if (are_days) {
     notes.Assume("series.spreadsheet-days");
   } else if (std::ranges::max(numbers) < 1e8) {
@@ -163,6 +167,11 @@ std::vector<std::optional<Time>> ReadDatesOrSeconds(const TextTable& table, size
   if (std::ranges::count(numbers, -1) * 2 > std::ssize(numbers) &&
       std::ranges::any_of(table.rows, [&](const TextRow& row) { return IsDateCell(row.Cell(column)); })) {
     return ReadDates(table, column, notes);
+  }
+  // A short trace may lie in that range too, but in whole seconds.
+  if (AreSpreadsheetDays(numbers) &&
+      std::ranges::any_of(numbers, [](double each) { return each != std::floor(each); })) {
+    return ReadNumberedTimes(table, column, notes);
   }
   RowTimes times(numbers.size());
   std::ranges::transform(numbers, times.begin(), FromEpochNumber);

@@ -18,6 +18,10 @@ std::string PlainHeading(std::string_view heading) {
   return plain;
 }
 
+bool IsRowOfTotals(const TextRow& row) {
+  return Has(std::array{"total", "totals", "grandtotal"}, PlainHeading(row.Cell(0)));
+}
+
 // [[DAYS-]HOURS:]MINUTES:SECONDS.
 std::optional<double> ClockSeconds(std::string_view text) {
   const size_t dash = text.find('-');
@@ -38,6 +42,7 @@ std::optional<double> ClockSeconds(std::string_view text) {
 Result<Sheet> Sheet::Read(std::string_view text) {
   Sheet sheet;
   ASSIGN_OR_RETURN(sheet.table_, ReadTextTable(text, limits::kTraceCells));
+  if (sheet.table_.rows.size() > 1 && IsRowOfTotals(sheet.table_.rows.back())) sheet.table_.rows.pop_back();
   if (sheet.table_.header.empty() || sheet.table_.rows.empty()) {
     return BadInput("it is not a table with headings and rows",
                     "Give a CSV file whose first line names its columns.");
@@ -50,7 +55,8 @@ Sheet::MaybeColumn Sheet::Find(std::initializer_list<std::string_view> headings)
     const auto found = std::ranges::find(table_.header, heading, PlainHeading);
     if (found == table_.header.end()) continue;
     const auto index = static_cast<size_t>(found - table_.header.begin());
-    return Column{index, DecimalMarkOf(table_, index).mark};
+    const auto [mark, doubtful] = DecimalMarkOf(table_, index);
+    return Column{index, mark, table_.separator == ';' && !doubtful.empty()};
   }
   return std::nullopt;
 }
@@ -63,9 +69,17 @@ Result<Sheet::Column> Sheet::Require(std::initializer_list<std::string_view> hea
                   fmt::format("Give it a header such as {}.", example));
 }
 
+bool Sheet::IsDoubtful(const TextRow& row, const Column& column) {
+  return column.is_doubtful && row.Cell(column.index).find_first_of(".,") != std::string_view::npos;
+}
+
 Failure Sheet::Bad(const TextRow& row, const Column& column) const {
   const std::string_view cell = row.Cell(column.index);
   const std::string heading = Excerpt(table_.NameOf(column.index));
+  if (IsDoubtful(row, column)) {
+    return BadInput(fmt::format("{} \"{}\" can be read in two ways; save it without thousands separators",
+                                heading, Excerpt(cell)));
+  }
   return BadInput(cell.empty() ? heading + " is empty"
                                : fmt::format("{} cannot be \"{}\"", heading, Excerpt(cell)));
 }
@@ -74,7 +88,7 @@ Result<double> Sheet::Number(const TextRow& row, const MaybeColumn& column, doub
                              std::optional<double> fallback) const {
   if (!column || (fallback && IsMissingCell(row.Cell(column->index)))) return fallback.value_or(0);
   const std::optional<CellNumber> number = ParseCellNumber(row.Cell(column->index), column->decimal_mark);
-  const bool is_plain = number && (number->unit.empty() || number->unit == "%");
+  const bool is_plain = number && !IsDoubtful(row, *column) && (number->unit.empty() || number->unit == "%");
   if (!is_plain || number->value < 0 || number->value > most) return Bad(row, *column);
   return number->value;
 }
@@ -98,7 +112,8 @@ Result<Duration> Sheet::Length(const TextRow& row, const Column& column) const {
              number && (number->unit.empty() || number->unit == "s")) {
     seconds = number->value;
   }
-  if (!seconds || *seconds < 0 || *seconds > kLongestSeconds) return Bad(row, column);
+  if (!seconds || IsDoubtful(row, column) || *seconds < 0 || *seconds > kLongestSeconds)
+    return Bad(row, column);
   return Duration(std::llround(*seconds * 1000));
 }
 

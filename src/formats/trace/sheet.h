@@ -17,6 +17,7 @@ class Sheet {
   struct Column {
     size_t index = 0;
     char decimal_mark = '.';
+    bool is_doubtful = false;  // Between semicolons, nothing says whether "5.400" is five or five thousand.
   };
   using MaybeColumn = std::optional<Column>;
 
@@ -47,6 +48,7 @@ class Sheet {
   Status ForEachRow(SkippedRecords& skipped, const std::function<Status(const TextRow&, size_t)>& read) const;
 
  private:
+  [[nodiscard]] static bool IsDoubtful(const TextRow& row, const Column& column);
   TextTable table_;
 };
 
