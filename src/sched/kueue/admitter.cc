@@ -1,6 +1,7 @@
 #include "sched/kueue/admitter.h"
 
 #include "fleet/node_match.h"
+#include "sched/kueue/victims.h"
 
 namespace gpuplan::kueue {
 namespace {
@@ -157,16 +158,13 @@ void Admitter::Adopt(Entry& entry, const Workload& workload) {
   }
   ChargeAnew(entry);
   Hold(entry);
-  if (workload.evicted) {
-    entry.state = Entry::State::kEvicted;
-    evicted_.push_back(&entry);
-  }
+  if (workload.evicted) MarkEvicted(entry);
   EvictIfStopped(entry);
 }
 
 void Admitter::Hold(Entry& entry) {
   entry.state = Entry::State::kAdmitted;
-  entry.queue->holders.push_back(&entry);
+  RankAmongHolders(entry);
   board_.Count(entry, entry.holding, 1);
   fingerprint_ ^= Fingerprint(entry);
 }
@@ -181,10 +179,16 @@ void Admitter::Unhold(Entry& entry) {
   entry.queue = nullptr;
 }
 
+void Admitter::MarkEvicted(Entry& entry) {
+  std::erase(entry.queue->holders, &entry);
+  entry.state = Entry::State::kEvicted;
+  RankAmongHolders(entry);
+  evicted_.push_back(&entry);
+}
+
 void Admitter::Evict(Entry& entry, EvictionCause cause, std::optional<size_t> by) {
   if (entry.state != Entry::State::kAdmitted) return;
-  entry.state = Entry::State::kEvicted;
-  evicted_.push_back(&entry);
+  MarkEvicted(entry);
   decisions_.push_back({entry.id, cause, by});
 }
 

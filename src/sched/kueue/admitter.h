@@ -56,6 +56,7 @@ class Admitter {
   void Adopt(Entry& entry, const Workload& workload);
   void Hold(Entry& entry);
   void Unhold(Entry& entry);
+  void MarkEvicted(Entry& entry);
   void Evict(Entry& entry, EvictionCause cause, std::optional<size_t> by);
   void EvictIfStopped(Entry& entry);
   void WakeSoon(const Queue& queue);

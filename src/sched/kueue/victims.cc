@@ -8,6 +8,14 @@ Victims FindVictims(const Claim& claim, Board& board) {
   return board.config.fair_sharing ? FindFairVictims(claim, board) : FindClassicVictims(claim, board);
 }
 
+void RankAmongHolders(Entry& entry) {
+  const auto rank = [](const Entry* each) {
+    return std::tuple(each->state != Entry::State::kEvicted, CheapestFirst(*each));
+  };
+  std::vector<Entry*>& holders = entry.queue->holders;
+  holders.insert(std::ranges::upper_bound(holders, rank(&entry), std::greater(), rank), &entry);
+}
+
 Hunt::Hunt(const Claim& claim, Board& board) : claim_(claim), board_(board) {
   if (claim.to_place != nullptr) trial_ = *claim.to_place;
 }
@@ -25,6 +33,22 @@ bool Hunt::MayEvict(const Entry& holder) const {
                              [&](const Charge& charge) { return Has(claim_.lacking, charge.slot); });
 }
 
+bool Hunt::SparesFrom(const Entry& holder) const {
+  const ClusterQueue& spec = claim_.entry.queue->spec;
+  const Policy policy = holder.queue == claim_.entry.queue ? spec.within_queue : spec.reclaim;
+  const int64_t lead = claim_.entry.shape->priority - holder.shape->priority;
+  if (policy == Policy::kNever) return true;
+  if (policy == Policy::kAny || holder.state == Entry::State::kEvicted) return false;
+  return lead < 0 || (lead == 0 && policy != Policy::kLowerOrNewerEqualPriority);
+}
+
+bool Hunt::Borrows() const {
+  const QuotaNode& node = *claim_.entry.queue->node;
+  return std::ranges::any_of(claim_.usage, [&](const Charge& charge) {
+    return node.cells[charge.slot].usage + charge.amount > node.cells[charge.slot].nominal;
+  });
+}
+
 void Hunt::Take(Victim victim) {
   board_.Count(*victim.entry, victim.entry->holding, -1);
   taken_.push_back(victim);
@@ -36,11 +60,7 @@ void Hunt::PutAllBack() {
 }
 
 bool Hunt::Fits(bool may_borrow) {
-  const QuotaNode& node = *claim_.entry.queue->node;
-  const auto borrows = [&](const Charge& charge) {
-    return node.cells[charge.slot].usage + charge.amount > node.cells[charge.slot].nominal;
-  };
-  return node.HasRoomFor(claim_.usage) && (may_borrow || std::ranges::none_of(claim_.usage, borrows)) &&
+  return claim_.entry.queue->node->HasRoomFor(claim_.usage) && (may_borrow || !Borrows()) &&
          !(trial_ && board_.Place(*claim_.entry.shape, *trial_, false));
 }
 

@@ -33,6 +33,10 @@ class Hunt {
 
   // Whether the preemptor's policies let it evict this holder, and that would help.
   [[nodiscard]] bool MayEvict(const Entry& holder) const;
+  // Whether its priority protects this holder, and all that come after it in its queue.
+  [[nodiscard]] bool SparesFrom(const Entry& holder) const;
+  // Whether the claim would take its queue past its own quota.
+  [[nodiscard]] bool Borrows() const;
   [[nodiscard]] bool IsOver(const QuotaNode& node) const { return node.IsOverInAny(claim_.lacking); }
 
   void Take(Victim victim);
@@ -53,6 +57,9 @@ inline auto CheapestFirst(const Entry& entry) {
   return std::tuple<int64_t, int64_t, const std::string&, size_t>(entry.shape->priority, -entry.reserved_at,
                                                                   entry.uid, entry.id);
 }
+
+// Puts it among its queue's holders, which are kept with the next to be evicted last.
+void RankAmongHolders(Entry& entry);
 
 Victims FindClassicVictims(const Claim& claim, Board& board);
 Victims FindFairVictims(const Claim& claim, Board& board);

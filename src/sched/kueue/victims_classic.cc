@@ -12,14 +12,16 @@ enum class Standing {
   kOwnQueue,
 };
 
-struct Candidate {
-  Victim victim;
+// The holders of one queue that have not been looked at. Few are ever needed, so they are not listed.
+struct HolderCursor {
+  const Queue* queue = nullptr;
   Standing standing = Standing::kOwnQueue;
-  const QuotaNode* shared = nullptr;  // The lowest node that is above both.
+  const QuotaNode* shared = nullptr;  // The lowest node that is above both queues.
+  size_t left = 0;
 
-  // Of two borrowers, one evicts the other only under borrowWithinCohort.
-  [[nodiscard]] bool YieldsToBorrower() const {
-    return standing != Standing::kForeign || victim.cause == EvictionCause::kReclaimWhileBorrowing;
+  [[nodiscard]] Entry& Next() const { return *queue->holders[left - 1]; }
+  [[nodiscard]] auto Rank() const {
+    return std::tuple(Next().state != Entry::State::kEvicted, standing, CheapestFirst(Next()));
   }
 };
 
@@ -30,31 +32,45 @@ class ClassicHunt {
 
   Victims Run() {
     Collect();
-    if (candidates_.empty()) return {};
-    std::ranges::sort(candidates_, {}, [](const Candidate& each) {
-      const Entry& entry = *each.victim.entry;
-      return std::tuple(entry.state != Entry::State::kEvicted, each.standing, CheapestFirst(entry));
-    });
-    const auto any = [&](Standing standing) {
-      return std::ranges::count(candidates_, standing, &Candidate::standing) > 0;
-    };
+    if (cursors_.empty()) return {};
     const bool evicts_to_borrow = queue_.spec.while_borrowing != Policy::kNever;
     const bool is_full = std::ranges::any_of(claim_.lacking, [&](Slot slot) {
       return queue_.node->cells[slot].usage >= queue_.node->cells[slot].nominal;
     });
-    if ((!any(Standing::kOwed) && !any(Standing::kForeign)) || (!evicts_to_borrow && is_full)) {
+    if ((!Any(Standing::kOwed) && !Any(Standing::kForeign)) || (!evicts_to_borrow && is_full)) {
       return Attempt(true);
     }
-    const bool borrows_first = evicts_to_borrow || any(Standing::kOwed);
+    const bool borrows_first = evicts_to_borrow || Any(Standing::kOwed);
     Victims victims = Attempt(borrows_first);
     return victims.empty() ? Attempt(!borrows_first) : victims;
   }
 
  private:
-  void Collect() {
-    for (Entry* holder : queue_.holders) {
-      if (hunt_.MayEvict(*holder)) candidates_.push_back({{holder}, Standing::kOwnQueue, queue_.node});
+  [[nodiscard]] bool Any(Standing standing) const {
+    return std::ranges::find(cursors_, standing, &HolderCursor::standing) != cursors_.end();
+  }
+
+  // Moves on to one that may be evicted, and says whether there is one.
+  bool Advance(HolderCursor& cursor) const {
+    for (; cursor.left > 0; --cursor.left) {
+      if (hunt_.MayEvict(cursor.Next())) return true;
+      if (hunt_.SparesFrom(cursor.Next())) break;
     }
+    return false;
+  }
+
+  void Add(const Queue& queue, Standing standing, const QuotaNode& shared) {
+    HolderCursor cursor{&queue, standing, &shared, queue.holders.size()};
+    if (Advance(cursor)) cursors_.push_back(cursor);
+  }
+
+  // With no one nearer to evict, it would have to borrow, and may not evict other borrowers for that.
+  [[nodiscard]] bool IsHopelessAsBorrower() const {
+    return cursors_.empty() && queue_.spec.while_borrowing == Policy::kNever && hunt_.Borrows();
+  }
+
+  void Collect() {
+    Add(queue_, Standing::kOwnQueue, *queue_.node);
     if (queue_.spec.reclaim == Policy::kNever) return;
     Usage rest = claim_.usage;
     bool is_owed = false;
@@ -62,6 +78,7 @@ class ClassicHunt {
       is_owed |= std::ranges::all_of(rest, [&](const Charge& charge) {
         return side->cells[charge.slot].usage + charge.amount <= side->cells[charge.slot].subtree;
       });
+      if (side->parent->parent == nullptr && !is_owed && IsHopelessAsBorrower()) return;
       for (Charge& charge : rest) {
         charge.amount = std::max<int64_t>(0, charge.amount - side->cells[charge.slot].KeptFree());
       }
@@ -74,32 +91,48 @@ class ClassicHunt {
   void CollectUnder(const QuotaNode& node, const QuotaNode& shared, bool is_owed) {
     if (!hunt_.IsOver(node)) return;
     for (const QuotaNode* child : node.children) CollectUnder(*child, shared, is_owed);
-    if (node.queue == nullptr) return;
-    for (Entry* holder : node.queue->holders) {
-      if (!hunt_.MayEvict(*holder)) continue;
-      const int64_t priority = holder->shape->priority;
-      const bool is_outranked = !is_owed && queue_.spec.while_borrowing != Policy::kNever &&
-                                priority < claim_.entry.shape->priority &&
-                                priority <= queue_.spec.max_priority_threshold.value_or(priority);
-      candidates_.push_back(
-          {{holder, is_outranked ? EvictionCause::kReclaimWhileBorrowing : EvictionCause::kReclamation},
-           is_owed ? Standing::kOwed : Standing::kForeign,
-           &shared});
-    }
+    if (node.queue != nullptr) Add(*node.queue, is_owed ? Standing::kOwed : Standing::kForeign, shared);
   }
 
-  [[nodiscard]] bool StillBorrows(const Candidate& candidate) const {
-    const QuotaNode* node = candidate.victim.entry->queue->node;
-    while (node != candidate.shared && hunt_.IsOver(*node)) node = node->parent;
-    return node == candidate.shared;
+  [[nodiscard]] EvictionCause CauseFor(const HolderCursor& cursor) const {
+    if (cursor.standing == Standing::kOwnQueue) return EvictionCause::kInQueue;
+    const int64_t priority = cursor.Next().shape->priority;
+    const bool is_outranked = cursor.standing == Standing::kForeign &&
+                              queue_.spec.while_borrowing != Policy::kNever &&
+                              priority < claim_.entry.shape->priority &&
+                              priority <= queue_.spec.max_priority_threshold.value_or(priority);
+    return is_outranked ? EvictionCause::kReclaimWhileBorrowing : EvictionCause::kReclamation;
+  }
+
+  [[nodiscard]] bool StillBorrows(const HolderCursor& cursor) const {
+    const QuotaNode* node = cursor.queue->node;
+    while (node != cursor.shared && hunt_.IsOver(*node)) node = node->parent;
+    return node == cursor.shared;
   }
 
   Victims Attempt(bool may_borrow) {
     hunt_.PutAllBack();
-    for (const Candidate& candidate : candidates_) {
-      if ((may_borrow && !candidate.YieldsToBorrower()) || !StillBorrows(candidate)) continue;
-      hunt_.Take(candidate.victim);
-      if (hunt_.Fits(may_borrow)) return hunt_.Fewest(may_borrow);
+    std::vector<HolderCursor> heap = cursors_;
+    std::ranges::make_heap(heap, std::greater(), &HolderCursor::Rank);
+    while (!heap.empty()) {
+      std::ranges::pop_heap(heap, std::greater(), &HolderCursor::Rank);
+      HolderCursor& first = heap.back();
+      const Victim victim{&first.Next(), CauseFor(first)};
+      // Of two borrowers, one evicts the other only under borrowWithinCohort.
+      const bool yields = !may_borrow || first.standing != Standing::kForeign ||
+                          victim.cause == EvictionCause::kReclaimWhileBorrowing;
+      const bool borrows = StillBorrows(first);
+      if (yields && borrows) {
+        hunt_.Take(victim);
+        if (hunt_.Fits(may_borrow)) return hunt_.Fewest(may_borrow);
+      }
+      --first.left;
+      // Past the evicted, priorities only rise: if one does not yield, no later one does.
+      if (borrows && (yields || victim.entry->state == Entry::State::kEvicted) && Advance(first)) {
+        std::ranges::push_heap(heap, std::greater(), &HolderCursor::Rank);
+      } else {
+        heap.pop_back();
+      }
     }
     return {};
   }
@@ -107,7 +140,7 @@ class ClassicHunt {
   const Claim& claim_;
   const Queue& queue_;
   Hunt hunt_;
-  std::vector<Candidate> candidates_;
+  std::vector<HolderCursor> cursors_;
 };
 
 }  // namespace
