@@ -19,7 +19,7 @@ endfunction()
 
 gpuplan_layer(base)
 target_link_libraries(gpuplan_base PUBLIC fmt::fmt tl::expected Threads::Threads)
-gpuplan_layer(model USES base)
+gpuplan_layer(model USES base LIBRARIES deps::re2)
 gpuplan_layer(fleet USES model)
 gpuplan_layer(sched USES fleet)
 gpuplan_layer(analysis USES sched)

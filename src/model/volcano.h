@@ -93,7 +93,8 @@ struct HyperNode {
   std::vector<LabelSelector> node_selectors;
 };
 
-// Those that the regular expression finds a match in. Empty if it is not understood, or is too costly.
+// Those that the regular expression finds a match in. It is in Go's dialect, and takes linear time. Empty if
+// it is invalid or too large.
 std::optional<std::vector<std::string>> NamesMatching(std::string_view pattern,
                                                       const std::vector<std::string>& names);
 

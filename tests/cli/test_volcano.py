@@ -1,5 +1,6 @@
 """Volcano's decisions in the twin. Each expected value is worked out from the rules in docs/volcano.md."""
 
+import json
 import random
 from fractions import Fraction
 
@@ -353,6 +354,35 @@ TIER_1, TIER_2 = {"highestTierAllowed": 1}, {"highestTierAllowed": 2}
 def test_a_job_stays_within_a_hypernode(gpuplan, busy, topology, expected):
     result = simulate(gpuplan, racks(*taken(*busy)), submit=[v.vcjob("a", 2, networkTopology=topology)])
     assert nodes_of(result, "a") == expected
+
+
+def one_rack(pattern):
+    rack = v.hypernode("rack", 1, {"regexMatch": {"pattern": pattern}})
+    return v.cluster(v.settings(v.STOCK, "proportion", "network-topology-aware"), rack, nodes=4)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"(?i)\AN[^\D12]\z",
+        r"^[a-z]{1,63}[a-z]{0,63}[34]{1,3}?\b",
+        r"^(?P<rack>n)(?:3|\x34)$",
+        r"((^|$)*){40}n[34]",  # The C library takes exponential time to compile these two.
+        r"(^.?|.?$){100}[34]",
+    ],
+)
+def test_a_pattern_is_read_as_go_reads_it(gpuplan, pattern):
+    result = simulate(gpuplan, one_rack(pattern), submit=[v.vcjob("a", 2, networkTopology=TIER_1)])
+    assert nodes_of(result, "a") == ["n3", "n4"]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["n[34", r"(n)\1", "((n{999}){999}){999}", pytest.param("(" * 100_000, id="deep")]
+)
+def test_a_pattern_that_go_would_refuse_is_named(gpuplan, pattern):
+    result = simulate(gpuplan, one_rack(pattern), submit=[v.vcjob("a", 2, networkTopology=TIER_1)])
+    assert waits(result) == {"a": ("pending", "topology")}
+    assert "may lack nodes: rack" in json.dumps(result["warnings"])
 
 
 def test_free_nodes_in_different_racks_are_of_no_use_unless_the_plugin_is_off(gpuplan):
