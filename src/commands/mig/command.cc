@@ -6,7 +6,6 @@
 #include "commands/common_parameters.h"
 #include "commands/mig/views.h"
 #include "commands/outcome.h"
-#include "report/render.h"
 #include "report/words.h"
 #include "sources/parallel.h"
 
@@ -81,17 +80,6 @@ std::string ManifestsText(const FleetPlan& plan) {
   return Join(documents, "---\n");
 }
 
-// The report is a comment, so that one file can be both read and applied.
-std::string CommentedManifests(const FleetPlan& plan, const std::vector<Finding>& findings, bool is_demo) {
-  Document document = PlanDocument(plan, findings);
-  if (is_demo) document.subtitle = fmt::format("({})", Say("report.sample"));
-  const std::string report = RenderTerminal(document, {});
-  std::string text;
-  for (const std::string_view line : Split(Trim(report), '\n'))
-    text += line.empty() ? "#\n" : fmt::format("# {}\n", line);
-  return text + ManifestsText(plan);
-}
-
 Result<Answer> RunPlanMig(const Request& request) {
   ASSIGN_OR_RETURN(Asked asked, AskedFrom(request));
   const auto window = [length = asked.window](Time clock) { return Interval{clock - length, clock}; };
@@ -122,7 +110,7 @@ Result<Answer> RunPlanMig(const Request& request) {
     answer.notes.push_back({Note::Kind::kAssumption, "", {"note.mig-placement"}});
   if (!plan->is_judged) answer.unjudged = Unjudged{{"mig.no-peaks"}, {"mig.no-peaks-remedy"}};
   answer.manifests = [=, findings = answer.findings] {
-    return CommentedManifests(*plan, findings, fleet->is_demo);
+    return AsYamlComment(PlanDocument(*plan, findings), fleet->is_demo) + ManifestsText(*plan);
   };
   answer.json = [=] { return PlanJson(*plan); };
   answer.table = [=] { return PlanTable(*plan); };
