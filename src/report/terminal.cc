@@ -44,12 +44,14 @@ void FitColumns(const std::vector<Column>& columns, size_t room, std::vector<siz
   shrink_to(kNarrowestCell);
 }
 
-// A path has no spaces, so it is broken after a slash or a dot where that fills half of the line.
+// A path has no spaces, so it is broken after a separator where that fills half of the line.
 std::vector<std::string> CellLines(std::string_view text, size_t width) {
+  // More bytes than a line can take. Measuring all the rest for each line would take quadratic time.
+  const size_t ahead = 32 * width;
   std::vector<std::string> lines;
-  while (DisplayWidth(text) > width) {
-    std::string line = Wrap(text, width).front();
-    const size_t joint = line.find_last_of("/.");
+  while (text.size() > ahead || DisplayWidth(text) > width) {
+    std::string line = Wrap(text.substr(0, ahead), width).front();
+    const size_t joint = line.find_last_of("/._");
     const bool splits_word = text.substr(line.size(), 1) != " ";
     if (splits_word && joint != std::string::npos && joint >= line.size() / 2) line.resize(joint + 1);
     text = Trim(text.substr(line.size()));

@@ -80,6 +80,22 @@ def test_the_odd_one_out(gpuplan):
     assert row.split()[-4:] == ["10", "*", "60", "10"]
 
 
+def test_an_os_known_only_from_os_release_makes_no_one_odd(gpuplan):
+    image = "K8s.node.os-image"
+    early = snapshot({image: None, "OS.release.PRETTY_NAME": "Ubuntu 24.04"})
+    found = changes(
+        diff(gpuplan, early, snapshot({image: "Ubuntu 22.04"}), snapshot({image: "Ubuntu 24.04"}))
+    )
+    assert (found["os"]["values"], found["os"]["oddOneOut"]) == ([None, "Ubuntu 22.04", "Ubuntu 24.04"], None)
+
+
+def test_harmless_differences_are_listed_when_there_are_no_others(gpuplan):
+    diff(gpuplan, snapshot(), snapshot({"K8s.image.shop": None}))
+    assert "K8s.image.shop" in gpuplan.run("diff", "s0", "s1").stdout
+    diff(gpuplan, snapshot(), snapshot({"K8s.image.shop": None, "GPU.smi.driver": "590.1"}))
+    assert "K8s.image.shop" not in gpuplan.run("diff", "s0", "s1").stdout
+
+
 def test_one_input_is_refused(gpuplan):
     assert "two or more" in gpuplan.error("diff", gpuplan.write("s", snapshot()), code=2)
 

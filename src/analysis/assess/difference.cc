@@ -173,11 +173,12 @@ void CompareIdentities(const Snapshots& snapshots, std::vector<Difference>& diff
     std::set<std::set<std::string>> known;
     for (const Identity& identity : identities) {
       const Seen& seen = identity.*line.member;
-      difference.values.push_back(seen.IsKnown() ? std::optional(seen.Text()) : std::nullopt);
+      // os-release may be that of the collector's own container.
+      const bool is_sure = seen.IsKnown() && !seen.path.starts_with("OS.release");
+      difference.values.push_back(is_sure ? std::optional(seen.Text()) : std::nullopt);
       std::set<std::string> spellings;
       for (const Seen::Part& part : seen.parts) spellings.insert(ReplaceAll(part.text, " ", "-"));
-      // os-release may be that of the collector's own container.
-      if (seen.IsKnown() && !seen.path.starts_with("OS.release")) known.insert(std::move(spellings));
+      if (is_sure) known.insert(std::move(spellings));
       difference.is_repeat |= std::ranges::any_of(differences, [&](const Difference& other) {
         return other.path == seen.path && other.severity >= line.severity;
       });

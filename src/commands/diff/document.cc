@@ -90,8 +90,9 @@ Document DiffDocument(const DiffReport& report, const View& view) {
   size_t left_out = 0;
   for (const aicr::Difference& difference : report.differences) {
     const bool is_asked_for = difference.excuse == aicr::Excuse::kCounter;
+    const bool is_outweighed = difference.severity == Severity::kNormal && report.meaningful > 0;
     if (view.brief && !is_asked_for &&
-        (difference.severity == Severity::kNormal || shown[difference.area].size() >= kBriefDifferences)) {
+        (is_outweighed || shown[difference.area].size() >= kBriefDifferences)) {
       ++left_out;
       continue;
     }
