@@ -239,7 +239,7 @@ def test_a_vcjob_that_is_read_lacks_only_the_pods_that_it_has_not_made(gpuplan):
 
 
 def test_a_pool_grows_only_for_a_job_that_is_enqueued(gpuplan):
-    # Without enqueue the pods exist, and the autoscaler sees them. With it, 24 GPUs are more than the cluster.
+    # Without enqueue the pods exist, and the autoscaler sees them. With it, 24 GPUs exceed the cluster.
     pool = [q.node_pool(limits={GPU: 24}), q.pool_node("n1"), q.pool_node("n2")]
     for actions, grows in (("allocate", True), (v.STOCK, False)):
         objects = v.cluster(v.settings(actions, "proportion"), *pool)

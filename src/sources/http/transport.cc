@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <mutex>
-
-#include <curl/curl.h>
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "sources/http/libcurl.h"
 #include "sources/system.h"
 
 namespace gpuplan {
@@ -20,18 +18,18 @@ constexpr Duration kConnectTimeout = 10s;
 class ParsedUrl {
  public:
   explicit ParsedUrl(const std::string& url)
-      : valid_(curl_url_set(url_.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK) {}
+      : valid_(Curl().url_set(url_.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK) {}
 
   [[nodiscard]] std::string Get(CURLUPart part, unsigned flags = 0) const {
     char* text = nullptr;
-    if (!valid_ || curl_url_get(url_.get(), part, &text, flags) != CURLUE_OK) return "";
-    const std::unique_ptr<char, decltype(&curl_free)> owned(text, curl_free);
+    if (!valid_ || Curl().url_get(url_.get(), part, &text, flags) != CURLUE_OK) return "";
+    const std::unique_ptr<char, decltype(&curl_free)> owned(text, Curl().free);
     return text;
   }
-  void Set(CURLUPart part, const char* text) { curl_url_set(url_.get(), part, text, 0); }
+  void Set(CURLUPart part, const char* text) { Curl().url_set(url_.get(), part, text, 0); }
 
  private:
-  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url_{curl_url(), curl_url_cleanup};
+  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url_{Curl().url(), Curl().url_cleanup};
   bool valid_;
 };
 
@@ -39,8 +37,8 @@ using CurlList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
 CurlList MakeList(const std::vector<std::string>& lines) {
   curl_slist* list = nullptr;
-  for (const std::string& line : lines) list = curl_slist_append(list, line.c_str());
-  return {list, curl_slist_free_all};
+  for (const std::string& line : lines) list = Curl().slist_append(list, line.c_str());
+  return {list, Curl().slist_free_all};
 }
 
 size_t AppendBody(char* data, size_t size, size_t count, void* target) {
@@ -66,15 +64,15 @@ void SetPem(CURL* curl, CURLoption option, const std::string& pem) {
   if (pem.empty()) return;
   std::string bytes = pem;
   curl_blob blob{bytes.data(), bytes.size(), CURL_BLOB_COPY};
-  curl_easy_setopt(curl, option, &blob);
+  Curl().easy_setopt(curl, option, &blob);
 }
 
 void SetTls(CURL* curl, const Connection& connection, const Credential& credential) {
-  curl_easy_setopt(curl, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
-  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, connection.insecure ? 0L : 1L);
-  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, connection.insecure ? 0L : 2L);
+  Curl().easy_setopt(curl, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
+  Curl().easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, connection.insecure ? 0L : 1L);
+  Curl().easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, connection.insecure ? 0L : 2L);
   // A CA that is named replaces the system's.
-  if (!connection.ca_pem.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  if (!connection.ca_pem.empty()) Curl().easy_setopt(curl, CURLOPT_CAPATH, nullptr);
   SetPem(curl, CURLOPT_CAINFO_BLOB, connection.ca_pem);
   SetPem(curl, CURLOPT_SSLCERT_BLOB, credential.certificate_pem);
   SetPem(curl, CURLOPT_SSLKEY_BLOB, credential.key_pem);
@@ -82,12 +80,13 @@ void SetTls(CURL* curl, const Connection& connection, const Credential& credenti
 
 void SetAuthorization(CURL* curl, const Credential& credential, std::vector<std::string>& headers) {
   if (!credential.user.empty()) {
-    curl_easy_setopt(curl, CURLOPT_USERNAME, credential.user.c_str());
-    curl_easy_setopt(curl, CURLOPT_PASSWORD, credential.password.c_str());
+    Curl().easy_setopt(curl, CURLOPT_USERNAME, credential.user.c_str());
+    Curl().easy_setopt(curl, CURLOPT_PASSWORD, credential.password.c_str());
   }
   const bool signs = !credential.sigv4_region.empty();
   if (signs) {
-    curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:aps", credential.sigv4_region).c_str());
+    Curl().easy_setopt(curl, CURLOPT_AWS_SIGV4,
+                       fmt::format("aws:amz:{}:aps", credential.sigv4_region).c_str());
   }
   if (!credential.token.empty()) {
     headers.push_back((signs ? "X-Amz-Security-Token: " : "Authorization: Bearer ") + credential.token);
@@ -153,20 +152,15 @@ TransportError ExplainTransport(CURLcode code, std::string_view detail, const Co
   }
 }
 
-std::shared_ptr<void> NewHandle() {
-  static std::once_flag initialized;
-  std::call_once(initialized, curl_global_init, CURL_GLOBAL_DEFAULT);
-  return {curl_easy_init(), curl_easy_cleanup};
-}
-
 }  // namespace
 
 tl::expected<HttpReply, TransportError> Transport::Send(const Connection& connection,
                                                         const Credential& credential,
                                                         const HttpRequest& request) {
-  if (!handle_) handle_ = NewHandle();
+  if (Status opened = OpenLibcurl(); !opened) return tl::unexpected(TransportError{opened.error()});
+  if (!handle_) handle_.reset(Curl().easy_init(), Curl().easy_cleanup);
   CURL* curl = handle_.get();
-  curl_easy_reset(curl);
+  Curl().easy_reset(curl);
 
   std::vector<std::string> headers = connection.headers;
   headers.insert(headers.end(), request.headers.begin(), request.headers.end());
@@ -192,36 +186,37 @@ tl::expected<HttpReply, TransportError> Transport::Send(const Connection& connec
 
   HttpReply reply;
   std::array<char, CURL_ERROR_SIZE> detail{};
-  curl_easy_setopt(curl, CURLOPT_URL, url.Get(CURLUPART_URL).c_str());
-  curl_easy_setopt(curl, CURLOPT_CONNECT_TO, connect_to_list.get());
-  curl_easy_setopt(curl, CURLOPT_PROXY, proxy.c_str());
-  if (!connection.proxy_url.empty()) curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, header_list.get());
-  curl_easy_setopt(curl, CURLOPT_USERAGENT, "gpuplan");
-  if (connection.compress) curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
-  if (request.form) curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.form->c_str());
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(kConnectTimeout.count()));
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(connection.timeout.count()));
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, AppendBody);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply.body);
-  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
+  Curl().easy_setopt(curl, CURLOPT_URL, url.Get(CURLUPART_URL).c_str());
+  Curl().easy_setopt(curl, CURLOPT_CONNECT_TO, connect_to_list.get());
+  Curl().easy_setopt(curl, CURLOPT_PROXY, proxy.c_str());
+  if (!connection.proxy_url.empty()) Curl().easy_setopt(curl, CURLOPT_NOPROXY, "");
+  Curl().easy_setopt(curl, CURLOPT_HTTPHEADER, header_list.get());
+  Curl().easy_setopt(curl, CURLOPT_USERAGENT, "gpuplan");
+  if (connection.compress) Curl().easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+  if (request.form) Curl().easy_setopt(curl, CURLOPT_POSTFIELDS, request.form->c_str());
+  Curl().easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  Curl().easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(kConnectTimeout.count()));
+  Curl().easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(connection.timeout.count()));
+  Curl().easy_setopt(curl, CURLOPT_WRITEFUNCTION, AppendBody);
+  Curl().easy_setopt(curl, CURLOPT_WRITEDATA, &reply.body);
+  Curl().easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
   SetTls(curl, connection, credential);
 
-  const CURLcode code = curl_easy_perform(curl);
-  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
+  const CURLcode code = Curl().easy_perform(curl);
+  Curl().easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
   if (code != CURLE_OK) {
-    return tl::unexpected(
-        ExplainTransport(code, detail[0] != 0 ? detail.data() : curl_easy_strerror(code), connection, proxy));
+    return tl::unexpected(ExplainTransport(code, detail[0] != 0 ? detail.data() : Curl().easy_strerror(code),
+                                           connection, proxy));
   }
   curl_off_t retry_after = 0;
-  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply.status);
-  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
+  Curl().easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply.status);
+  Curl().easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
   if (retry_after > 0) reply.retry_after = std::chrono::seconds(std::min<curl_off_t>(retry_after, 86400));
   return reply;
 }
 
 Status CheckUrl(const std::string& url) {
+  RETURN_IF_ERROR(OpenLibcurl());
   const std::string scheme = ParsedUrl(url).Get(CURLUPART_SCHEME);
   if ((scheme == "http" || scheme == "https") && url.find_first_of("?#") == std::string::npos) return Ok();
   return BadInput(fmt::format("\"{}\" is not a base URL", PublicUrl(url)),
