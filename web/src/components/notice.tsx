@@ -15,11 +15,14 @@ interface Props {
   children?: ComponentChildren;
 }
 
+/** As in "values.yaml: it is empty". A name keeps its case. */
+const STARTS_WITH_NAME = /^\S*[.:/]/;
+
 export function Notice({ tone, message, remedy, details = [], children }: Props) {
   return (
     <div class="notice" data-tone={tone} role={tone === "bad" ? "alert" : "status"}>
       <div>
-        <strong>
+        <strong class={STARTS_WITH_NAME.test(message) ? undefined : "capitalised"}>
           <Sentence text={message} />
         </strong>
         {remedy && (
