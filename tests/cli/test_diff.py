@@ -89,6 +89,17 @@ def test_an_os_known_only_from_os_release_makes_no_one_odd(gpuplan):
     assert (found["os"]["values"], found["os"]["oddOneOut"]) == ([None, "Ubuntu 22.04", "Ubuntu 24.04"], None)
 
 
+def test_a_runtime_with_no_version_is_no_other_runtime(gpuplan):
+    bare = {"K8s.node.container-runtime-id": None, "K8s.node.container-runtime-name": "containerd"}
+    assert drift(diff(gpuplan, snapshot(bare), snapshot())) == {}
+
+
+def test_a_counter_is_hidden_even_if_the_first_of_three_lacks_it(gpuplan):
+    counter = CONTAINERD + "CPUUsageNSec"
+    result = diff(gpuplan, *(snapshot({counter: value}) for value in (None, 1, 2)))
+    assert (result["changes"], result["summary"]["counters"]) == ([], 1)
+
+
 def test_harmless_differences_are_listed_when_there_are_no_others(gpuplan):
     diff(gpuplan, snapshot(), snapshot({"K8s.image.shop": None}))
     assert "K8s.image.shop" in gpuplan.run("diff", "s0", "s1").stdout

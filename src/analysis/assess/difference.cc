@@ -148,6 +148,12 @@ void CompareNodeNames(const Snapshots& snapshots, std::vector<Difference>& diffe
   }
 }
 
+// os-release may be that of the collector's own container, and a runtime's name lacks its version.
+bool IsComparable(const Seen& seen) {
+  return seen.IsKnown() && !seen.path.starts_with("OS.release") &&
+         seen.path != "K8s.node.container-runtime-name";
+}
+
 // These are compared whichever reading they came from, so they hold across generations of the format.
 void CompareIdentities(const Snapshots& snapshots, std::vector<Difference>& differences) {
   struct Line {
@@ -173,8 +179,7 @@ void CompareIdentities(const Snapshots& snapshots, std::vector<Difference>& diff
     std::set<std::set<std::string>> known;
     for (const Identity& identity : identities) {
       const Seen& seen = identity.*line.member;
-      // os-release may be that of the collector's own container.
-      const bool is_sure = seen.IsKnown() && !seen.path.starts_with("OS.release");
+      const bool is_sure = IsComparable(seen);
       difference.values.push_back(is_sure ? std::optional(seen.Text()) : std::nullopt);
       std::set<std::string> spellings;
       for (const Seen::Part& part : seen.parts) spellings.insert(ReplaceAll(part.text, " ", "-"));

@@ -199,8 +199,8 @@ Excuse ExcuseFor(const Difference& difference, std::string_view section,
   }
   const bool is_alike = recorded.size() < 2 && (difference.nodes.empty() || sides < snapshots.size());
   if (is_alike && sides < snapshots.size()) return Excuse::kUnrecorded;
-  if (is_alike || (MatchesAny(path, kCounters) && difference.How() == Shift::kChanged))
-    return Excuse::kCounter;
+  const bool has_moved = recorded.size() - recorded.count(std::nullopt) > 1 || !difference.nodes.empty();
+  if (is_alike || (has_moved && MatchesAny(path, kCounters))) return Excuse::kCounter;
   const bool only_comes_or_goes = recorded.size() == 2 && recorded.contains(std::nullopt);
   const bool is_key_image = IsOfChangedComponent(path, snapshots);
   const bool is_incidental = unit_is_absent || MatchesAny(path, kIncidentals) ||
