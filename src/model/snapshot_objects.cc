@@ -80,8 +80,9 @@ std::vector<Node> NamedNodesOf(const Snapshot& snapshot) {
         Node& node = *by_name.at(name);
         node.taints.push_back({key, mark.value, mark.effect});
         node.cordoned |= key == kCordonTaint;
-        if (key == "node.kubernetes.io/not-ready" || key == "node.kubernetes.io/unreachable")
+        if (key == "node.kubernetes.io/not-ready" || key == "node.kubernetes.io/unreachable") {
           node.ready = false;
+        }
       }
     }
   }
@@ -100,8 +101,9 @@ std::vector<Node> NodesToCount(const Snapshot& snapshot, Notes& notes) {
   if (!is_cut(kProductLabel) && !is_cut(kCountLabel)) return nodes;
   const std::optional<int64_t> unnamed = FillInGpuNodes(snapshot, nodes);
   if (!unnamed) notes.Gap("snapshot.nodes-left-out", {{"input", snapshot.name}});
-  if (unnamed > 0)
+  if (unnamed > 0) {
     notes.Gap("snapshot.nodes-unnamed", {{"input", snapshot.name}, {"count", unnamed.value_or(0)}});
+  }
   return nodes;
 }
 

@@ -146,22 +146,25 @@ std::vector<Caveat> VolcanoCaveats(const Objects& setup, const Objects& live,
       return pods.spec->scheduler == volcano::kSchedulerName;
     };
     const bool is_kueues = job->kind == "Workload" || job->meta.labels.Find(kQueueLabel);
-    if (is_kueues && std::ranges::any_of(job->pod_sets, names_volcano))
+    if (is_kueues && std::ranges::any_of(job->pod_sets, names_volcano)) {
       under_both.push_back(job->meta.ns + "/" + job->meta.name);
+    }
   }
   add_named(Confidence::kLow, "caveat.volcano-and-kueue", under_both);
   std::vector<std::string> podless;
   bool lacks_groups = false;
   for (const LiveJob& job : LiveJobsOf(live)) {
     const bool waits = job.group != nullptr && job.group->phase == volcano::Phase::kPending;
-    if (waits && job.pods.empty() && job.maker == nullptr)
+    if (waits && job.pods.empty() && job.maker == nullptr) {
       podless.push_back(fmt::format("{}/{}/{}", job.ns, job.kind, job.name));
+    }
     lacks_groups |= job.kind == "PodGroup" && job.group == nullptr &&
                     SpecOf(*job.pods.front())->scheduler == volcano::kSchedulerName;
   }
   add_named(Confidence::kMedium, "caveat.volcano-podless", podless);
-  if (lacks_groups && !live.Listed("PodGroup"))
+  if (lacks_groups && !live.Listed("PodGroup")) {
     caveats.push_back({Confidence::kLow, {"caveat.volcano-no-groups"}});
+  }
   return caveats;
 }
 

@@ -39,6 +39,13 @@ Objects SetupAt(Twin::Start start, Objects setup) {
   return setup;
 }
 
+void AddPendingPod(const Pod& pod, const SharedShape& shape, TwinJob& job) {
+  if (job.lacks.empty() || job.lacks.back().waiting.shape != shape) job.lacks.push_back({{shape}});
+  ++job.lacks.back().waiting.count;
+  job.pending_since =
+      FirstOf(std::min(job.pending_since, pod.created), FirstOf(job.pending_since, pod.created));
+}
+
 }  // namespace
 
 Objects SetupOf(const Objects& objects) {
@@ -60,8 +67,9 @@ Twin::Twin(Objects setup, const Objects& live, const std::vector<LiveJob>& jobs,
   NameMap<PodId> claimants;
   std::set<std::array<std::string, 3>> queued;
   for (const LiveJob& job : jobs) {
-    if (!live.jobs.empty() && (job.workload != nullptr || job.group != nullptr || !job.pods.empty()))
+    if (!live.jobs.empty() && (job.workload != nullptr || job.group != nullptr || !job.pods.empty())) {
       queued.insert({job.ns, job.kind, job.name});
+    }
     const bool is_over = job.workload != nullptr && job.workload->finished;
     if (!is_over && (start == Start::kAsItIs || StaysOnItsNode(job.kind))) Adopt(job, claimants);
   }
@@ -134,10 +142,7 @@ void Twin::Adopt(const LiveJob& live, NameMap<PodId>& claimants) {
     job.is_gang |= IsGang(live.kind, *shape->spec);
     job.is_bare = !pod->meta.owner && live.kind == "Pod";
     if (pod->IsPending()) {
-      if (job.lacks.empty() || job.lacks.back().waiting.shape != shape) job.lacks.push_back({{shape}});
-      ++job.lacks.back().waiting.count;
-      job.pending_since =
-          FirstOf(std::min(job.pending_since, pod->created), FirstOf(job.pending_since, pod->created));
+      AddPendingPod(*pod, shape, job);
     } else if (const HostId* host = placer_.hosts.Find(pod->node)) {
       job.pods.push_back(placer_.hosts.Adopt({shape, *host, jobs_.size(), pod->started, true, pod}));
       if (pod->has_claims) claimants[live.ns + "/" + pod->meta.name] = job.pods.back();
@@ -241,8 +246,9 @@ TwinJob& Twin::SubmitPods(const Job& job) {
   for (const auto& [id, gang] : volcano_.gangs) {
     TwinJob& known = jobs_[id];
     if (!gang.member->is_live ||
-        std::tie(known.ns, known.kind, known.name) != std::tie(job.meta.ns, job.kind, job.meta.name))
+        std::tie(known.ns, known.kind, known.name) != std::tie(job.meta.ns, job.kind, job.meta.name)) {
       continue;
+    }
     const auto is_to_come = [](const TwinJob::Lack& lack) { return lack.uncreated > 0; };
     if (std::ranges::none_of(known.lacks, is_to_come)) AddLacks(job.pod_sets, known);
     known.is_podless = false;

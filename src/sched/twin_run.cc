@@ -255,8 +255,10 @@ std::vector<Eviction> Twin::AddReplica(const Job& replica, bool may_be_queued) {
     }
   }
   // What it evicted looks for room elsewhere, and may evict in turn.
-  for (size_t i = 0; i < evictions_.size(); ++i) {
-    if (jobs_[evictions_[i].job].Lacking() > 0) PlacePods(evictions_[i].job, true);
+  size_t next = 0;
+  while (next < evictions_.size()) {
+    const size_t victim = evictions_[next++].job;
+    if (jobs_[victim].Lacking() > 0) PlacePods(victim, true);
   }
   Append(evicted, std::exchange(evictions_, {}));
   return evicted;

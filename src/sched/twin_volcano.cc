@@ -19,8 +19,9 @@ void Twin::CreateVolcanoPods(size_t id) {
     return count;
   };
   job.reasons.clear();
-  if (job.lacks.empty() || (job.group && job.group->spec.delays_pods && !volcano_.gangs.at(id).is_enqueued))
+  if (job.lacks.empty() || (job.group && job.group->spec.delays_pods && !volcano_.gangs.at(id).is_enqueued)) {
     return;
+  }
   const int64_t before = uncreated();
   CreatePods(job);
   if (uncreated() != before) volcano_.Put(id, job, placer_.hosts);
@@ -102,8 +103,9 @@ void Twin::GrowForVolcano() {
   RunVolcano(circling);
   for (auto& [id, reasons] : refusals) {
     TwinJob& job = jobs_[id];
-    if (!job.reasons.empty() && job.reasons.front().blocker == Blocker::kCapacity)
+    if (!job.reasons.empty() && job.reasons.front().blocker == Blocker::kCapacity) {
       job.reasons = std::move(reasons);
+    }
   }
 }
 

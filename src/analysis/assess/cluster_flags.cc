@@ -156,16 +156,18 @@ void FlagCliques(const Survey& survey, Flags& flags) {
     const int64_t full = largest[model_of(*clique)];
     const Arguments arguments = {{"clique", clique->name}, {"size", clique->nodes}, {"count", out.size()},
                                  {"nodes", JoinSome(out)}, {"full", full},          {"path", path}};
-    if (!out.empty() && clique->nodes > 1)
+    if (!out.empty() && clique->nodes > 1) {
       flags.push_back({"clique-degraded", Severity::kRisk, clique->name, arguments});
+    }
     if (clique->nodes < full) flags.push_back({"clique-short", Severity::kWatch, clique->name, arguments});
   }
   if (!survey.snapshot.NamesAll(kCliqueLabel)) return;
   Names outside;
   for (const NodeRow& row : rows) {
     const int64_t* full = FindOrNull(largest, row.model);
-    if (row.has_gpus && full != nullptr && *full > 1 && row.Place(Grouping::kClique).empty())
+    if (row.has_gpus && full != nullptr && *full > 1 && row.Place(Grouping::kClique).empty()) {
       outside.push_back(row.name);
+    }
   }
   if (outside.empty()) return;
   flags.push_back({"clique-missing",
@@ -178,8 +180,9 @@ void FlagSplitBlocks(const Survey& survey, Flags& flags) {
   for (const NodeGroup& block : survey.inventory.groups) {
     if (block.by != Grouping::kBlock) continue;
     std::set<std::string_view> cliques;
-    for (const size_t member : block.members)
+    for (const size_t member : block.members) {
       cliques.insert(survey.inventory.rows[member].Place(Grouping::kClique));
+    }
     cliques.erase("");
     if (cliques.size() < 2) continue;
     flags.push_back({"clique-split",

@@ -136,8 +136,9 @@ void CompareNodeNames(const Snapshots& snapshots, std::vector<Difference>& diffe
   NameMap<Sides> others;
   for (size_t i = 0; i < snapshots.size(); ++i) {
     for (const std::string& node : snapshots[i]->nodes) {
-      if (!std::ranges::binary_search(common, node))
+      if (!std::ranges::binary_search(common, node)) {
         others.try_emplace(node, snapshots.size()).first->second[i] = node;
+      }
     }
   }
   for (auto& [node, values] : others) {

@@ -109,8 +109,9 @@ Seen GpusOnSourceNode(const Snapshot& snapshot, const NodeInventory& inventory) 
   const NodeRow* source = inventory.Find(snapshot.source_node);
   if (source != nullptr && source->has_gpus) return SeenCount(source->gpus, inventory.gpus_path);
   if (snapshot.Text("GPU.hardware.gpu-present") == "false") return SeenCount(0, "GPU.hardware.gpu-present");
-  if (source != nullptr && source->gpus == 0 && snapshot.Text("GPU.smi.gpu.model").empty())
+  if (source != nullptr && source->gpus == 0 && snapshot.Text("GPU.smi.gpu.model").empty()) {
     return SeenCount(0, inventory.gpus_path);
+  }
   return {.path = "GPU.smi.gpu-count"};
 }
 

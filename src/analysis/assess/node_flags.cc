@@ -81,8 +81,9 @@ class NodeRules {
     };
     if (!Has(std::array{"", "process"}, Property(unit, "KillMode"))) flag_setting("KillMode", "process");
     if (Property(unit, "Delegate") == "false") flag_setting("Delegate", "yes");
-    if (ParseInteger(Property(unit, "LimitNOFILE")).value_or(kFewFiles) < kFewFiles)
+    if (ParseInteger(Property(unit, "LimitNOFILE")).value_or(kFewFiles) < kFewFiles) {
       flag_setting("LimitNOFILE", "1048576");
+    }
   }
 
   void CheckGpus() {

@@ -33,8 +33,9 @@ Seen VersionsUnder(const Snapshot& snapshot, const std::vector<Node>& nodes, std
   Seen full = Tally(snapshot, fmt::format("{}-version.full", prefix));
   const std::string major = fmt::format("{}.major", prefix);
   const std::vector<Mark>& in_parts = MarksOf(snapshot.labels, major);
-  if (CountOf(in_parts) <= CountOf(MarksOf(snapshot.labels, fmt::format("{}-version.full", prefix))))
+  if (CountOf(in_parts) <= CountOf(MarksOf(snapshot.labels, fmt::format("{}-version.full", prefix)))) {
     return full;
+  }
   NameMap<int64_t> counts;
   for (const Node& node : nodes) ++counts[VersionUnder(node.meta.labels, prefix)];
   counts.erase("");
@@ -128,8 +129,9 @@ void CountFromLabels(const Snapshot& snapshot, NodeInventory& inventory) {
 void CountGpus(const Snapshot& snapshot, NodeInventory& inventory) {
   inventory.gpus_path = snapshot.node_facts.contains("gpus") ? fmt::format("{}.gpus", kNodeFactSection)
                                                              : LabelPath(kCountLabel);
-  if (!snapshot.NamesAll(kCountLabel) || !snapshot.NamesAll(kProductLabel))
+  if (!snapshot.NamesAll(kCountLabel) || !snapshot.NamesAll(kProductLabel)) {
     return CountFromLabels(snapshot, inventory);
+  }
   // With no sign of discovery, a snapshot's labels are silent about GPUs.
   if (!snapshot.is_from_objects && std::ranges::none_of(inventory.rows, &NodeRow::has_gpus)) return;
   int64_t sum = 0;

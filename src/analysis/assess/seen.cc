@@ -23,7 +23,8 @@ Seen TallyOf(const std::vector<Mark>& marks, std::string path) {
 Seen OrNoneSeen(Seen seen, const Snapshot& snapshot, std::string_view section) {
   const bool was_recorded =
       section == kLabelSection ? !snapshot.labels.empty() : snapshot.Section(section) != nullptr;
-  return seen.IsKnown() || !was_recorded ? seen : SeenTerm(kNoneSeen, std::string(section));
+  if (seen.IsKnown() || !was_recorded) return seen;
+  return SeenTerm(kNoneSeen, std::string(section));
 }
 
 }  // namespace

@@ -150,8 +150,9 @@ std::string Steady(std::string_view path, const std::string& value) {
 
 bool WasRecorded(const Snapshot& snapshot, std::string_view section) {
   if (section == kLabelSection) return !snapshot.labels.empty();
-  if (section == kTaintSection)
+  if (section == kTaintSection) {
     return !snapshot.taints.empty() || snapshot.Text("NodeTopology.summary.taint-count") == "0";
+  }
   const Entries* entries = snapshot.Section(section);
   const bool smi_failed = section == "GPU.smi" && entries != nullptr && entries->size() == 1 &&
                           snapshot.Text("GPU.smi.gpu-count") == "0";

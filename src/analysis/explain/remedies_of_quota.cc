@@ -80,8 +80,9 @@ std::vector<Rise> AmpleVolcanoRises(const Wish& wish, const Twin& twin) {
   }
   Resources demand;
   for (const auto& [id, gang] : twin.Volcano().gangs) {
-    if (gang.queue && tree.IsAtOrBelow(*gang.queue, top))
+    if (gang.queue && tree.IsAtOrBelow(*gang.queue, top)) {
       AddResources(demand, RequestsOf(twin.Jobs()[id], twin));
+    }
   }
   const bool reclaims =
       tree.sharing == volcano::Sharing::kCapacity && twin.Volcano().config.Runs(volcano::Action::kReclaim);
@@ -90,8 +91,9 @@ std::vector<Rise> AmpleVolcanoRises(const Wish& wish, const Twin& twin) {
     for (const volcano::Queue* queue : line) {
       for (const auto& [resource, wanted] : demand) {
         if (wanted == 0 ||
-            !((queue->*figures).contains(resource) || (may_be_unstated && IsGpuResource(resource))))
+            !((queue->*figures).contains(resource) || (may_be_unstated && IsGpuResource(resource)))) {
           continue;
+        }
         const int64_t unit = UnitOfRise(resource);
         rises.push_back(
             {{kVolcanoQueueKind, queue->meta.name, field, resource, Amount(queue->*figures, resource)},

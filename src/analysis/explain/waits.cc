@@ -60,8 +60,9 @@ std::vector<PastWait> WaitsOfOthers(const Party& party, const Standing& standing
   for (const Party& other : scene.parties) {
     if (standing.is_volcanos) {
       const bool is_alike = other.groups.size() == 1 && other.groups.front()->spec.queue == standing.queue;
-      if (is_alike && other.name != party.name)
+      if (is_alike && other.name != party.name) {
         waits.push_back(WaitOfGroup(*other.groups.front(), other, standing));
+      }
       continue;
     }
     if (standing.queue.empty() && other.workloads.empty() && other.name != party.name) {

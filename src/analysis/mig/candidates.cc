@@ -53,8 +53,9 @@ class Judge {
         for (const GpuPod& holder : node.holders) stock_of_[holder.pod] = &stock;
       }
     }
-    for (const PendingPod& pod : view.cluster.pending)
+    for (const PendingPod& pod : view.cluster.pending) {
       pending_.emplace(pod.holder.pod.ns, pod.holder.Workload());
+    }
   }
 
   void Decide(Candidate& candidate) const {

@@ -54,8 +54,9 @@ class Reviewer {
       if (cuts && !is_written) missing.emplace(mig);
       if (!slices_time) continue;
       const std::string_view plugin = labels[kPluginConfigLabel];
-      if (!plugin.empty() || ParseInteger(labels[kReplicasLabel]) > 1)
+      if (!plugin.empty() || ParseInteger(labels[kReplicasLabel]) > 1) {
         missing.emplace(plugin.empty() ? "default" : plugin);
+      }
     }
     Report("mig-configs-to-copy", Severity::kRisk, missing);
   }
@@ -69,8 +70,9 @@ class Reviewer {
       };
       const Pod& pod = *resize.pods.front();
       const bool is_queued = pod.meta.labels.Find(kQueueLabel) || !SpecOf(pod)->kueue_workload.empty();
-      if (is_queued || std::ranges::any_of(objects_.quotas, limits_it))
+      if (is_queued || std::ranges::any_of(objects_.quotas, limits_it)) {
         limited.insert(resize.ns + "/" + resize.workload);
+      }
     }
     Report("mig-quota-to-update", Severity::kWatch, limited);
   }
@@ -134,8 +136,9 @@ class Reviewer {
   [[nodiscard]] NameSet Recut(Sharing sharing) const {
     NameSet nodes;
     for (const Drain& drain : plan_.changes.drains) {
-      if (drain.sharing == sharing && (!drain.cut.empty() || drain.replicas > 1))
+      if (drain.sharing == sharing && (!drain.cut.empty() || drain.replicas > 1)) {
         nodes.insert(drain.node->meta.name);
+      }
     }
     return nodes;
   }

@@ -87,8 +87,9 @@ std::vector<UnchangedWorkload> ListUnchanged(const Candidates& candidates, const
 // Slices that are offered already would change their name with the strategy.
 Sharing ChooseStrategy(const Cluster& cluster, std::optional<Sharing> asked, Notes& notes) {
   const std::optional<Sharing> in_use = StrategyInUse(cluster);
-  if (in_use && asked && in_use != asked)
+  if (in_use && asked && in_use != asked) {
     notes.Warn("note.mig-strategy-in-use", {{"strategy", NameOf(*in_use)}});
+  }
   return FirstOf(in_use, asked).value_or(Sharing::kMixed);
 }
 

@@ -54,8 +54,9 @@ class Poser {
         }
       }
     }
-    for (const PendingPod& pod : view.cluster.pending)
+    for (const PendingPod& pod : view.cluster.pending) {
       awaited_pools_.insert(pod.pools.begin(), pod.pools.end());
+    }
   }
 
   Posed Pose() && {
@@ -67,8 +68,9 @@ class Poser {
   [[nodiscard]] Amounts DemandOf(const Pod& pod) const {
     Amounts demand;
     demand.reserve(resources_.size());
-    for (const std::string& name : resources_)
+    for (const std::string& name : resources_) {
       demand.push_back(name == "pods" ? 1 : Amount(pod.requests, name));
+    }
     return demand;
   }
 
@@ -80,8 +82,9 @@ class Poser {
       const bool is_unlimited = name == "pods" && !node.node->allocatable.contains(name);
       room.push_back(is_unlimited ? limits::kResourceAmount : Amount(node.node->allocatable, name));
     }
-    for (const Pod* pod : node.others)
+    for (const Pod* pod : node.others) {
       std::ranges::transform(room, DemandOf(*pod), room.begin(), std::minus());
+    }
     return room;
   }
 
@@ -129,8 +132,9 @@ class Poser {
                         is_named ? pod->meta.ns + "/" + pod->meta.name : ""};
     };
     for (size_t i = 0; i < node.holders.size(); ++i) {
-      if (const auto why = WhyItStays(node.holders[i], could_return[i]))
+      if (const auto why = WhyItStays(node.holders[i], could_return[i])) {
         return spared(*why, node.holders[i].pod);
+      }
     }
     for (const Pod* pod : node.others) {
       if (!pod->meta.owner) return spared(Spared::kLosesWork, pod);

@@ -70,8 +70,9 @@ bool AddsUp(std::span<const Gpu> gpus, const Stock& stock, const StockNode& node
   }
   for (SizeId size = 0; size <= kWhole; ++size) {
     if (node.offered[size] == 0) continue;
-    if (left[size] < 0 || Amount(node.node->allocatable, stock.ResourceOf(size)) != node.offered[size])
+    if (left[size] < 0 || Amount(node.node->allocatable, stock.ResourceOf(size)) != node.offered[size]) {
       return false;
+    }
   }
   return unexplained == 0 && stock.geometry.GpusTaken(node.offered, node.gpus);
 }

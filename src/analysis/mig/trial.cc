@@ -40,8 +40,9 @@ SharedShape ShapeFor(const Pod& pod, const Resize* resize, const Objects& object
     spec.nodes.selector = WithAll(spec.nodes.selector, resize->selector);
     for (Container& container : spec.containers) {
       for (Resources* amounts : {&container.requests, &container.limits}) {
-        if (auto entry = amounts->extract(resize->from_resource))
+        if (auto entry = amounts->extract(resize->from_resource)) {
           (*amounts)[resize->resource] = entry.mapped();
+        }
       }
     }
   }

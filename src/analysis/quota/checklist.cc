@@ -63,8 +63,9 @@ CheckResult CheckVolcanoSharing(const Review& review) {
 }
 
 CheckResult CheckCohorts(const Review& review) {
-  if (review.scene.setup.HasVolcano() && review.scene.setup.cluster_queues.empty())
+  if (review.scene.setup.HasVolcano() && review.scene.setup.cluster_queues.empty()) {
     return CheckVolcanoSharing(review);
+  }
   if (!review.scene.live.Listed("ClusterQueue")) return {kUnknown, {"checklist.no-kueue-read"}};
   if (review.scene.setup.cluster_queues.empty()) return {kFailed, {"checklist.no-kueue"}};
   const auto can_burst = [](const QueueRow& row) {
@@ -108,8 +109,9 @@ CheckResult CheckGangs(const Review& review) {
   if (!unguarded.empty() && sees_workloads) {
     return {kFailed, {"checklist.unguarded", {{"names", JoinSome(unguarded)}}}};
   }
-  if (!review.report.flavors.empty() && review.Found("quota-above-supply") != nullptr)
+  if (!review.report.flavors.empty() && review.Found("quota-above-supply") != nullptr) {
     return {kFailed, {"checklist.over-promised"}};
+  }
   if (review.Found("gang-partial") != nullptr) return {kUnknown, {"checklist.maybe-partial"}};
   if (!review.scene.live.Listed("Pod") || !review.twin.KnowsNodes() || !sees_workloads) {
     return {kUnknown, {"checklist.no-pods"}};

@@ -102,8 +102,9 @@ void FindBypassers(Review& review) {
     by_namespace[job.ns].first.Add(held);
     by_namespace[job.ns].second.push_back(NameOfJob(job).workload);
   }
-  for (const auto& [ns, found] : by_namespace)
+  for (const auto& [ns, found] : by_namespace) {
     ReportBypassers(ns, found.first, found.second, "kueue", review);
+  }
 }
 
 void FindNamespacesWithoutQuota(Review& review) {
@@ -119,8 +120,10 @@ void FindNamespacesWithoutQuota(Review& review) {
     }
   }
   // Pods outside Volcano's queues have a finding of their own.
-  if (limited.empty() || free.empty() || std::ranges::any_of(review.report.queues, &QueueRow::IsVolcanoLeaf))
+  if (limited.empty() || free.empty() ||
+      std::ranges::any_of(review.report.queues, &QueueRow::IsVolcanoLeaf)) {
     return;
+  }
   const std::vector<std::string> names(free.begin(), free.end());
   review
       .Find("namespace-without-quota", Severity::kWatch, "",

@@ -160,8 +160,9 @@ class RowMaker {
                   .ceiling = share.ceiling},
         .volcano = VolcanoFacts{account.spec, shares.tree.sharing, account.children.empty(), share.deserved}};
     for (std::optional<size_t> at = shares.ParentOf(queue); at; at = shares.ParentOf(*at)) ++row.depth;
-    if (shares.tree.sharing == volcano::Sharing::kProportion)
+    if (shares.tree.sharing == volcano::Sharing::kProportion) {
       row.weight = static_cast<double>(account.spec.weight);
+    }
     return row;
   }
 

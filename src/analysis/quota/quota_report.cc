@@ -96,8 +96,9 @@ void AddQuotas(const Scene& scene, QuotaReport& report, Notes& notes) {
   const auto is_shown = [&](const std::string& ns) { return is_asked(ns) && !inputs.IsAnonymous(ns); };
   const auto lender =
       std::ranges::find_if(own.queues, [](const QueueRow& row) { return row.total.lent > 0; });
-  if (lender != own.queues.end())
+  if (lender != own.queues.end()) {
     notes.Assume(lender->volcano ? "note.lent-spread-volcano" : "note.lent-spread");
+  }
   std::erase_if(own.queues, [&](const QueueRow& row) {
     return !namespaces.empty() && std::ranges::none_of(row.namespaces, is_asked);
   });

@@ -189,8 +189,9 @@ void ReviewSupply(Review& review) {
   for (const auto& [resource, flavors] : nominals) ReviewFlavors(resource, flavors, review);
   for (const auto& [resource, promise] : of_volcano) CheckAbove(promise, resource, review);
   for (const std::string& resource : limited) {
-    if (!nominals.contains(resource) && !of_volcano.contains(resource))
+    if (!nominals.contains(resource) && !of_volcano.contains(resource)) {
       ReviewResourceQuotas(resource, review);
+    }
   }
 }
 

@@ -66,8 +66,9 @@ void FindPodsOutsideVolcano(Review& review) {
     by_namespace[job.ns].first.Add(held);
     by_namespace[job.ns].second.push_back(NameOfJob(job).workload);
   }
-  for (const auto& [ns, found] : by_namespace)
+  for (const auto& [ns, found] : by_namespace) {
     ReportBypassers(ns, found.first, found.second, "volcano", review);
+  }
 }
 
 void FindLoansNotReturned(const QueueRow& row, const VolcanoShares& shares, Review& review) {

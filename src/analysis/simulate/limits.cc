@@ -116,8 +116,9 @@ std::vector<Finding> FindBrokenVolcanoQueues(const Twin& before, const Twin& aft
   }
   for (const volcano::Queue& queue : before.Setup().volcano_queues) {
     const std::optional<Message> why = obstacle(after, queue.meta.name);
-    if (why && why->id == "why.missing")
+    if (why && why->id == "why.missing") {
       findings.push_back(BrokenQueue(queue.meta.name, Severity::kWatch, *why));
+    }
   }
   return findings;
 }

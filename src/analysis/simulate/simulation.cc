@@ -118,8 +118,9 @@ class Rehearsal {
     std::ranges::stable_partition(
         waiting, [&](size_t id) { return id >= before_.size() || !IsWaiting(before_[id].first); });
     for (const size_t id : waiting) result_.waiting.push_back(FateOf(twin_.Jobs()[id], twin_));
-    if (twin_.KnowsNodes())
+    if (twin_.KnowsNodes()) {
       Append(result_.caveats, PlacementCaveats(twin_.Setup(), moved, twin_.Setup().HasVolcano()));
+    }
     AddFindings();
     Grow(waiting, notes);
   }

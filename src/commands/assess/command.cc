@@ -48,8 +48,9 @@ Result<aicr::Entries> ReadingsAt(const aicr::Snapshot& snapshot, const std::stri
 
 // One reading is printed bare, for scripts.
 std::string ReadingsText(const aicr::Entries& readings, const std::string& path) {
-  if (const std::string* only = FindOrNull(readings, path))
+  if (const std::string* only = FindOrNull(readings, path)) {
     return Printable(ReplaceAll(*only, "\t", " ")) + "\n";
+  }
   return ToYamlText(Json::Object(readings.begin(), readings.end()));
 }
 

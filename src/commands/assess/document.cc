@@ -191,8 +191,9 @@ Document AssessDocument(const AssessReport& report, const View& view) {
                     {Say("assess.inventory"), NodeInventoryBlocks(assessment.inventory, view.brief)},
                     {Say("assess.flags"), FlagBlocks(view)},
                     {Say("assess.recipe"), {Code{"sh", report.recipe}}}});
-  if (report.intent.empty())
+  if (report.intent.empty()) {
     sections.back().blocks.emplace_back(Paragraph{.body = {Say("assess.no-intent"), Tone::kMuted}});
+  }
   if (!assessment.lacking.empty()) sections.push_back(LackingSection(report));
   return document;
 }

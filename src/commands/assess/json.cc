@@ -48,8 +48,9 @@ Json AssessedNodeJson(const aicr::NodeRow& row) {
                        {"health", Json::OrNull(row.health)},
                        {"outOfService", row.IsOut()},
                        {"skewed", row.is_skewed}};
-  for (const aicr::Grouping by : AllOf<aicr::Grouping>())
+  for (const aicr::Grouping by : AllOf<aicr::Grouping>()) {
     json.emplace_back(NameOf(by), Json::OrNull(row.Place(by)));
+  }
   return json;
 }
 

@@ -34,7 +34,7 @@ Result<AssessedState> StateOfCapture(Capture& capture, const std::string& name, 
 
 // Paths, with those in a folder; or away from the command line, contents.
 Result<std::vector<std::string>> SnapshotArguments(const Request& request) {
-  const std::vector<std::string> given = request.values.All("snapshot");
+  std::vector<std::string> given = request.values.All("snapshot");
   if (!request.reads_files) return given;
   if (request.values.Given("file") || request.values.Given("demo")) {
     return BadInput("a snapshot cannot be mixed with --demo or -f", "Give one of them.");
@@ -118,8 +118,9 @@ Result<AssessedStates> LoadAssessedStates(const Request& request, bool with_quot
                                               ? StatesOfArguments(request, notes)
                                               : StatesOfSources(request, with_quotas));
   const std::vector<std::string> titles = request.values.All("title");
-  for (size_t i = 0; i < std::min(titles.size(), loaded.states.size()); ++i)
+  for (size_t i = 0; i < std::min(titles.size(), loaded.states.size()); ++i) {
     loaded.states[i].name = titles[i];
+  }
   return loaded;
 }
 

@@ -34,8 +34,9 @@ Span DifferenceCell(const aicr::Difference& difference, size_t side, bool brief)
 Table DifferenceTable(const DiffReport& report, const std::vector<const aicr::Difference*>& differences,
                       bool brief) {
   Table table{{{Say("diff.severity")}, {.title = Say("diff.what"), .wraps = true}}};
-  for (std::string& title : StateTitles(report))
+  for (std::string& title : StateTitles(report)) {
     table.columns.push_back({.title = std::move(title), .wraps = true});
+  }
   const bool names_nodes =
       std::ranges::any_of(differences, [](const auto* each) { return !each->nodes.empty(); });
   if (names_nodes) table.columns.push_back({.title = Say("column.nodes"), .wraps = true});
@@ -50,8 +51,9 @@ Table DifferenceTable(const DiffReport& report, const std::vector<const aicr::Di
     Row row{{is_excused ? Span(Say(TermOf("excuse", difference->excuse)), Tone::kMuted)
                         : SeverityCell(difference->severity),
              difference->cluster.empty() ? name : fmt::format("{}: {}", difference->cluster, name)}};
-    for (size_t i = 0; i < report.states.size(); ++i)
+    for (size_t i = 0; i < report.states.size(); ++i) {
       row.cells.push_back(DifferenceCell(*difference, i, brief));
+    }
     if (names_nodes) row.cells.emplace_back(JoinSome(difference->nodes));
     table.rows.push_back(std::move(row));
   }
@@ -104,10 +106,12 @@ Document DiffDocument(const DiffReport& report, const View& view) {
         {Say(TermOf("area", area)), {DifferenceTable(report, shown[area], view.brief)}});
   }
   std::string rest = left_out > 0 ? Say("diff.more", {{"count", left_out}}) : "";
-  if (report.counters > 0 && !report.shows_counters)
+  if (report.counters > 0 && !report.shows_counters) {
     rest += " " + Say("diff.counters", {{"count", report.counters}});
-  if (!rest.empty())
+  }
+  if (!rest.empty()) {
     document.sections.push_back({"", {Paragraph{.body = {std::string(Trim(rest)), Tone::kMuted}}}});
+  }
   return document;
 }
 

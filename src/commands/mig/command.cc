@@ -49,8 +49,9 @@ Result<Asked> AskedFrom(const Request& request) {
 void SetPeakWindow(const Fleet& fleet, Duration window, WasteRequest& request) {
   if (!fleet.clock) return;
   Duration step = kLedgerSteps.front();
-  for (const ClusterView& view : fleet.clusters)
+  for (const ClusterView& view : fleet.clusters) {
     step = std::max(step, Resolution(view.cluster).LedgerStep(window));
+  }
   request.clock = *fleet.clock;
   const Time end = FloorTo(request.clock, step);
   request.window = {end - window, end};
@@ -106,8 +107,9 @@ Result<Answer> RunPlanMig(const Request& request) {
   std::erase_if(answer.findings,
                 [&](const Finding& finding) { return IsMuted(finding, request.settings.muted); });
   std::ranges::stable_sort(answer.findings, std::greater(), &Finding::severity);
-  if (plan->totals.restarts > 0)
+  if (plan->totals.restarts > 0) {
     answer.notes.push_back({Note::Kind::kAssumption, "", {"note.mig-placement"}});
+  }
   if (!plan->is_judged) answer.unjudged = Unjudged{{"mig.no-peaks"}, {"mig.no-peaks-remedy"}};
   answer.manifests = [=, findings = answer.findings] {
     return AsYamlComment(PlanDocument(*plan, findings), fleet->is_demo) + ManifestsText(*plan);

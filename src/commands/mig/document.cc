@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "base/text.h"
@@ -73,8 +74,9 @@ std::string DrainText(const Drain& drain) {
 
 Item ResizeItem(const Resize& resize, const std::string& patch, bool loses_work) {
   std::vector<std::string> selector;
-  for (const auto& [key, value] : resize.selector.Entries())
+  for (const auto& [key, value] : resize.selector.Entries()) {
     selector.push_back(fmt::format("{}={}", key, value));
+  }
   const Arguments arguments = {{"pods", resize.pods.size()},
                                {"from", resize.from_size.empty() ? Say("mig.whole-gpu") : resize.from_size},
                                {"size", resize.size},
@@ -131,8 +133,9 @@ void AddBystanders(const Changes& changes, Section& section) {
   std::vector<std::string> pods;
   std::vector<std::string> losers;
   for (const Restart& restart : changes.restarts) {
-    if (!restart.resize)
+    if (!restart.resize) {
       (restart.loses_work ? losers : pods).push_back(restart.pod->meta.ns + "/" + restart.pod->meta.name);
+    }
   }
   for (const auto& [id, names] :
        {std::pair("mig.bystanders", &pods), std::pair("mig.bystanders-lose", &losers)}) {
@@ -146,8 +149,9 @@ template <typename Why>
 void AddReasons(const char* title, const char* prefix, const std::map<Why, std::vector<std::string>>& names,
                 Document& document) {
   ItemList list;
-  for (const auto& [why, some] : names)
+  for (const auto& [why, some] : names) {
     list.items.push_back({{Say(TermOf(prefix, why)) + ":", JoinSome(some, 4)}});
+  }
   if (!names.empty()) document.sections.push_back({Say(title), {std::move(list)}});
 }
 
@@ -186,8 +190,9 @@ std::string LayoutText(const Drain& drain) {
 
 Document PlanDocument(const FleetPlan& plan, const std::vector<Finding>& findings) {
   Document document{.title = Say("mig.title"), .sections = {{.blocks = {Headline(plan)}}}};
-  if (Table table = ModelTable(plan); !table.rows.empty())
+  if (Table table = ModelTable(plan); !table.rows.empty()) {
     document.sections.front().blocks.emplace_back(std::move(table));
+  }
   if (!findings.empty()) {
     ItemList list;
     std::ranges::transform(findings, std::back_inserter(list.items), FindingItem);

@@ -104,8 +104,9 @@ struct Lists {
                    {"command", Json::OrNull(book.operator_patch)}});
     for (const ModelResult& model : book.plan.models) add(models, ModelRow(model));
     for (size_t i = 0; i < changes.drains.size(); ++i) add(nodes, NodeRow(changes.drains[i], book.nodes[i]));
-    for (size_t i = 0; i < changes.resizes.size(); ++i)
+    for (size_t i = 0; i < changes.resizes.size(); ++i) {
       add(workloads, WorkloadRow(changes.resizes[i], book.patches[i], changes.drains));
+    }
     for (const Restart& restart : changes.restarts) add(pods, PodRow(restart));
     for (const UnchangedWorkload& each : book.plan.unchanged) add(unchanged, UnchangedRow(each));
     for (const SparedNode& node : book.plan.spared) add(spared, SparedRow(node));

@@ -15,8 +15,9 @@ Row QueueLine(const QueueRow& row, bool names_resource) {
   const auto if_known = [&](Span cell) { return row.knows_use ? std::move(cell) : UnknownCell(); };
   std::vector<std::string> remarks;
   if (row.kind != "ClusterQueue" && !row.volcano) remarks.push_back(row.kind);
-  if (row.volcano && row.weight)
+  if (row.volcano && row.weight) {
     remarks.push_back(Say("quota.weight", {{"count", row.volcano->spec.weight}}));
+  }
   if (row.volcano && !row.volcano->spec.IsOpen()) {
     remarks.emplace_back(NameOf(row.volcano->spec.state.value_or(volcano::QueueState::kUnknown)));
   }

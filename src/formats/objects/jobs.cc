@@ -135,8 +135,9 @@ void AddRunTimes(JsonView object, Job& job) {
   const JsonView status = object["status"];
   const auto time_in = [](JsonView field) { return ParseTime(field.String()); };
   job.started = FirstOf(time_in(status["startTime"]), PhaseTime(status, "Running"));
-  if (job.kind == "JobSet" && status && object["spec"]["suspend"].Boolean() != true)
+  if (job.kind == "JobSet" && status && object["spec"]["suspend"].Boolean() != true) {
     job.started = job.created;
+  }
   if (!job.finished) return;
   for (const JsonView time :
        {status["completionTime"], status["endTime"], status["state"]["lastTransitionTime"]}) {

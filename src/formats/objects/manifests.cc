@@ -48,8 +48,9 @@ void AddSubmission(Job job, Manifests& manifests) {
   for (Submission& each : joins_group ? std::span(manifests.submissions) : std::span<Submission>()) {
     Job* other = std::get_if<Job>(&each);
     if (other == nullptr || other->meta.ns != job.meta.ns ||
-        other->pod_sets.front().spec->pod_group != spec.pod_group)
+        other->pod_sets.front().spec->pod_group != spec.pod_group) {
       continue;
+    }
     other->kind = "PodGroup";
     other->meta.name = spec.pod_group;
     return Append(other->pod_sets, std::move(job.pod_sets));

@@ -90,8 +90,9 @@ std::optional<volcano::GroupSpec> GroupOfOperator(const Job& job, JsonView objec
   if (job.kind.starts_with("Ray")) {
     const Labels& labels = job.meta.labels;
     const std::string_view queue = labels["volcano.sh/queue-name"];
-    if (!names_volcano && queue.empty() && labels["ray.io/scheduler-name"] != volcano::kSchedulerName)
+    if (!names_volcano && queue.empty() && labels["ray.io/scheduler-name"] != volcano::kSchedulerName) {
       return {};
+    }
     return volcano::GroupSpec{.queue = std::string(queue.empty() ? volcano::kDefaultQueue : queue),
                               .priority_class = std::string(labels["ray.io/priority-class-name"]),
                               .delays_pods = false};

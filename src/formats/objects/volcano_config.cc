@@ -76,8 +76,9 @@ Status DecodeVolcanoConfigMap(JsonView json, Objects& objects) {
   if (!text) return BadInput(fmt::format("it has no {}", kVolcanoConfKey));
   ASSIGN_OR_RETURN(const JsonDocument document, InContext(kVolcanoConfKey, ParseDocument(text.String())));
   const JsonView root = document.Root();
-  if (root["actions"].String().empty())
+  if (root["actions"].String().empty()) {
     return BadInput(fmt::format("its {} has no actions", kVolcanoConfKey));
+  }
   volcano::Config config;
   for (const std::string_view name : Split(root["actions"].String(), ',')) {
     if (const auto action = NamedExactly<volcano::Action>(Trim(name))) {

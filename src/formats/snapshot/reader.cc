@@ -100,8 +100,9 @@ class Decoder {
         metadata, {"timestamp", "snapshot-timestamp", "measurement-timestamp", "recommendation-timestamp"}));
     snapshot_.source_node = FirstText(metadata, {"source-node", "source"});
     if (snapshot_.source_node.empty()) snapshot_.source_node = snapshot_.Text("K8s.node.source-node");
-    for (const char* part : {"metadata", "fingerprint"})
+    for (const char* part : {"metadata", "fingerprint"}) {
       Flatten(document[part], "", snapshot_.sections[part]);
+    }
     std::erase_if(snapshot_.sections, [](const auto& section) { return section.second.empty(); });
   }
 

@@ -25,8 +25,9 @@ void DecodeNodeSetup(JsonView node, Objects& objects) {
   // The rest of the id names the machine.
   const std::string id = node["spec"]["providerID"].Text();
   const size_t end = id.find_first_of(":.");
-  if (end != std::string::npos)
+  if (end != std::string::npos) {
     AddReading(aicr::kNodeFactSection, name, "providerID", id.substr(0, end), objects);
+  }
 }
 
 void DecodeImages(JsonView spec, Objects& objects) {
@@ -38,8 +39,9 @@ void DecodeImages(JsonView spec, Objects& objects) {
       image.remove_prefix(repository.size());
       const std::string_view name = image.substr(0, image.find(':'));
       // Storage plugins have images named "driver" too.
-      if (FindStackComponent(name) == nullptr || (name == "driver" && !Contains(repository, "nvidia")))
+      if (FindStackComponent(name) == nullptr || (name == "driver" && !Contains(repository, "nvidia"))) {
         continue;
+      }
       const std::string_view tag = name.size() < image.size() ? image.substr(name.size() + 1) : "latest";
       AddReading("K8s.image", "", std::string(name), std::string(tag), objects);
     }

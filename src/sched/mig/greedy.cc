@@ -79,8 +79,9 @@ class Construction {
 
   [[nodiscard]] bool IsLoose(SiteId site) const {
     const Seating::Load& load = now_.At(site);
-    if (load.drains || problem_.geometry.IsUniform())
+    if (load.drains || problem_.geometry.IsUniform()) {
       return load.drains || load.counts != problem_.sites[site].offered;
+    }
     int64_t memory = load.counts[kWhole] * kGpuVolume;
     for (SizeId size = 0; size < problem_.geometry.Sizes().size(); ++size) {
       memory += load.counts[size] * problem_.geometry.Sizes()[size].memory;

@@ -120,8 +120,9 @@ class Allocation {
     Filter& filter = session_.FilterFor(gang_.roles[role]);
     const std::vector<HostId> feasible = HostsWithRoom(filter, domain, session_);
     if (feasible.empty()) {
-      if (session_.Explains() && domain.name.empty() && of_nodes_.empty())
+      if (session_.Explains() && domain.name.empty() && of_nodes_.empty()) {
         of_nodes_ = filter.Explain(domain.hosts);
+      }
       return false;
     }
     session_.Bind(gang_, role, RankHosts(session_.board.config, filter, feasible, session_.hosts).front());

@@ -42,8 +42,9 @@ void Board::Tally(QueueTree& tree) const {
     tree.ForEachUp(*gang.queue, [&](Account& account) {
       account.has_jobs = true;
       account.allocated.Add(gang.allocated);
-      for (const Role& role : gang.roles)
+      for (const Role& role : gang.roles) {
         account.requested.Add(role.each, static_cast<double>(role.placed + role.waiting));
+      }
       if (has_promise) account.inqueue.AddExcess(gang.least, gang.allocated);
       account.elastic.AddExcess(gang.allocated, gang.least);
     });

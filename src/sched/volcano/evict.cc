@@ -24,8 +24,9 @@ class Hunt {
 
   bool Seat(size_t at, const Domain& domain) {
     const Role& role = gang_.roles[at];
-    if (role.shape->never_preempts || (Reclaims() && !board_.queues.MayReclaim(queue_, role.each)))
+    if (role.shape->never_preempts || (Reclaims() && !board_.queues.MayReclaim(queue_, role.each))) {
       return false;
+    }
     Filter& filter = session_.FilterFor(role);
     std::vector<HostId> hosts = domain.hosts;
     std::erase_if(hosts, [&](HostId host) { return filter.RefusesForGood(host); });
@@ -70,10 +71,12 @@ class Hunt {
       const size_t second = tree.AncestorsInCommon(b.queue, queue_);
       return first != second ? first > second : tree.GoesBefore(b.queue, a.queue);
     }
-    if (const int order = a.gang != b.gang ? board_.Compare(*a.gang, *b.gang) : 0; order != 0)
+    if (const int order = a.gang != b.gang ? board_.Compare(*a.gang, *b.gang) : 0; order != 0) {
       return order > 0;
-    if (a.role->shape->priority != b.role->shape->priority)
+    }
+    if (a.role->shape->priority != b.role->shape->priority) {
       return a.role->shape->priority < b.role->shape->priority;
+    }
     return a.gang != b.gang ? board_.GoesBefore(*b.gang, *a.gang) : a.pod > b.pod;
   }
 
@@ -83,8 +86,9 @@ class Hunt {
       const Resident& resident = session_.hosts.PodAt(pod);
       const Gang* gang = FindOrNull(board_.gangs, resident.job);
       if (gang == nullptr || !gang->queue || resident.shape->spec->is_unevictable ||
-          !IsPrey(*gang, *gang->queue))
+          !IsPrey(*gang, *gang->queue)) {
         continue;
+      }
       candidates.push_back({pod, gang, &gang->roles[gang->RoleOf(resident.shape)], *gang->queue});
     }
     std::ranges::stable_sort(candidates,
@@ -121,8 +125,9 @@ class Hunt {
   [[nodiscard]] std::optional<Candidates> Offered(PluginName plugin, Candidates candidates,
                                                   const Role& role) const {
     using enum PluginName;
-    if (Reclaims() && (plugin == kProportion || plugin == kCapacity))
+    if (Reclaims() && (plugin == kProportion || plugin == kCapacity)) {
       return OfferedByQueues(std::move(candidates), role);
+    }
     if (!Reclaims() && plugin == kDrf) return OfferedByDrf(std::move(candidates), role);
     if (plugin == kGang) {
       std::map<const Gang*, int64_t> taken;
@@ -184,8 +189,9 @@ bool IsStarving(const Gang& gang, const Session& session) {
   std::optional<int64_t> deciding;
   for (const Plugin& plugin : session.board.config.plugins) {
     const bool votes = plugin.name == PluginName::kGang || plugin.name == PluginName::kPriority;
-    if (!votes || !plugin.Answers(Hook::kJobStarving) || deciding.value_or(plugin.tier) != plugin.tier)
+    if (!votes || !plugin.Answers(Hook::kJobStarving) || deciding.value_or(plugin.tier) != plugin.tier) {
       continue;
+    }
     deciding = plugin.tier;
     if (plugin.name == PluginName::kGang && gang.HasItsMembers()) return false;
   }

@@ -18,8 +18,9 @@ class NodeOrder {
         pod_(pod),
         weight_(WeightOf(shape)),
         balanced_{resources.IdOf("cpu"), resources.IdOf("memory")} {
-    if (const Id* gpu = resources.Find("nvidia.com/gpu"); gpu != nullptr && pod[*gpu] > 0)
+    if (const Id* gpu = resources.Find("nvidia.com/gpu"); gpu != nullptr && pod[*gpu] > 0) {
       balanced_.push_back(*gpu);
+    }
   }
 
   [[nodiscard]] double Score(const Host& host) const {
@@ -91,8 +92,9 @@ std::vector<HostId> RankHosts(const Config& config, const Filter& filter, std::s
   if (config.Asks(PluginName::kNodeOrder, Hook::kNodeOrder)) {
     const NodeOrder order(config, filter.shape, pod, hosts.ResourceNames());
     const std::vector<int64_t> wishes = PreferenceScores(filter, some, hosts);
-    for (size_t i = 0; i < some.size(); ++i)
+    for (size_t i = 0; i < some.size(); ++i) {
       scored[i].first = order.Score(hosts[some[i]]) + static_cast<double>(wishes[i]);
+    }
   }
   if (config.Asks(PluginName::kBinpack, Hook::kNodeOrder)) {
     const Amounts weights(config.binpack_weights, hosts.ResourceNames());

@@ -65,7 +65,7 @@ std::optional<int64_t> Session::TierLimit(const std::optional<Nearness>& nearnes
 }
 
 // Pods go by priority and then by their index, so the roles of one priority take turns.
-bool Session::FillPart(Gang& gang, size_t part, const Domain& domain, const Seating& seat) {
+bool Session::FillPart(Gang& gang, size_t part, const Domain& domain, const Seating& seat) const {
   const bool minds_priority = board.config.Asks(PluginName::kPriority, Hook::kTaskOrder);
   std::vector<size_t> open(gang.roles.size());
   std::iota(open.begin(), open.end(), 0);
@@ -129,8 +129,9 @@ bool Session::FillBestDomain(const Gang& gang, std::optional<size_t> part, const
   const Amounts weights(board.config.hypernode_weights, hosts.ResourceNames());
   std::vector<std::pair<double, const Domain*>> choices;
   for (const Domain& domain : board.hypernodes.Domains()) {
-    if (domain.tier > std::min(*limit, within.tier) || !domain.Holds(held) || !within.Holds(domain.hosts))
+    if (domain.tier > std::min(*limit, within.tier) || !domain.Holds(held) || !within.Holds(domain.hosts)) {
       continue;
+    }
     choices.emplace_back(Fullness(weights, wanted, domain.hosts, hosts), &domain);
   }
   std::ranges::stable_sort(choices, {},
@@ -158,8 +159,9 @@ bool Session::WantsNodes(const Gang& gang) const {
 std::vector<std::vector<Gang*>> Session::Lines(const std::function<bool(const Gang&)>& holds) {
   std::vector<std::vector<Gang*>> lines(board.queues.accounts.size());
   for (auto& [id, gang] : board.gangs) {
-    if (gang.queue && holds(gang) && !board.Obstacle(gang.Spec().queue, board.queues))
+    if (gang.queue && holds(gang) && !board.Obstacle(gang.Spec().queue, board.queues)) {
       lines[*gang.queue].push_back(&gang);
+    }
   }
   for (std::vector<Gang*>& line : lines) {
     std::ranges::sort(line, [&](const Gang* a, const Gang* b) { return board.GoesBefore(*b, *a); });

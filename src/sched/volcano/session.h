@@ -62,7 +62,7 @@ class Session {
   bool FillBestDomain(const Gang& gang, std::optional<size_t> part, const Domain& within,
                       const Filling& fill);
   bool FillParts(Gang& gang, const Domain& domain, const Seating& seat);
-  bool FillPart(Gang& gang, size_t part, const Domain& domain, const Seating& seat);
+  bool FillPart(Gang& gang, size_t part, const Domain& domain, const Seating& seat) const;
 
   const Objects& objects_;
   std::vector<Move> moves_;
