@@ -1,9 +1,9 @@
 #include "model/volcano.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <iterator>
+
+#include <re2/re2.h>
 
 #include "base/text.h"
 
