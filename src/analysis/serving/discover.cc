@@ -118,8 +118,9 @@ std::optional<Time> ServingSince(const std::vector<const Pod*>& pods, const Obje
   Time since = Time::min();
   for (const Pod* pod : pods) {
     const Node* node = FindObject(objects.nodes, "", pod->node);
-    if (!pod->IsBound() || pod->unready_since || (node != nullptr && node->ready == false))
+    if (!pod->IsBound() || pod->unready_since || (node != nullptr && node->ready == false)) {
       return std::nullopt;
+    }
     since = std::max(since, FirstOf(pod->ready_since, pod->started).value_or(since));
   }
   return since;
@@ -218,6 +219,14 @@ void ReadController(Service& service, const Objects& objects) {
   }
 }
 
+// A leader or a Ray head may have no GPU, and still be where the requests are counted.
+void AddPodWithoutGpus(const Pod& pod, const Membership& member, std::map<ServiceKey, Gathering>& gathered) {
+  Gathering* gathering = FindOrNull(gathered, ServiceKey(pod.meta.ns, member.service));
+  if (gathering == nullptr) return;
+  gathering->service.pods.push_back(&pod);
+  if (!member.group.empty()) gathering->replicas[member.group].push_back(&pod);
+}
+
 std::map<ServiceKey, Gathering> GatherPods(const Site& site, const Scalers& scalers) {
   const Objects& objects = site.Live();
   std::set<std::string_view> namespaces;
@@ -241,14 +250,9 @@ std::map<ServiceKey, Gathering> GatherPods(const Site& site, const Scalers& scal
     replicas[member.group.empty() ? pod.meta.name : member.group].push_back(&pod);
     if (service.Kind() != "Deployment") namespaces.insert(pod.meta.ns);
   }
-  // A leader or a Ray head may have no GPU, and still be where the requests are counted.
   for (const Pod* pod : others) {
-    if (!namespaces.contains(pod->meta.ns)) continue;
-    const Membership member = MembershipOf(*pod, objects, scalers);
-    Gathering* gathering = FindOrNull(gathered, ServiceKey(pod->meta.ns, member.service));
-    if (gathering == nullptr) continue;
-    gathering->service.pods.push_back(pod);
-    if (!member.group.empty()) gathering->replicas[member.group].push_back(pod);
+    if (namespaces.contains(pod->meta.ns))
+      AddPodWithoutGpus(*pod, MembershipOf(*pod, objects, scalers), gathered);
   }
   return gathered;
 }
