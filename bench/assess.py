@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import yaml
+import yaml  # type: ignore[import]
 from measure import BUILD, measure, report
 
 SAMPLES = BUILD.parent.parent / "shared" / "data" / "aicr"
