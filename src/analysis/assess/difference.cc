@@ -136,8 +136,9 @@ void CompareNodeNames(const Snapshots& snapshots, std::vector<Difference>& diffe
   NameMap<Sides> others;
   for (size_t i = 0; i < snapshots.size(); ++i) {
     for (const std::string& node : snapshots[i]->nodes) {
-      if (!std::ranges::binary_search(common, node))
+      if (!std::ranges::binary_search(common, node)) {
         others.try_emplace(node, snapshots.size()).first->second[i] = node;
+      }
     }
   }
   for (auto& [node, values] : others) {
@@ -146,6 +147,12 @@ void CompareNodeNames(const Snapshots& snapshots, std::vector<Difference>& diffe
                            .area = Area::kNodes,
                            .severity = Severity::kWatch});
   }
+}
+
+// os-release may be that of the collector's own container, and a runtime's name lacks its version.
+bool IsComparable(const Seen& seen) {
+  return seen.IsKnown() && !seen.path.starts_with("OS.release") &&
+         seen.path != "K8s.node.container-runtime-name";
 }
 
 // These are compared whichever reading they came from, so they hold across generations of the format.
@@ -173,11 +180,11 @@ void CompareIdentities(const Snapshots& snapshots, std::vector<Difference>& diff
     std::set<std::set<std::string>> known;
     for (const Identity& identity : identities) {
       const Seen& seen = identity.*line.member;
-      difference.values.push_back(seen.IsKnown() ? std::optional(seen.Text()) : std::nullopt);
+      const bool is_sure = IsComparable(seen);
+      difference.values.push_back(is_sure ? std::optional(seen.Text()) : std::nullopt);
       std::set<std::string> spellings;
       for (const Seen::Part& part : seen.parts) spellings.insert(ReplaceAll(part.text, " ", "-"));
-      // os-release may be that of the collector's own container.
-      if (seen.IsKnown() && !seen.path.starts_with("OS.release")) known.insert(std::move(spellings));
+      if (is_sure) known.insert(std::move(spellings));
       difference.is_repeat |= std::ranges::any_of(differences, [&](const Difference& other) {
         return other.path == seen.path && other.severity >= line.severity;
       });

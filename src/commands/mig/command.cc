@@ -6,7 +6,6 @@
 #include "commands/common_parameters.h"
 #include "commands/mig/views.h"
 #include "commands/outcome.h"
-#include "report/render.h"
 #include "report/words.h"
 #include "sources/parallel.h"
 
@@ -50,8 +49,9 @@ Result<Asked> AskedFrom(const Request& request) {
 void SetPeakWindow(const Fleet& fleet, Duration window, WasteRequest& request) {
   if (!fleet.clock) return;
   Duration step = kLedgerSteps.front();
-  for (const ClusterView& view : fleet.clusters)
+  for (const ClusterView& view : fleet.clusters) {
     step = std::max(step, Resolution(view.cluster).LedgerStep(window));
+  }
   request.clock = *fleet.clock;
   const Time end = FloorTo(request.clock, step);
   request.window = {end - window, end};
@@ -81,17 +81,6 @@ std::string ManifestsText(const FleetPlan& plan) {
   return Join(documents, "---\n");
 }
 
-// The report is a comment, so that one file can be both read and applied.
-std::string CommentedManifests(const FleetPlan& plan, const std::vector<Finding>& findings, bool is_demo) {
-  Document document = PlanDocument(plan, findings);
-  if (is_demo) document.subtitle = fmt::format("({})", Say("report.sample"));
-  const std::string report = RenderTerminal(document, {});
-  std::string text;
-  for (const std::string_view line : Split(Trim(report), '\n'))
-    text += line.empty() ? "#\n" : fmt::format("# {}\n", line);
-  return text + ManifestsText(plan);
-}
-
 Result<Answer> RunPlanMig(const Request& request) {
   ASSIGN_OR_RETURN(Asked asked, AskedFrom(request));
   const auto window = [length = asked.window](Time clock) { return Interval{clock - length, clock}; };
@@ -118,11 +107,12 @@ Result<Answer> RunPlanMig(const Request& request) {
   std::erase_if(answer.findings,
                 [&](const Finding& finding) { return IsMuted(finding, request.settings.muted); });
   std::ranges::stable_sort(answer.findings, std::greater(), &Finding::severity);
-  if (plan->totals.restarts > 0)
+  if (plan->totals.restarts > 0) {
     answer.notes.push_back({Note::Kind::kAssumption, "", {"note.mig-placement"}});
+  }
   if (!plan->is_judged) answer.unjudged = Unjudged{{"mig.no-peaks"}, {"mig.no-peaks-remedy"}};
   answer.manifests = [=, findings = answer.findings] {
-    return CommentedManifests(*plan, findings, fleet->is_demo);
+    return AsYamlComment(PlanDocument(*plan, findings), fleet->is_demo) + ManifestsText(*plan);
   };
   answer.json = [=] { return PlanJson(*plan); };
   answer.table = [=] { return PlanTable(*plan); };
