@@ -20,6 +20,8 @@ gpuplan_find_library(utf8proc utf8proc.h)
 gpuplan_find_library(pugixml pugixml.hpp)
 gpuplan_find_library(cctz cctz/time_zone.h)
 gpuplan_find_library(sodium sodium.h)
+find_path(protozero_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+include_directories(SYSTEM ${protozero_INCLUDE_DIR})
 find_program(NODE node REQUIRED)
 
 # Boost 1.81 or later. On Debian 12, scripts/setup.sh unpacks its headers into build/deps.

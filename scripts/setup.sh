@@ -8,11 +8,11 @@ deps=$PWD/build/deps
 declare -A installed=(
   [build]="g++ cmake ninja-build ccache pkgconf ca-certificates libfmt-dev libexpected-dev libyaml-dev
            libcurl4-openssl-dev libcli11-dev zlib1g-dev libzstd-dev libutf8proc-dev libpugixml-dev
-           libcctz-dev libsodium-dev tzdata"
+           libcctz-dev libsodium-dev libprotozero-dev tzdata"
   [test]="libgtest-dev libgmock-dev librapidcheck-dev python3 python3-pytest python3-yaml openssl zstd
-          chromium fonts-noto-cjk"
+          chromium fonts-noto-cjk golang-go"
   [lint]="clang-format-19 clang-tidy-19 shellcheck black flake8 mypy"
-  [bench]="python3 jq chromium wrk"
+  [bench]="python3 jq chromium wrk golang-go"
 )
 declare -A unpacked=(
   [build]="libboost1.81-dev"

@@ -1,4 +1,4 @@
-// Writes the four files that the server embeds: node web/build.mjs OUTDIR
+// Writes the four files that the server embeds, and the two for HTML reports: node web/build.mjs OUTDIR
 import { build } from "esbuild";
 import { copyFile, readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
@@ -18,16 +18,16 @@ async function licenceOf(name) {
 }
 const licences = await Promise.all(["preact", "uplot", "@tanstack/virtual-core"].map(licenceOf));
 
-await build({
+const options = {
   absWorkingDir: web,
-  entryPoints: { app: "src/main.tsx" },
   outdir,
   bundle: true,
   minify: true,
   charset: "utf8",
   target: ["chrome111", "firefox115", "safari16.4"],
   define: { "process.env.NODE_ENV": '"production"' },
-  footer: { js: licences.join("\n") },
   logLevel: "warning",
-});
+};
+await build({ ...options, entryPoints: { app: "src/main.tsx" }, footer: { js: licences.join("\n") } });
+await build({ ...options, entryPoints: { flame: "src/cpu/flame/report.ts" } });
 for (const name of ["index.html", "icon.svg"]) await copyFile(join(web, "static", name), join(outdir, name));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/cpu/cluster_use.h"
 #include "analysis/waste/object_survey.h"
 #include "base/text.h"
 #include "fleet/layout.h"
@@ -68,6 +69,7 @@ class Doctor {
     if (!has_qps) Find("no-qps", Severity::kNormal);
     if (!inputs.access.stores.empty()) CheckEngines(view, clock.value_or(Time()));
     if (clock && !inputs.access.stores.empty()) CheckObjectHistory(view, settings, *clock);
+    if (clock && !inputs.access.stores.empty()) CheckCpuUse(view, *clock);
   }
 
  private:
@@ -213,6 +215,14 @@ class Doctor {
     if (missing.empty()) return;
     Record("past-labels", CheckStatus::kMissing, {"doctor.text", {{"text", Join(missing, ",")}}});
     Find("labels-not-recorded", Severity::kWatch, {{"labels", Join(missing, ",")}});
+  }
+
+  void CheckCpuUse(const ClusterView& view, Time clock) {
+    const auto uses = view.history->ReadCpuUse(cpu::UseRange(std::chrono::hours(1), clock));
+    const bool is_seen = uses && !uses->empty();
+    Record("cpu-use", is_seen ? CheckStatus::kOk : CheckStatus::kMissing,
+           {is_seen ? "doctor.seen" : "doctor.not-seen"});
+    if (!is_seen) Find("no-cpu-metrics", Severity::kNormal);
   }
 
   void CheckJoin(const Cluster& cluster) {

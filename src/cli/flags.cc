@@ -68,6 +68,8 @@ Result<NameMap<std::vector<std::string>>> PositionalIn(const std::vector<std::st
   const auto positional = std::ranges::find_if(parameters, &Parameter::is_positional);
   if (positional == parameters.end()) return UnknownArgument(words.front(), command, parameters);
   if (flag != words.end()) return UnknownArgument(*flag, command, parameters);
+  if (positional->kind == Kind::kRepeated)
+    return NameMap<std::vector<std::string>>{{positional->name, words}};
   if (positional->is_content && words.size() > 1) {
     return BadInput(fmt::format("{} takes one file, and was given {}", command.name, words.size()),
                     "Run it once for each, and put a path with spaces in quotes.");
@@ -105,7 +107,7 @@ Result<Values> ParseFlags(const Command& command, const std::vector<Parameter>& 
         return BadInput(fmt::format("--{} is empty", parameters[i].name),
                         "Check the variable that it came from.");
       }
-      given[parameters[i].name] = results;
+      Append(given[parameters[i].name], results);
     } else if (results.back() == "true") {
       given[parameters[i].name] = {};
     } else if (results.back() != "false") {

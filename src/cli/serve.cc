@@ -37,6 +37,7 @@ std::vector<Parameter> ServiceParameters() {
                              .help = "The most history to hold",
                              .fallback = "256Mi"}});
   Append(parameters, FilterParameters({"cluster"}));
+  Append(parameters, ProfilerParameters());
   return parameters;
 }
 

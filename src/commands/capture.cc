@@ -46,9 +46,10 @@ void AddHistory(Inputs& inputs, const SourceOptions& options, const Settings& se
     const Cluster joined = JoinCluster(cluster, settings, inputs.clock, unheard);
     options.progress(cluster.name, "history");
     const Time clock = inputs.clock.value_or(Time());
-    const Status kept = KeepWasteHistory(cluster, *inputs.histories[at], joined, window, clock).and_then([&] {
-      return KeepLoadHistory(cluster, *inputs.histories[at], window, clock);
-    });
+    const Status kept =
+        KeepWasteHistory(cluster, *inputs.histories[at], joined, window, clock)
+            .and_then([&] { return KeepLoadHistory(cluster, *inputs.histories[at], window, clock); })
+            .and_then([&] { return KeepCpuUse(cluster, *inputs.histories[at], window, clock); });
     options.progress(cluster.name, "");
     if (!kept) notes[at].Gap(kept.error().In("reading history"));
     NoteStoreWarnings(*inputs.histories[at], cluster, notes[at]);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/cpu/cluster_use.h"
 #include "analysis/waste/period.h"
 #include "analysis/waste/resolution.h"
 #include "fleet/layout.h"
@@ -118,6 +119,18 @@ Status KeepWasteHistory(ClusterInputs& inputs, History& history, const Cluster& 
     if (Has(kStepFacts, fact)) continue;
     RETURN_IF_ERROR(keeper.Keep(fact, Reaching(window, clock, kLedgerSteps.back())));
     RETURN_IF_ERROR(keeper.Keep(fact, Reaching(1h, clock, kLedgerSteps.front())));
+  }
+  return Ok();
+}
+
+Status KeepCpuUse(ClusterInputs& inputs, History& history, Duration window, Time clock) {
+  for (const Duration length : {1h, 24h}) {
+    if (length > std::max<Duration>(window, 1h)) continue;
+    const Range range = cpu::UseRange(length, clock);
+    ASSIGN_OR_RETURN(std::vector<CpuUse> uses, history.ReadCpuUse(range));
+    // Aliases lose what a pod's name says of its workload.
+    for (CpuUse& use : uses) use.origin.workload = cpu::WorkloadOfPod(use.origin.pod);
+    inputs.cpu.push_back({range, std::move(uses)});
   }
   return Ok();
 }

@@ -12,4 +12,7 @@ Status KeepWasteHistory(ClusterInputs& inputs, History& history, const Cluster& 
 // Adds the model servers' load: the last day in fine steps, and the window in long ones.
 Status KeepLoadHistory(ClusterInputs& inputs, History& history, Duration window, Time clock);
 
+// Of every container, over the last hour and the last day.
+Status KeepCpuUse(ClusterInputs& inputs, History& history, Duration window, Time clock);
+
 }  // namespace gpuplan

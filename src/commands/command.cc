@@ -3,9 +3,9 @@
 namespace gpuplan {
 
 const std::vector<Command>& Commands() {
-  static const std::vector<Command> kCommands = {InventoryCommand(), WasteCommand(),      ForecastCommand(),
-                                                 TrendCommand(),     QuotaCommand(),      ExplainCommand(),
-                                                 SimulateCommand(),  PlanAlertsCommand(), DoctorCommand()};
+  static const std::vector<Command> kCommands = {
+      InventoryCommand(), WasteCommand(),    ForecastCommand(), TrendCommand(),      QuotaCommand(),
+      ExplainCommand(),   SimulateCommand(), CpuCommand(),      PlanAlertsCommand(), DoctorCommand()};
   return kCommands;
 }
 

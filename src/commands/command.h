@@ -25,6 +25,7 @@ struct Request {
   Progress progress = [](auto&, auto&) {};
   bool reads_files = false;                // Only on the command line. Elsewhere, content is given as it is.
   const SourceOptions* sources = nullptr;  // Only on the command line, for what is not read as a fleet.
+  const SourceOptions* served = nullptr;   // Those of the server, which no caller can change.
 };
 
 struct Content {
@@ -55,6 +56,7 @@ struct Answer {
   std::vector<Note> notes;  // Beyond the fleet's.
   std::vector<Finding> findings;
   std::optional<Unjudged> unjudged;
+  std::vector<Content> files_to_save;  // That a flag of the command line asked for, by path.
 
   std::function<Json::Object()> json;
   std::function<Document(const View&)> document;
@@ -91,6 +93,7 @@ Command TrendCommand();
 Command QuotaCommand();
 Command ExplainCommand();
 Command SimulateCommand();
+Command CpuCommand();
 Command PlanAlertsCommand();
 Command DoctorCommand();
 

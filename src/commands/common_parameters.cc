@@ -162,6 +162,26 @@ std::vector<Parameter> SourceParameters() {
   return parameters;
 }
 
+std::vector<Parameter> ProfilerParameters() {
+  return InGroup(
+      "Continuous profiler",
+      {{.name = "pyroscope", .value_name = "URL", .help = "Read CPU profiles from this Pyroscope"},
+       {.name = "parca", .value_name = "URL", .help = "Read CPU profiles from this Parca"},
+       {.name = "profiler-token-file", .value_name = "PATH", .help = "A file with its bearer token"},
+       {.name = "profiler-tenant", .value_name = "NAME", .help = "Sent as X-Scope-OrgID"},
+       {.name = "profiler-header",
+        .value_name = "'NAME: VALUE'",
+        .help = "Another header to send",
+        .kind = Kind::kRepeated,
+        .secret = true},
+       {.name = "profiler-certificate-authority",
+        .value_name = "PATH",
+        .help = "CA that signed its certificate"},
+       {.name = "profiler-insecure-skip-tls-verify",
+        .help = "Do not check its certificate",
+        .kind = Kind::kSwitch}});
+}
+
 Result<SourceOptions> SourceOptionsFrom(const Values& values) {
   SourceOptions options{
       .demo = values.Given("demo"),
@@ -177,7 +197,13 @@ Result<SourceOptions> SourceOptionsFrom(const Values& values) {
       .dce = {values.Text("dce"), values.Text("dce-token-file"), values.Text("dce-certificate-authority"),
               values.Given("dce-insecure-skip-tls-verify")},
       .prometheus = PrometheusFrom(values),
+      .profiler = {values.Text("pyroscope"), values.Text("parca"), values.Text("profiler-token-file"),
+                   values.Text("profiler-tenant"), values.Text("profiler-certificate-authority"),
+                   values.Given("profiler-insecure-skip-tls-verify"), values.All("profiler-header")},
       .only_clusters = values.All("cluster")};
+  if (values.Given("pyroscope") && values.Given("parca")) {
+    return BadInput("--pyroscope and --parca cannot be mixed", "Give one of them.");
+  }
   ASSIGN_OR_RETURN(options.files, FilesFrom(values));
   ASSIGN_OR_RETURN(options.request_timeout, values.Parse("request-timeout", ParseTimeout));
   if (values.Given("at")) {

@@ -16,6 +16,9 @@ std::vector<Parameter> SourceParameters();
 Result<SourceOptions> SourceOptionsFrom(const Values& values);
 Result<NameMap<std::vector<std::string>>> FilesFrom(const Values& values);
 
+// Pyroscope and Parca. Only some commands take them.
+std::vector<Parameter> ProfilerParameters();
+
 // These of: cluster, node, namespace, team, gpu-model, state and type.
 std::vector<Parameter> FilterParameters(const std::vector<std::string_view>& names);
 Result<GpuFilter> FilterFrom(const Values& values);

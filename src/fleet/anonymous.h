@@ -25,8 +25,9 @@ class Anonymizer {
   // Returns false if nothing of it may be seen.
   bool Hide(Fact fact, FactSubject& subject) const;
 
- private:
   [[nodiscard]] bool IsVisible(const std::string& ns) const { return Has(visible_, ns); }
+
+ private:
   [[nodiscard]] std::string NamespaceAlias(const std::string& ns) const;
   [[nodiscard]] std::string Alias(const std::string& ns, const std::string& name) const;
   [[nodiscard]] PodName Hidden(const PodName& pod) const;

@@ -4,6 +4,7 @@
 #include "formats/capture/capture_file.h"
 #include "formats/json/reader.h"
 #include "formats/metrics/api_reply.h"
+#include "formats/metrics/cadvisor.h"
 #include "formats/metrics/engines.h"
 #include "formats/metrics/exporters.h"
 #include "formats/metrics/exposition.h"
@@ -94,7 +95,8 @@ class DumpReader {
     const auto counters = RequestCounters();
     const bool is_counter = std::ranges::find(counters, series.name, &RequestCounter::name) != counters.end();
     const GpuMetric* metric = FindGpuMetric(series.name);
-    if (!is_counter && metric == nullptr && !IsFactMetric(series.name) && !IsEngineMetric(series.name)) {
+    if (!is_counter && metric == nullptr && !IsFactMetric(series.name) && !IsEngineMetric(series.name) &&
+        !IsCpuMetric(series.name)) {
       return;
     }
     if (metric != nullptr) series.name = metric->name;

@@ -8,6 +8,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "model/cpu_use.h"
 #include "model/engines.h"
 #include "model/enum_names.h"
 #include "model/facts.h"
@@ -121,6 +122,8 @@ class History {
   virtual Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) = 0;
   // Each step's mean, or for a counter its rate.
   virtual Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) = 0;
+  // Of each container, over the whole range.
+  virtual Result<std::vector<CpuUse>> ReadCpuUse(const Range& /*range*/) { return {}; }
 
   // What the store said about the answers so far, which may mean that data is missing.
   virtual std::vector<std::string> TakeWarnings() { return {}; }

@@ -36,6 +36,7 @@ struct ClusterInputs {
   std::vector<Stretch> past;
   std::vector<FactStretch> facts;
   std::vector<LoadStretch> load;
+  std::vector<CpuStretch> cpu;
   bool shares_store = false;  // With clusters whose series no label tells from its own.
 
   std::optional<Selector> selector;

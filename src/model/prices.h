@@ -25,6 +25,7 @@ constexpr std::string_view kAssumedPricesDate = "2026-05";
 struct PriceList {
   std::string currency = "USD";
   std::vector<Price> prices;
+  std::optional<double> vcpu_per_hour;
 
   // The one with the most conditions; of those, the most exact model, then the first. Without one, a price is
   // assumed, if the currency is that of the assumed prices. Null if there is none.

@@ -116,13 +116,19 @@ struct BandChart {
   std::string limit_label;
 };
 
+// A call tree, each call under its caller and as wide as its share.
+struct FlameGraph {
+  Json data;  // A FlameData of web/src/cpu/flame/graph.ts, which draws it.
+};
+
 // Lines to copy as they are.
 struct Code {
   std::string language;
   std::string text;
 };
 
-using Block = std::variant<Paragraph, Table, ItemList, Code, BarChart, LineChart, StackChart, BandChart>;
+using Block =
+    std::variant<Paragraph, Table, ItemList, Code, BarChart, LineChart, StackChart, BandChart, FlameGraph>;
 
 struct Section {
   std::string title;  // May be empty.

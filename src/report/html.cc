@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "report/flame_graph.h"
 #include "report/glyphs.h"
 #include "report/render.h"
 #include "report/theme.h"
@@ -300,16 +301,20 @@ std::string HtmlOf(const BandChart& chart) {
       EscapeHtml(chart.future_label), svg, legend);
 }
 
+std::string HtmlOf(const FlameGraph& graph) { return FlameGraphHtml(graph); }
+
 }  // namespace
 
 std::string RenderHtml(const Document& document) {
   std::string body;
+  bool has_script = false;
   for (const Section& section : document.sections) {
     if (!section.title.empty()) {
       body += fmt::format("<h{0}>{1}</h{0}>\n", section.nested ? 3 : 2, EscapeHtml(section.title));
     }
     for (const Block& block : section.blocks) {
       body += std::visit([](const auto& each) { return HtmlOf(each); }, block);
+      has_script |= std::holds_alternative<FlameGraph>(block);
     }
   }
   return fmt::format(R"(<!doctype html>
@@ -317,18 +322,19 @@ std::string RenderHtml(const Document& document) {
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'{6}">
 <title>{0}</title>
 <style>{5}{1}</style>
 </head>
 <body><main>
 <h1>{0}</h1>
 <p class="muted">{2}</p>
-{3}</main></body>
+{3}</main>{7}</body>
 </html>
 )",
                      EscapeHtml(document.title), kStyle, EscapeHtml(document.subtitle), body,
-                     NameOf(LanguageScope::Current()), ThemeCss());
+                     NameOf(LanguageScope::Current()), ThemeCss(), has_script ? FlameScriptPolicy() : "",
+                     has_script ? FlameScriptHtml() : "");
 }
 
 }  // namespace gpuplan

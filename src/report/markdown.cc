@@ -77,6 +77,7 @@ std::string MarkdownOf(const BarChart& /*chart*/) { return ""; }
 std::string MarkdownOf(const LineChart& /*chart*/) { return ""; }
 std::string MarkdownOf(const StackChart& /*chart*/) { return ""; }
 std::string MarkdownOf(const BandChart& /*chart*/) { return ""; }
+std::string MarkdownOf(const FlameGraph& /*graph*/) { return ""; }
 
 }  // namespace
 

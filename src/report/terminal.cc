@@ -55,7 +55,8 @@ class TerminalWriter {
       bool wants_title = !section.title.empty();
       for (const Block& block : section.blocks) {
         if (std::holds_alternative<BarChart>(block) || std::holds_alternative<LineChart>(block) ||
-            std::holds_alternative<StackChart>(block) || std::holds_alternative<BandChart>(block)) {
+            std::holds_alternative<StackChart>(block) || std::holds_alternative<BandChart>(block) ||
+            std::holds_alternative<FlameGraph>(block)) {
           continue;
         }
         out_ += '\n';
@@ -163,6 +164,7 @@ class TerminalWriter {
   void WriteBlock(const LineChart& /*chart*/) {}
   void WriteBlock(const StackChart& /*chart*/) {}
   void WriteBlock(const BandChart& /*chart*/) {}
+  void WriteBlock(const FlameGraph& /*graph*/) {}
 
   const Terminal& terminal_;
   size_t prose_width_;

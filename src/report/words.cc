@@ -112,7 +112,9 @@ Span PercentCell(std::optional<double> ratio) {
 }
 Span GrowthCell(double ratio) { return "+" + ShortNumber(ratio * 100) + "%"; }
 Span NumberCell(std::optional<double> number) { return number ? ShortNumber(*number) : UnknownCell(); }
-Span AmountCell(std::optional<double> amount) { return amount ? WithCommas(*amount, 1) : UnknownCell(); }
+Span AmountCell(std::optional<double> amount, int decimals) {
+  return amount ? WithCommas(*amount, decimals) : UnknownCell();
+}
 Span MoneyCell(std::optional<double> amount, const std::string& currency, bool cents) {
   return amount ? MoneyText({*amount, currency}, cents ? 2 : 0) : UnknownCell();
 }

@@ -55,7 +55,7 @@ std::vector<std::string> KnownRules();
 Span PercentCell(std::optional<double> ratio);
 Span GrowthCell(double ratio);
 Span NumberCell(std::optional<double> number);
-Span AmountCell(std::optional<double> amount);  // For a column of large figures.
+Span AmountCell(std::optional<double> amount, int decimals = 1);  // For a column of large figures.
 Span MoneyCell(std::optional<double> amount, const std::string& currency, bool cents);
 Span CountCell(std::optional<int64_t> count);
 Span MemoryCell(std::optional<double> mib);

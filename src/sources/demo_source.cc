@@ -1,5 +1,6 @@
 #include "sources/demo_source.h"
 
+#include "demo/cpu.h"
 #include "demo/engines.h"
 #include "demo/kube_state.h"
 #include "demo/manifests.h"
@@ -17,6 +18,7 @@ class DemoStore : public SampleStore {
 
   [[nodiscard]] std::string Name() const override { return "the sample data"; }
   [[nodiscard]] const demo::SampleCluster& Cluster() const { return cluster_; }
+  Result<std::vector<CpuUse>> ReadCpuUse(const Range& /*range*/) override { return demo::CpuUses(cluster_); }
 
  protected:
   void ForEachSeries(std::string_view metric, Time from, Time to, const Visit& visit) const override {

@@ -17,6 +17,19 @@ namespace gpuplan {
 // Told what each cluster is busy with, from any thread; empty text means that it is done.
 using Progress = std::function<void(const std::string& cluster, const std::string& doing)>;
 
+// A continuous profiler. At most one URL is set.
+struct ProfilerOptions {
+  std::string pyroscope;
+  std::string parca;
+  std::string token_file;
+  std::string tenant;
+  std::string certificate_authority;
+  bool insecure_skip_tls_verify = false;
+  std::vector<std::string> headers;
+
+  [[nodiscard]] bool NamesOne() const { return !pyroscope.empty() || !parca.empty(); }
+};
+
 // Where to read from.
 struct SourceOptions {
   NameMap<std::vector<std::string>> files;  // Paths by cluster.
@@ -24,6 +37,7 @@ struct SourceOptions {
   KubeOptions kube;
   DceOptions dce;
   NameMap<PrometheusSettings> prometheus;  // From flags, by cluster; those under "" are for all.
+  ProfilerOptions profiler;
   std::vector<std::string> only_clusters;
   std::optional<Time> at;
   Duration request_timeout = std::chrono::seconds(30);

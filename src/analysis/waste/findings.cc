@@ -73,6 +73,15 @@ Finding IdleFinding(const IdleHolder& holder, const WasteRequest& request) {
   return finding;
 }
 
+Finding CpuBoundFinding(const IdleHolder& holder, const Message& saturation) {
+  Finding finding = HolderFinding("idle-cpu-bound", Severity::kWatch, holder.cluster, holder, holder.ns);
+  const std::string name = holder.workload.substr(holder.workload.find('/') + 1);
+  Append(finding.arguments,
+         {{"limits", saturation},
+          {"flags", fmt::format("-n {} --workload {}", ShellQuote(holder.ns), ShellQuote(name))}});
+  return finding;
+}
+
 Finding OversizedFinding(const Oversized& each, const Settings& settings) {
   const Holding& pod = each.FirstPod();
   const Fit& fit = each.fits.front();
@@ -97,6 +106,7 @@ std::vector<Finding> WasteFindings(const Waste& waste) {
   for (const IdleHolder& holder : waste.holders) {
     if (holder.verdict != Verdict::kStandby && holder.verdict != Verdict::kKept) {
       findings.push_back(IdleFinding(holder, waste.request));
+      if (holder.cpu_saturation) findings.push_back(CpuBoundFinding(holder, *holder.cpu_saturation));
     }
   }
   for (const Oversized& each : waste.oversized) {

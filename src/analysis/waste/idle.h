@@ -36,7 +36,8 @@ struct IdleHolder {
   std::optional<double> watts;       // The highest mean of its GPUs.
   std::optional<Time> keep_until;
   std::optional<int64_t> min_replicas;
-  int64_t waiting_pods = 0;  // For the pools that it holds.
+  int64_t waiting_pods = 0;               // For the pools that it holds.
+  std::optional<Message> cpu_saturation;  // What its CPU is doing, if that may be why.
 };
 
 // A GPU that draws more than this is working, whatever its activity reads. Empty if its limit is unknown.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/cpu/cluster_use.h"
 #include "analysis/waste/bookkeeper.h"
 #include "analysis/waste/findings.h"
 #include "analysis/waste/resolution.h"
@@ -73,6 +74,21 @@ void DropAdvisedAndFiltered(ClusterWaste& waste, const GpuFilter& filter) {
   });
 }
 
+// CPU metrics are only a hint here, so it is no gap if they cannot be read.
+void MarkCpuBound(const ClusterView& view, Time clock, std::vector<IdleHolder>& holders) {
+  if (holders.empty()) return;
+  std::map<PodName, std::vector<CpuUse>> pods;
+  for (CpuUse& use : view.history->ReadCpuUse(cpu::UseRange(1h, clock)).value_or(std::vector<CpuUse>())) {
+    pods[{use.origin.ns, use.origin.pod}].push_back(std::move(use));
+  }
+  for (IdleHolder& holder : holders) {
+    std::vector<CpuUse> containers;
+    for (const std::string& pod : holder.pods) Append(containers, pods[{holder.ns, pod}]);
+    const cpu::CpuLimits limits = cpu::LimitsOf(containers);
+    if (limits.IsSaturated()) holder.cpu_saturation = cpu::LimitsMessage(limits);
+  }
+}
+
 void NotePrices(Waste& waste) {
   Notes notes;
   if (std::ranges::any_of(waste.coverage, &Coverage::assumed_prices)) {
@@ -117,6 +133,7 @@ ClusterWaste MeasureWaste(const ClusterView& view, const WasteRequest& request) 
   }
   if (read) waste.oversized = FindOversized(usage.All(), view, request, notes);
   DropAdvisedAndFiltered(waste, request.filter);
+  MarkCpuBound(view, request.clock, waste.idle.holders);
   waste.holdings = std::move(holdings);
   waste.notes = notes.Take();
   return waste;

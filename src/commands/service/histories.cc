@@ -22,7 +22,8 @@ size_t BytesOf(const Cached& cached) {
   std::visit(
       [&](const auto& all) {
         for (const auto& series : all) {
-          bytes += sizeof(series) + kNamesOfASeries + series.steps.capacity() * sizeof(Step);
+          bytes += sizeof(series) + kNamesOfASeries;
+          if constexpr (requires { series.steps; }) bytes += series.steps.capacity() * sizeof(Step);
         }
       },
       (*cached)->series);
@@ -62,6 +63,10 @@ class CachedHistory : public History {
 
   Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) override {
     return Get<LoadSeries>(NameOf(measure), range, {}, [&] { return source_->ReadLoad(measure, range); });
+  }
+
+  Result<std::vector<CpuUse>> ReadCpuUse(const Range& range) override {
+    return Get<CpuUse>("cpuUse", range, {}, [&] { return source_->ReadCpuUse(range); });
   }
 
   // They are not used up, since every viewer of the same answers must get them.
@@ -130,6 +135,13 @@ class HiddenHistory : public History {
 
   Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) override {
     return Hidden(source_->ReadLoad(measure, range));
+  }
+
+  Result<std::vector<CpuUse>> ReadCpuUse(const Range& range) override {
+    Result<std::vector<CpuUse>> all = source_->ReadCpuUse(range);
+    if (!all) return Failure(HiddenError(all.error()));
+    std::erase_if(*all, [&](const CpuUse& use) { return !anonymizer_->IsVisible(use.origin.ns); });
+    return all;
   }
 
   std::vector<std::string> TakeWarnings() override {

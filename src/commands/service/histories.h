@@ -16,7 +16,8 @@ namespace gpuplan {
 class HistoryCache {
  public:
   struct Entry {
-    std::variant<std::vector<Series>, std::vector<FactSeries>, std::vector<LoadSeries>> series;
+    std::variant<std::vector<Series>, std::vector<FactSeries>, std::vector<LoadSeries>, std::vector<CpuUse>>
+        series;
     std::vector<std::string> warnings;
   };
 

@@ -234,8 +234,11 @@ Result<std::shared_ptr<const Outcome>> Service::AskIn(Generation& generation,
       return FleetIn(generation, question.viewer, values.All("cluster"), needs);
     };
     const std::string source_flags = question.viewer.namespaces ? "" : options_.source_flags;
-    ASSIGN_OR_RETURN(Outcome outcome,
-                     Outcome::Of(*question.command, {values, options_.settings, load, source_flags}));
+    ASSIGN_OR_RETURN(Outcome outcome, Outcome::Of(*question.command, {.values = values,
+                                                                      .settings = options_.settings,
+                                                                      .load = load,
+                                                                      .source_flags = source_flags,
+                                                                      .served = &options_.sources}));
     return std::make_shared<const Outcome>(std::move(outcome));
   });
 }

@@ -262,7 +262,20 @@ void Fields(auto& v, LoadSubject& x) {
   v.Name("model", x.model);
   v.Name("stage", x.stage);
   v("isRelay", x.is_relay);
+}
 
+void Fields(auto& v, CpuUse& x) {
+  v.Name("namespace", x.origin.ns);
+  v.Name("pod", x.origin.pod);
+  v.Name("workload", x.origin.workload);
+  v.Name("container", x.origin.container);
+  v.Name("node", x.origin.node);
+  v("cores", x.cores);
+  v("requestCores", x.request_cores);
+  v("limitCores", x.limit_cores);
+  v("periods", x.periods);
+  v("throttledPeriods", x.throttled_periods);
+  v("pressure", x.pressure);
 }
 
 void Fields(auto& v, LoadSeries& x) {

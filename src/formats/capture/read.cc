@@ -161,6 +161,7 @@ class CaptureReader {
       if (section == name) ReadInto(list);
     });
     if (name == "labelSchemes") ReadInto(cluster.schemes);
+    if (name == "cpuUse") return ReadStretch(heading, cluster.cpu.emplace_back());
     const Result<Fact> fact = ParseName<Fact>(heading["fact"].String());
     if (fact && name == "facts") return ReadStretch(heading, cluster.facts.emplace_back(FactStretch{*fact}));
     const Result<Measure> measure = ParseName<Measure>(heading["measure"].String());

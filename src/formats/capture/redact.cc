@@ -68,6 +68,7 @@ class NameWalker {
       for (Stretch& stretch : cluster.past) (*this)("", stretch.series);
       for (FactStretch& stretch : cluster.facts) (*this)("", stretch.series);
       for (LoadStretch& stretch : cluster.load) (*this)("", stretch.series);
+      for (CpuStretch& stretch : cluster.cpu) (*this)("", stretch.series);
       (*this)("", cluster.selector);
     }
   }
@@ -124,7 +125,9 @@ class NameWalker {
 };
 
 // Small numbers stay, for the selectors that compare them.
-bool Stays(std::string_view name) { return IsSystemName(name) || IsWellKnownStage(name) || (name.size() <= 3 && ParseInteger(name)); }
+bool Stays(std::string_view name) {
+  return IsSystemName(name) || IsWellKnownStage(name) || (name.size() <= 3 && ParseInteger(name));
+}
 
 // Aliases between two names that stay get a prefix that sorts between those two.
 NameMap<std::string> AliasesInOrder(const std::set<std::string>& names) {

@@ -136,6 +136,9 @@ std::string WriteCapture(Capture capture) {
                     {"range", FieldWriter::Encode(stretch.range)}},
                    stretch.series);
     }
+    for (CpuStretch& stretch : cluster.cpu) {
+      file.Section({{"section", "cpuUse"}, {"range", FieldWriter::Encode(stretch.range)}}, stretch.series);
+    }
     for (LoadStretch& stretch : cluster.load) {
       file.Section({{"section", "load"},
                     {"measure", NameOf(stretch.measure)},

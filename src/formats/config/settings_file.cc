@@ -81,6 +81,9 @@ Status ReadPrices(JsonView root, PriceList& list) {
     return BadInput("currency: it is not a code of three letters", "Write USD, EUR or KRW, for example.");
   }
   list.currency = Upper(list.currency);
+  if (root["vcpuPerHour"]) {
+    ASSIGN_OR_RETURN(list.vcpu_per_hour, InContext("vcpuPerHour", ParsePrice(root["vcpuPerHour"].Text())));
+  }
   if (root["prices"] && !root["prices"].IsArray()) {
     return BadInput("prices: it is not a list", "Write `- {model: H100, perHour: 2.5}` under it.");
   }
@@ -198,8 +201,9 @@ Result<Settings> ParseSettings(std::string_view text, const std::string& folder)
   ASSIGN_OR_RETURN(const JsonDocument document, ParseDocument(text));
   const JsonView root = document.Root();
   Settings settings;
-  RETURN_IF_ERROR(CheckKeys(root, {"teamLabel", "teams", "platformTeam", "timeZone", "currency", "prices",
-                                   "thresholds", "clusters", "nodePools", "workloads", "mute"}));
+  RETURN_IF_ERROR(
+      CheckKeys(root, {"teamLabel", "teams", "platformTeam", "timeZone", "currency", "prices", "vcpuPerHour",
+                       "thresholds", "clusters", "nodePools", "workloads", "mute"}));
   RETURN_IF_ERROR(ReadTeams(root["teams"], settings));
   RETURN_IF_ERROR(ReadText(root, "platformTeam", settings.platform_team));
   RETURN_IF_ERROR(ReadText(root, "timeZone", settings.time_zone));

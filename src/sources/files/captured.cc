@@ -32,7 +32,10 @@ auto SeriesOver(const std::vector<AnyStretch>* stretches, const Range& range) {
 }  // namespace
 
 CapturedHistory::CapturedHistory(ClusterInputs& cluster, Time clock, bool clock_is_set)
-    : latest_(std::move(cluster.latest)), clock_(clock), clock_is_set_(clock_is_set) {
+    : latest_(std::move(cluster.latest)),
+      cpu_(std::move(cluster.cpu)),
+      clock_(clock),
+      clock_is_set_(clock_is_set) {
   for (Stretch& stretch : cluster.past) past_[stretch.signal].push_back(std::move(stretch));
   for (FactStretch& stretch : cluster.facts) facts_[stretch.fact].push_back(std::move(stretch));
   for (LoadStretch& stretch : cluster.load) load_[stretch.measure].push_back(std::move(stretch));
@@ -67,6 +70,13 @@ Result<std::vector<Series>> CapturedHistory::Read(Signal signal, const Range& ra
 Result<std::vector<FactSeries>> CapturedHistory::ReadFacts(Fact fact, const Range& range,
                                                            const Wanted& /*wanted*/) {
   return SeriesOver(FindOrNull(facts_, fact), range);
+}
+
+Result<std::vector<CpuUse>> CapturedHistory::ReadCpuUse(const Range& range) {
+  const auto stretch = std::ranges::find_if(cpu_, [&](const CpuStretch& each) {
+    return each.range.step == range.step && std::chrono::abs(each.range.end - range.end) <= kLookBack;
+  });
+  return stretch != cpu_.end() ? stretch->series : std::vector<CpuUse>();
 }
 
 Result<std::vector<LoadSeries>> CapturedHistory::ReadLoad(Measure measure, const Range& range) {

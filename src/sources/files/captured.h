@@ -20,6 +20,9 @@ class CapturedHistory : public MetricStore {
   Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) override;
   Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) override;
 
+  // It has only the windows that were read when it was made.
+  Result<std::vector<CpuUse>> ReadCpuUse(const Range& range) override;
+
   // Its cluster was already picked out when it was made.
   Result<std::vector<Labels>> GpuLabels(Time /*at*/) override { return std::vector<Labels>(); }
 
@@ -28,6 +31,7 @@ class CapturedHistory : public MetricStore {
   std::map<Signal, std::vector<Stretch>> past_;
   std::map<Fact, std::vector<FactStretch>> facts_;
   std::map<Measure, std::vector<LoadStretch>> load_;
+  std::vector<CpuStretch> cpu_;
   Time clock_;
   bool clock_is_set_;
 };

@@ -19,6 +19,10 @@ Result<std::vector<LoadSeries>> JoinedHistory::ReadLoad(Measure measure, const R
   return FromFirst<LoadSeries>([&](History& store) { return store.ReadLoad(measure, range); });
 }
 
+Result<std::vector<CpuUse>> JoinedHistory::ReadCpuUse(const Range& range) {
+  return FromFirst<CpuUse>([&](History& store) { return store.ReadCpuUse(range); });
+}
+
 std::vector<std::string> JoinedHistory::TakeWarnings() {
   std::vector<std::string> warnings;
   for (const std::unique_ptr<MetricStore>& store : stores_) Append(warnings, store->TakeWarnings());

@@ -16,6 +16,7 @@ class JoinedHistory : public History {
   Result<std::vector<Series>> Read(Signal signal, const Range& range, const Wanted& wanted) override;
   Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) override;
   Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) override;
+  Result<std::vector<CpuUse>> ReadCpuUse(const Range& range) override;
 
   std::vector<std::string> TakeWarnings() override;
 

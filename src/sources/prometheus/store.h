@@ -24,6 +24,7 @@ class PrometheusStore : public MetricStore {
   Result<std::vector<Series>> Read(Signal signal, const Range& range, const Wanted& wanted) override;
   Result<std::vector<FactSeries>> ReadFacts(Fact fact, const Range& range, const Wanted& wanted) override;
   Result<std::vector<LoadSeries>> ReadLoad(Measure measure, const Range& range) override;
+  Result<std::vector<CpuUse>> ReadCpuUse(const Range& range) override;
 
   Result<std::vector<Labels>> GpuLabels(Time at) override;
   std::vector<KnownAlert> AlertRules() override { return api_->AlertRules(); }

@@ -1,0 +1,8 @@
+// The script of an HTML report.
+import "./flame.css";
+
+import { drawFlameGraph } from "./graph";
+
+for (const host of document.querySelectorAll<HTMLElement>(".flame")) {
+  drawFlameGraph(host, JSON.parse(host.textContent ?? ""));
+}
