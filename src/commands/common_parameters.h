@@ -23,6 +23,7 @@ std::vector<Parameter> ProfilerParameters();
 std::vector<Parameter> FilterParameters(const std::vector<std::string_view>& names);
 Result<GpuFilter> FilterFrom(const Values& values);
 
+Result<Time> ParseTimeValue(std::string_view text);
 Parameter WindowParameter(const char* help, const char* fallback);
 Result<Duration> WindowFrom(const Values& values);
 Result<Duration> HorizonFrom(const Values& values);

@@ -14,6 +14,7 @@ SharedSpec Anonymizer::Hidden(const SharedSpec& spec, const std::string& ns) con
   hidden.is_anonymous = true;
   hidden.affinities.clear();
   hidden.spread.clear();
+  hidden.volcano_queue.clear();
   for (std::string& claim : hidden.volume_claims) claim = Alias(ns, claim);
   if (hidden.priority) hidden.priority_class.clear();
   for (std::string* name : {&hidden.pod_group, &hidden.kueue_workload, &hidden.priority_class}) {
@@ -21,6 +22,16 @@ SharedSpec Anonymizer::Hidden(const SharedSpec& spec, const std::string& ns) con
   }
   for (PodClaim& claim : hidden.claims) claim = {Alias(ns, claim.claim), Alias(ns, claim.claim_template)};
   return std::make_shared<const PodSpec>(std::move(hidden));
+}
+
+Job Anonymizer::HiddenRun(const Job& job) const {
+  if (IsVisible(job.meta.ns)) return job;
+  Job hidden{Hidden(job.meta), job.kind, {}, job.created, job.finished, job.started, job.ended};
+  hidden.pod_sets.reserve(job.pod_sets.size());
+  for (const PodSet& pods : job.pod_sets) {
+    hidden.pod_sets.push_back({.count = pods.count, .spec = Hidden(pods.spec, job.meta.ns)});
+  }
+  return hidden;
 }
 
 // Queues and cohorts are often named after teams. A viewer sees those that its own namespaces lead to.
@@ -35,9 +46,13 @@ std::function<std::string(const std::string&)> Anonymizer::QueueAliases() const 
       holder = FindObject(all.cohorts, "", holder->parent);
     }
   }
-  return [this, visible](const std::string& name) {
+  return QueueAliasesBut(std::move(visible));
+}
+
+std::function<std::string(const std::string&)> Anonymizer::QueueAliasesBut(std::set<std::string> visible) const {
+  return [this, seen = std::move(visible)](const std::string& name) {
     constexpr size_t kDigits = 8;
-    return visible.contains(name) ? name : "other-" + digest_("queue " + name).substr(0, kDigits);
+    return seen.contains(name) ? name : "other-" + digest_("queue " + name).substr(0, kDigits);
   };
 }
 
@@ -134,6 +149,7 @@ void Anonymizer::AddHiddenScheduling(Objects& objects) const {
   }
   std::ranges::copy_if(all.short_jobs, std::back_inserter(objects.short_jobs),
                        [&](const Job& job) { return IsVisible(job.meta.ns); });
+  for (const Job& job : all.job_runs) objects.job_runs.push_back(HiddenRun(job));
   copy(&Objects::claim_templates);
   copy(&Objects::device_claims);
   for (size_t i = 0; i < all.device_claims.size(); ++i) {
@@ -148,6 +164,7 @@ void Anonymizer::AddHiddenScheduling(Objects& objects) const {
     objects.pods[i].spec = is_like_last ? objects.pods[i - 1].spec : Hidden(pod.spec, pod.meta.ns);
   }
   AddHiddenQueues(objects);
+  AddHiddenVolcano(objects);
   AddHiddenStatements(objects);
 }
 

@@ -44,16 +44,16 @@ struct NodeAddition {
   int64_t count = 0;
 };
 
-// One figure of a ClusterQueue, a Cohort or a ResourceQuota.
+// One figure of a ClusterQueue, a Cohort, a ResourceQuota or Volcano's Queue.
 struct QuotaFigure {
   std::string kind;
   std::string name;    // NAMESPACE/NAME for a ResourceQuota.
-  std::string flavor;  // Empty for one too.
-  std::string resource;
+  std::string flavor;  // Empty for one too. For a Queue, the name of the field.
+  std::string resource;  // Empty for a weight.
   int64_t amount = 0;
 
   [[nodiscard]] std::string Address() const {
-    return name + (flavor.empty() ? "" : ":" + flavor) + ":" + resource;
+    return name + (flavor.empty() ? "" : ":" + flavor) + (resource.empty() ? "" : ":" + resource);
   }
 };
 

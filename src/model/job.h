@@ -11,6 +11,7 @@
 #include "model/metadata.h"
 #include "model/pod_spec.h"
 #include "model/statement.h"
+#include "model/volcano.h"
 
 namespace gpuplan {
 
@@ -63,8 +64,20 @@ struct Job {
   std::vector<PodSet> pod_sets;
   std::optional<Time> created;
   bool finished = false;
+  std::optional<Time> started;  // When it was let go. Its pods may have waited longer.
+  std::optional<Time> ended;
   std::vector<Feature> features;
+  std::optional<volcano::GroupSpec> group;  // The PodGroup that is made for it, if it is Volcano's.
+
+  // Volcano's own kind is named Job too.
+  [[nodiscard]] bool IsVcjob() const { return kind == "Job" && group && group->delays_pods; }
 };
+
+inline int64_t PodsIn(const Job& job) {
+  int64_t count = 0;
+  for (const PodSet& pods : job.pod_sets) count += pods.count;
+  return count;
+}
 
 // A controller whose status shows fewer pods than it wants now.
 struct ShortJob : Job {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sched/placement/placer.h"
+#include "sched/volcano/membership.h"
 
 namespace gpuplan {
 
@@ -30,9 +31,11 @@ struct TwinJob {
   std::string name;
   std::optional<kueue::Workload> workload;
   size_t entry = 0;  // Its workload's, in the admitter.
+  std::optional<volcano::Membership> group;  // If Volcano schedules it. It is then never kQueued.
   bool is_gang = false;
   bool is_bare = false;      // A pod that no controller makes again.
   bool runs_unseen = false;  // The cluster has admitted it, and its pods were not read.
+  bool is_podless = false;   // A PodGroup whose pods are yet to be made, by a controller that was not read.
   bool is_submitted = false;
   bool is_held = false;               // Its pods are not even made, for the reasons below.
   std::optional<Time> pending_since;  // When its first pod that waits was created.

@@ -8,6 +8,7 @@
 #include "formats/objects/kueue.h"
 #include "formats/objects/pod_spec.h"
 #include "formats/objects/statements.h"
+#include "formats/objects/volcano.h"
 
 namespace gpuplan {
 namespace {
@@ -144,10 +145,19 @@ Status DecodePrometheusRule(JsonView json, Objects& objects) {
   return Ok();
 }
 
+bool IsDeviceJob(const Job& job) {
+  const auto asks_for_devices = [](const PodSet& pods) {
+    return std::ranges::any_of(pods.spec->Requests(), [](const auto& entry) { return Contains(entry.first, "/"); });
+  };
+  return Contains(job.kind, "Job") && std::ranges::any_of(job.pod_sets, asks_for_devices);
+}
+
 // One that cannot be read as a job still owns its pods.
 void DecodeController(std::string_view kind, JsonView object, Objects& objects) {
   const Result<Job> job = DecodeJob(kind, object);
   if (!job) return;
+  if (IsDeviceJob(*job)) objects.job_runs.push_back(*job);
+  if (IsVolcanoJob(kind, object)) return objects.jobs.push_back(*job);
   if (object["metadata"]["labels"][kQueueLabel]) objects.jobs.push_back(*job);
   if (std::optional<ShortJob> lacking = ShortOfPods(*job, object)) {
     objects.short_jobs.push_back(*std::move(lacking));
@@ -169,6 +179,9 @@ constexpr auto kSchedulingKinds = std::to_array<SchedulingKind>({
     {"WorkloadPriorityClass", "kueue.x-k8s.io", DecodeWorkloadPriorityClass},
     {"Workload", "kueue.x-k8s.io", DecodeKueueWorkload},
     {"Configuration", "config.kueue.x-k8s.io", DecodeKueueConfig},
+    {"Queue", "scheduling.volcano.sh", DecodeVolcanoQueue},
+    {"PodGroup", "scheduling.volcano.sh", DecodePodGroup},
+    {"HyperNode", "topology.volcano.sh", DecodeHyperNode},
     {"PriorityClass", "scheduling.k8s.io", DecodePriorityClass},
     {"LimitRange", "v1", DecodeLimitRange},
     {"RuntimeClass", "node.k8s.io", DecodeRuntimeClass},
@@ -200,11 +213,14 @@ bool IsSchedulingObject(std::string_view kind, JsonView object) {
 
 Status DecodeForScheduling(std::string_view kind, JsonView object, Objects& objects) {
   if (const SchedulingKind* known = FindSchedulingKind(kind, object)) return known->decode(object, objects);
-  if (kind == "ConfigMap") return DecodeKueueConfigMap(object, objects);
+  if (kind == "ConfigMap") {
+    RETURN_IF_ERROR(DecodeVolcanoConfigMap(object, objects));
+    return DecodeKueueConfigMap(object, objects);
+  }
   if (kind == "ResourceSlice") return DecodeDeviceSlice(object, objects);
   if (kind == "ResourceClaim") return DecodeDeviceClaim(object, objects);
   if (kind == "Event") return DecodeEvent(object, objects);
-  if (kind != "Pod" && IsJobKind(kind, object) && object["spec"]) DecodeController(kind, object, objects);
+  if (kind != "Pod" && IsJobKind(kind) && object["spec"]) DecodeController(kind, object, objects);
   return Ok();
 }
 

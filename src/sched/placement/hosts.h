@@ -71,6 +71,8 @@ class Hosts {
   void AdoptClaims(const std::vector<DeviceClaim>& claims, const NameMap<PodId>& pods_by_name);
   // Takes it off its node, or puts it back just as it was.
   void SetBound(PodId pod, bool is_bound);
+  // It must be off its node.
+  void ForgetLastPod() { pods_.pop_back(); }
 
   // The claims that a pod on this host would have to have allocated. Empty if one that it shares is
   // elsewhere.
@@ -94,6 +96,7 @@ class Hosts {
     return id != nullptr ? hosts_[host].Free(*id) : 0;
   }
   NameTable& ResourceNames() { return resources_; }
+  [[nodiscard]] const NameTable& ResourceNames() const { return resources_; }
 
  private:
   struct HeldClaim {
