@@ -98,6 +98,8 @@ Command ReplayCommand();
 Command PlanQuotasCommand();
 Command CpuCommand();
 Command PlanAlertsCommand();
+Command AssessCommand();
+Command DiffCommand();
 Command DoctorCommand();
 
 }  // namespace gpuplan

@@ -65,6 +65,7 @@ struct Needs {
   bool serving = false;     // With that, ScaledObjects, and how controllers roll their pods.
   bool job_runs = false;    // With that, every job that is still there, finished or not.
   bool alert_rules = false;
+  bool setup = false;  // Versions, the images of known software, and the ClusterPolicy.
 
   bool telemetry = true;
   // Set if the question is about one namespace, which is all that the account need be allowed. Empty text is
@@ -75,7 +76,9 @@ struct Needs {
   std::function<Interval(Time clock)> window;
   std::vector<std::string> clusters;  // Those that its own flags name, which must exist.
 
-  [[nodiscard]] Detail ObjectDetail() const { return scheduling ? Detail::kScheduling : Detail::kHoldings; }
+  [[nodiscard]] Detail ObjectDetail() const {
+    return scheduling || setup ? Detail::kScheduling : Detail::kHoldings;
+  }
 };
 
 }  // namespace gpuplan

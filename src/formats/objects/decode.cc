@@ -13,6 +13,7 @@
 #include "formats/objects/scheduling.h"
 #include "formats/objects/sharing.h"
 #include "formats/objects/statements.h"
+#include "formats/snapshot/setup.h"
 
 namespace gpuplan {
 namespace {
@@ -127,7 +128,8 @@ Status DecodeWorkload(std::string_view kind, JsonView json, Objects& objects) {
   objects.workloads.push_back({.meta = std::move(meta),
                                .kind = std::string(kind),
                                .is_at_rest = IsAtRest(kind, json),
-                               .rollout = DecodeRollout(kind, json["spec"]), .wanted_replicas = Int32In(json["spec"]["replicas"])});
+                               .rollout = DecodeRollout(kind, json["spec"]),
+                               .wanted_replicas = Int32In(json["spec"]["replicas"])});
   return Ok();
 }
 
@@ -174,6 +176,7 @@ Status DecodeObject(std::string_view kind, JsonView object, Detail detail, Objec
   if (const Status decoded = DecodeKind(kind, object, detail, objects); !decoded) {
     return InContext(fmt::format("{} \"{}\"", kind, Excerpt(object["metadata"]["name"].Text())), decoded);
   }
+  if (detail == Detail::kScheduling) DecodeSetup(kind, object, objects);
   objects.MarkListed(kind);
   objects.newest = std::max(objects.newest, NewestTimestamp(object));
   return Ok();

@@ -7,6 +7,7 @@
 #include "fleet/owners.h"
 #include "formats/objects/decode.h"
 #include "formats/skipped.h"
+#include "formats/snapshot/setup.h"
 
 namespace gpuplan {
 namespace {
@@ -95,6 +96,8 @@ class Lister {
     if (needs.statements) AddStatements();
     const Notes::About job_runs(*notes_, Note::Topic::kJobRuns);
     if (needs.job_runs) AddJobRuns();
+    const Notes::About setup(*notes_, Note::Topic::kSetup);
+    if (needs.setup) AddSetup();
     NoteWhatWasForbidden();
     live_.objects.Normalize();
     return std::move(live_);
@@ -258,6 +261,13 @@ class Lister {
     }
     Append(others.job_runs, std::move(live_.objects.job_runs));
     live_.objects = std::move(others);
+  }
+
+  // Without the server's version, the kubelets' stand in.
+  void AddSetup() {
+    AddDiscovered({"nvidia.com", "ClusterPolicy"}, false);
+    if (server_failed_ || discovery_failed_) return;
+    if (const auto version = client_.Get("/version")) DecodeServerVersion(version->Root(), live_.objects);
   }
 
   void AddStatements() {
