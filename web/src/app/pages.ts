@@ -1,6 +1,7 @@
 import type { ComponentType } from "preact";
 import { ASSESS_FILTERS, AssessPage } from "../assess/page";
 import type { FilterName } from "../components/filter-bar";
+import { CPU_FILTERS, CpuPage } from "../cpu/page";
 import { ForecastPage } from "../forecast/page";
 import { FORECAST_FILTERS } from "../forecast/route";
 import type { MessageKey } from "../i18n";
@@ -25,6 +26,7 @@ export const PAGES: [Page, ...Page[]] = [
   { path: "waste", label: "waste.page", Component: WastePage, filters: WASTE_FILTERS },
   { path: "queues", label: "queues.page", Component: QueuesPage, filters: QUEUES_FILTERS },
   { path: "assess", label: "assess.page", Component: AssessPage, filters: ASSESS_FILTERS },
+  { path: "cpu", label: "cpu.page", Component: CpuPage, filters: CPU_FILTERS },
 ];
 
 export function currentPage(): Page {

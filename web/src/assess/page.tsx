@@ -2,6 +2,7 @@ import "./assess.css";
 
 import { server } from "../api/meta";
 import { useResource } from "../api/use-resource";
+import { DropZone } from "../components/drop-zone";
 import { Export } from "../components/export";
 import { Assumptions, Caveats } from "../components/findings";
 import { flagParam } from "../components/flag-checkbox";
@@ -12,13 +13,13 @@ import { Tabs } from "../components/tabs";
 import { t } from "../i18n";
 import * as format from "../i18n/format";
 import { useStore } from "../state/store";
+import type { Upload } from "../state/uploads";
 import { choiceParam, listParam, param, type Params, setParams } from "../state/url";
 import { Differences } from "./differences";
-import { DropZone } from "./drop-zone";
 import { NodeMap } from "./map";
 import { INTENTS, Report } from "./report";
 import type { Assessment, Diff } from "./types";
-import { bodyOf, type Upload, uploads } from "./uploads";
+import { bodyOf, uploads } from "./uploads";
 
 export const ASSESS_FILTERS = ["cluster"] as const;
 const TABS = ["report", "map", "differences"] as const;
@@ -55,7 +56,7 @@ export function AssessPage() {
       <PageHead title={t("assess.title")} description={t("assess.description")}>
         <Export command={compares ? "diff" : "assess"} {...question} />
       </PageHead>
-      <DropZone files={files} />
+      <DropZone uploads={uploads} label={t("assess.choose")} hint={t(files.length === 0 ? "assess.dropHint" : "assess.dropMore")} tooLarge={t("upload.tooLargeRemedy")} />
       <div class="assess">
         <Tabs
           label={t("assess.views")}
