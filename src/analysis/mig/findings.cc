@@ -14,9 +14,18 @@ namespace {
 
 using NameSet = std::set<std::string>;
 
-// Empty unless the name is all-PROFILE.
-std::string_view ProfileOfConfig(std::string_view name) {
-  return ConsumePrefix(name, "all-") && Split(name, '.').size() == 2 ? name : "";
+// What NVIDIA's all-PROFILE and all-balanced put on each GPU. Empty for any other name.
+NameMap<int64_t> StandardSlices(std::string_view config, std::string_view model) {
+  NameMap<int64_t> slices;
+  if (config == "all-balanced") {
+    for (const MigProfile& profile : MigProfiles(model)) {
+      if (slices.empty()) slices[profile.name] = 2;
+      if (profile.name.starts_with("2g.") || profile.name.starts_with("3g.")) slices[profile.name] = 1;
+    }
+  } else if (ConsumePrefix(config, "all-") && Split(config, '.').size() == 2) {
+    if (const std::optional<int> count = InstancesPerGpu(model, config)) slices[std::string(config)] = *count;
+  }
+  return slices;
 }
 
 class Reviewer {
@@ -41,8 +50,7 @@ class Reviewer {
     for (const Node& node : objects_.nodes) {
       const Labels& labels = node.meta.labels;
       const std::string_view mig = labels[kMigConfigLabel];
-      const bool is_written =
-          mig.empty() || mig == "all-disabled" || plan_.standard_configs.contains(ProfileOfConfig(mig));
+      const bool is_written = mig.empty() || mig == "all-disabled" || plan_.standard_configs.contains(mig);
       if (cuts && !is_written) missing.emplace(mig);
       if (!slices_time) continue;
       const std::string_view plugin = labels[kPluginConfigLabel];
@@ -67,17 +75,21 @@ class Reviewer {
     Report("mig-quota-to-update", Severity::kWatch, limited);
   }
 
-  // Of the workloads that will hold parts of this model's GPUs.
+  // Of the workloads that get parts of this model's GPUs, or keep theirs with fewer to spare.
   void CheckRoomToScale(const Stock& stock, const Candidates& candidates, const Trial& trial) {
     std::map<const Candidate*, SizeId> sizes;
+    const Counts spare = SpareIn(stock, trial);
+    const Counts spare_now = stock.Unheld();
     for (const StockNode& node : stock.nodes) {
-      for (const GpuPod& holder : node.holders) sizes[candidates.Of(holder.pod)] = holder.size;
+      for (const GpuPod& holder : node.holders) {
+        const bool loses_room = spare[holder.size] < spare_now[holder.size];
+        sizes[candidates.Of(holder.pod)] = loses_room ? holder.size : kWhole;
+      }
     }
     for (const Resize& resize : plan_.changes.resizes) {
       SizeId* size = FindOrNull(sizes, candidates.Of(resize.pods.front()));
       if (size != nullptr) *size = stock.geometry.Find(resize.size).value_or(kWhole);
     }
-    const Counts spare = SpareIn(stock, trial);
     for (const Candidate& candidate : candidates.All()) {
       const SizeId* size = FindOrNull(sizes, &candidate);
       if (size == nullptr || *size == kWhole || !candidate.is_shown) continue;
@@ -158,18 +170,17 @@ std::vector<Finding> PlanFindings(const ClusterPlan& plan, const std::vector<Sto
   return reviewer.Take();
 }
 
-// A name that means different counts on the cluster's models would need their PCI ids.
-NameMap<int64_t> StandardConfigs(const Objects& objects) {
-  NameMap<int64_t> counts;
+// A name that means different slices on the cluster's models would need their PCI ids.
+UniformConfigs StandardConfigs(const Objects& objects) {
+  UniformConfigs configs;
   for (const Node& node : objects.nodes) {
-    const std::string_view profile = ProfileOfConfig(node.meta.labels[kMigConfigLabel]);
-    if (profile.empty()) continue;
-    const int64_t count = InstancesPerGpu(ModelName(node.meta.labels[kProductLabel]), profile).value_or(0);
-    int64_t& known = counts.try_emplace(std::string(profile), count).first->second;
-    if (known != count) known = 0;
+    const std::string_view name = node.meta.labels[kMigConfigLabel];
+    const NameMap<int64_t> slices = StandardSlices(name, ModelName(node.meta.labels[kProductLabel]));
+    NameMap<int64_t>& known = configs.try_emplace(std::string(name), slices).first->second;
+    if (known != slices) known.clear();
   }
-  std::erase_if(counts, [](const auto& entry) { return entry.second == 0; });
-  return counts;
+  std::erase_if(configs, [](const auto& entry) { return entry.second.empty(); });
+  return configs;
 }
 
 }  // namespace gpuplan::mig

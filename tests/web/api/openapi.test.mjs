@@ -15,6 +15,7 @@ const PLAIN_COMMANDS = [
   "forecast",
   "simulate",
   "quota",
+  "plan/mig",
   "plan/alerts",
   "assess",
   "diff",
