@@ -44,6 +44,7 @@ bench: all
 	build/gpuplan_bench_forecast
 	/usr/bin/python3 bench/trend.py
 	/usr/bin/python3 bench/assess.py
+	/usr/bin/python3 bench/cpu.py
 	/usr/bin/python3 bench/inventory.py
 	/usr/bin/python3 bench/waste.py
 	/usr/bin/python3 bench/serve.py

@@ -1498,6 +1498,7 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"cpu.saves", "That saves {money} a year."},
     {"cpu.adds", "That costs {money} a year more."},
     {"cpu.within-noise", "Sampling alone could make that difference."},
+    {"cpu.lengths-differ", "The profiles differ in length: if each is one whole run of a job, it went from {before} to {after} CPU-seconds."},
     {"cpu.only-shares", "The two profiles have no unit in common, so only shares are compared."},
     {"cpu-basis.cores", "cores"},
     {"cpu-basis.cpuSeconds", "CPU-seconds"},

@@ -1498,6 +1498,7 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"cpu.saves", "연간 {money}를 절약합니다."},
     {"cpu.adds", "연간 {money}가 더 듭니다."},
     {"cpu.within-noise", "이 차이는 샘플링 오차일 수 있습니다."},
+    {"cpu.lengths-differ", "두 프로파일의 길이가 다릅니다. 각각이 작업 한 번의 전체 실행이라면 CPU 초는 {before}에서 {after}(으)로 바뀌었습니다."},
     {"cpu.only-shares", "두 프로파일에 공통 단위가 없어 비중만 비교합니다."},
     {"cpu-basis.cores", "코어"},
     {"cpu-basis.cpuSeconds", "CPU 초"},

@@ -1498,6 +1498,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"cpu.saves", "每年节省 {money}。"},
     {"cpu.adds", "每年多花 {money}。"},
     {"cpu.within-noise", "这一差异可能只是采样误差。"},
+    {"cpu.lengths-differ", "两份剖析的时长不同：如果各是一次完整的作业运行，则 CPU 秒数从 {before} 变为 {after}。"},
     {"cpu.only-shares", "两份剖析没有共同的单位，因此只比较占比。"},
     {"cpu-basis.cores", "核"},
     {"cpu-basis.cpuSeconds", "CPU 秒"},

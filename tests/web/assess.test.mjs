@@ -1,7 +1,17 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { gzipSync } from "node:zlib";
-import { button, counts, download, hasParams, menu, shows, startSite, table } from "./support/browser.mjs";
+import {
+  button,
+  counts,
+  download,
+  drop,
+  hasParams,
+  menu,
+  shows,
+  startSite,
+  table,
+} from "./support/browser.mjs";
 
 function snapshot(driver, { padding = 0, node = "rack2-b" } = {}) {
   const all = `rack1-a,rack1-b,rack2-a,${node}`;
@@ -21,15 +31,6 @@ function snapshot(driver, { padding = 0, node = "rack2-b" } = {}) {
     { type: "NodeTopology", subtypes: topology },
   ];
   return JSON.stringify({ kind: "Snapshot", apiVersion: "aicr.run/v1", measurements }) + " ".repeat(padding);
-}
-
-async function drop(page, files) {
-  const dataTransfer = await page.evaluateHandle((entries) => {
-    const transfer = new DataTransfer();
-    for (const [name, text] of entries) transfer.items.add(new File([text], name));
-    return transfer;
-  }, files);
-  await page.getByRole("heading", { level: 1 }).dispatchEvent("drop", { dataTransfer });
 }
 
 const tab = (page, name) => page.getByRole("tab", { name });

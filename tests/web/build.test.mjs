@@ -9,7 +9,9 @@ import { ROOT, scratchFolder } from "./support/server.mjs";
 test("the page is four files, under 250 kB gzipped, with its libraries' licences", () => {
   const folder = scratchFolder();
   execFileSync(process.execPath, [join(ROOT, "web/build.mjs"), folder]);
-  const names = readdirSync(folder).filter((name) => !name.startsWith("flame.")).sort();
+  const names = readdirSync(folder)
+    .filter((name) => !name.startsWith("flame."))
+    .sort();
   assert.deepEqual(names, ["app.css", "app.js", "icon.svg", "index.html"]);
   const read = (name) => readFileSync(join(folder, name), "utf8");
   assert.ok(names.reduce((sum, name) => sum + gzipSync(read(name)).length, 0) < 250_000);

@@ -28,6 +28,7 @@ const PATHS = [
   "/assess",
   "/assess?tab=map",
   "/assess?tab=differences&harmless=true",
+  "/cpu",
 ];
 
 describe("the look and the languages", () => {

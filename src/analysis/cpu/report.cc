@@ -10,6 +10,7 @@ namespace gpuplan::cpu {
 namespace {
 
 constexpr double kManyBlind = 0.2;
+constexpr double kLikeLengths = 1.25;
 constexpr size_t kAllocationSites = 5;
 constexpr size_t kComparedSites = 50;
 constexpr size_t kChanges = 8;
@@ -105,6 +106,11 @@ Comparison Compare(const Frames& frames, const Consumer& before, const Consumer&
                         .cores = before.cores,
                         .pattern = Diagnose(frames, before.stacks, true).pattern};
   ChooseBasis(before, after, comparison);
+  if (before.cpu_seconds && after.cpu_seconds) comparison.saved_cpu_seconds = *before.cpu_seconds - *after.cpu_seconds;
+  if (comparison.basis == Comparison::Basis::kCores) {
+    const double ratio = before.window_seconds.value_or(1) / after.window_seconds.value_or(1);
+    comparison.differs_in_length = std::max(ratio, 1 / ratio) > kLikeLengths;
+  }
   std::map<FunctionId, Comparison::Change> changes;
   for (const Site& site : TopSites(frames, before.stacks, kComparedSites)) {
     changes[site.function] = {site.function, site.share * comparison.before};

@@ -285,14 +285,16 @@ std::string ComparisonSentence(const Report& report, const Comparison& compariso
   const bool is_less = comparison.after <= comparison.before;
   const std::optional<double> money = report.rate.PerYear(comparison.SavedCores());
   const char* priced = is_less ? "cpu.saves" : "cpu.adds";
-  return Say(
-      is_less ? "cpu.fell" : "cpu.rose",
+  const std::string sentence = Say(is_less ? "cpu.fell" : "cpu.rose",
       {{"before", Figure(comparison.before)},
        {"after", Figure(comparison.after)},
        {"unit", TermOf("cpu-basis", comparison.basis)},
        {"share", Ratio{std::abs(1 - comparison.after / comparison.before)}},
        {"money", Money{std::abs(money.value_or(0)), report.rate.currency}},
        {"effect", Term{comparison.is_noise ? "cpu.within-noise" : (money ? priced : "word.nothing")}}});
+  const double seconds = comparison.cpu_seconds.value_or(0);
+  const Arguments totals = {{"before", Figure(seconds)}, {"after", Figure(seconds - comparison.saved_cpu_seconds.value_or(0))}};
+  return comparison.differs_in_length ? sentence + " " + Say("cpu.lengths-differ", totals) : sentence;
 }
 
 Document ReportDocument(const Report& report, const View& view) {

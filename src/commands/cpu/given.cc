@@ -105,16 +105,22 @@ class GivenReader {
     }
   }
 
-  // The flags fill in what a file does not say, and only --duration overrides it.
+  // The flags fill in what a file does not say. --duration overrides it, unless it is how long to record.
   void Complete(Profile& profile) const {
     const double total = profile.Total();
     if (hertz_ && !profile.seconds_per_value && total > 0) {
       profile.seconds_per_value = profile.samples.value_or(total) / *hertz_ / total;
     }
-    if (duration_ && !Has(fetched_, profile.name)) {
+    if (duration_ && !(profile.window_seconds && Records())) {
       profile.window_seconds = ToSeconds(*duration_);
       profile.start_seconds = 0;
     }
+  }
+
+  [[nodiscard]] bool Records() const {
+    return std::ranges::any_of(values_.All("profile"), [](std::string_view argument) {
+      return IsUrl(argument) || IsUrl(argument.substr(argument.find('=') + 1));
+    });
   }
 
   // Text, or any bytes as base64.
@@ -145,7 +151,7 @@ class GivenReader {
 
   Result<Profile> ReadUrl(const std::string& url, const std::string& type) {
     const SourceOptions& sources = *request_.sources;
-    const std::string name = fetched_.emplace_back(PublicUrl(url));
+    const std::string name = PublicUrl(url);
     request_.progress(name, "profile");
     // Credentials that are meant for a profiler's server are not sent to a program.
     const Result<std::string> body = FetchPprof(
@@ -163,7 +169,6 @@ class GivenReader {
   Notes& notes_;
   std::optional<double> hertz_;
   std::optional<Duration> duration_;
-  std::vector<std::string> fetched_;
   bool has_read_stdin_ = false;
 };
 

@@ -77,6 +77,7 @@ Json ComparisonJson(const Report& report, const Comparison& comparison) {
                       {"after", comparison.after},
                       {"savedRatio", has_totals ? Json(1 - comparison.after / comparison.before) : Json()},
                       {"savedCores", comparison.SavedCores()},
+{"savedCpuSeconds", comparison.saved_cpu_seconds},
                       {"savingPerYear", report.rate.PerYear(comparison.SavedCores())},
                       {"withinNoise", comparison.is_noise},
                       {"functions", Json::ArrayOf(comparison.changes, change_json)}};
@@ -135,7 +136,7 @@ std::string ReportOutline() {
     hotLines: [{function path: string, lines: [{line: integer, share: number, text: string}]}],
     base: {
       summary basis: string, pattern: string?, before after: number, withinNoise: boolean,
-      cpuSeconds cores savedRatio savedCores savingPerYear: number?,
+      cpuSeconds cores savedRatio savedCores savedCpuSeconds savingPerYear: number?,
       functions: [{name: string, before after: number}]}?,
     functions: [{name: string, selfShare totalShare: number, file module: string?}],
     callTree: [{name kind: string, depth: integer, selfShare totalShare: number, baseShare: number?}])";

@@ -12,6 +12,18 @@
 namespace gpuplan {
 namespace {
 
+// Up to a line feed or a return. In blocks, so that a text with only returns is not searched to its end each time.
+size_t LineLength(std::string_view text) {
+  constexpr size_t kBlock = 256;
+  for (size_t at = 0; at < text.size(); at += kBlock) {
+    const std::string_view block = text.substr(at, kBlock);
+    const size_t feed = block.find('\n');
+    const size_t end = std::min(feed, block.substr(0, feed).find('\r'));
+    if (end != std::string_view::npos) return at + end;
+  }
+  return text.size();
+}
+
 class Utf16Source : public ByteSource {
  public:
   Utf16Source(ByteSource& source, const char* encoding)
@@ -95,7 +107,7 @@ Status ForEachLine(ByteSource& text, const std::function<void(std::string_view, 
     if (chunk.empty()) break;
     while (!chunk.empty()) {
       if (std::exchange(after_return, false) && ConsumePrefix(chunk, "\n")) continue;
-      const auto* end = std::ranges::find_if(chunk, [](char c) { return c == '\n' || c == '\r'; });
+      const auto* end = chunk.begin() + LineLength(chunk);
       line.append(chunk.begin(), end);
       if (line.size() > limits::kLineBytes) {
         return BadInput(

@@ -62,7 +62,7 @@ Result<SourceTree> SourceTree::Open(const std::string& folder) {
 }
 
 std::optional<SourceFile> SourceTree::Read(const std::string& path) const {
-  const Result<std::string> text = ReadTextFile(folder_ + "/" + path, kLargestSourceFile);
+  const Result<std::string> text = ReadLongTextFile(folder_ + "/" + path, kLargestSourceFile);
   if (!text) return std::nullopt;
   SourceFile file{path};
   for (std::string_view line : Split(*text, '\n')) {

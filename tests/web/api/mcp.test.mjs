@@ -25,6 +25,7 @@ const KINDS = {
   plan_alerts: "AlertPlan",
   assess: "Assessment",
   diff: "Diff",
+  cpu: "Cpu",
   doctor: "Doctor",
 };
 const NEEDED = { explain: { workload: "pod/notebook" }, trend: { series: dailySeries() } };

@@ -19,6 +19,7 @@ const PLAIN_COMMANDS = [
   "plan/alerts",
   "assess",
   "diff",
+  "cpu",
   "doctor",
 ];
 const COMMANDS = [...PLAIN_COMMANDS, "explain", "trend"];
@@ -37,7 +38,18 @@ const QUERIES = [
   "plan/alerts?kind=PrometheusRule&ruleLabel=a%3Db",
   "doctor?limit=0",
 ];
-const POST_ONLY = ["apply", "submit", "steps", "manifest", "series", "add", "snapshot"];
+const POST_ONLY = [
+  "apply",
+  "submit",
+  "steps",
+  "manifest",
+  "series",
+  "add",
+  "snapshot",
+  "profile",
+  "base",
+  "allocations",
+];
 const WEEK = "waste?window=7d";
 const SMALL_QUERIES = [...QUERIES, "inventory?history=true", WEEK, "waste?month=last"];
 

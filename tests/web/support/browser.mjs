@@ -89,6 +89,16 @@ export async function download(page, control) {
   return { name: file.suggestedFilename(), text: await readFile(await file.path(), "utf8") };
 }
 
+/** Each file is [name, text]. */
+export async function drop(page, files) {
+  const dataTransfer = await page.evaluateHandle((entries) => {
+    const transfer = new DataTransfer();
+    for (const [name, text] of entries) transfer.items.add(new File([text], name));
+    return transfer;
+  }, files);
+  await page.getByRole("heading", { level: 1 }).dispatchEvent("drop", { dataTransfer });
+}
+
 export async function assertAccessible(page) {
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(requirePackage("axe-core").source);
   const { violations } = await page.evaluate(() =>

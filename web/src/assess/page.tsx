@@ -56,7 +56,12 @@ export function AssessPage() {
       <PageHead title={t("assess.title")} description={t("assess.description")}>
         <Export command={compares ? "diff" : "assess"} {...question} />
       </PageHead>
-      <DropZone uploads={uploads} label={t("assess.choose")} hint={t(files.length === 0 ? "assess.dropHint" : "assess.dropMore")} tooLarge={t("upload.tooLargeRemedy")} />
+      <DropZone
+        uploads={uploads}
+        label={t("assess.choose")}
+        hint={t(files.length === 0 ? "assess.dropHint" : "assess.dropMore")}
+        tooLarge={t("upload.tooLargeRemedy")}
+      />
       <div class="assess">
         <Tabs
           label={t("assess.views")}

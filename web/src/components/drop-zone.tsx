@@ -16,7 +16,7 @@ interface Props {
 
 /** Files may be dropped anywhere on the page: one that missed a target would replace the page. */
 export function DropZone({ uploads, label, hint, tooLarge, onAdd }: Props) {
- const files = useStore(uploads);
+  const files = useStore(uploads);
   const [dragging, setDragging] = useState(false);
   const [refused, setRefused] = useState<Refusal[]>([]);
 

@@ -9,7 +9,10 @@ export function Flames({ calls }: { calls: Call[] }) {
   const host = useRef<HTMLDivElement>(null);
   const words = Object.fromEntries([...CONTROL_WORDS, ...KINDS].map((word) => [word, t(`flame.${word}`)]));
   // As text, so that a refresh that changes nothing keeps the zoom and the search.
-  const data = JSON.stringify({ calls: calls.map((call) => ({ ...call, name: format.name(call.name) })), words });
+  const data = JSON.stringify({
+    calls: calls.map((call) => ({ ...call, name: format.name(call.name) })),
+    words,
+  });
   useLayoutEffect(() => {
     if (host.current) drawFlameGraph(host.current, JSON.parse(data));
   }, [data]);

@@ -8,7 +8,6 @@ import { Link } from "../components/link";
 import { Loaded } from "../components/loaded";
 import { Notice } from "../components/notice";
 import { PageHead } from "../components/page-head";
-import { Table } from "../components/table";
 import { WindowPicker } from "../components/window-picker";
 import { t } from "../i18n";
 import * as format from "../i18n/format";
@@ -16,6 +15,7 @@ import { Store, useStore } from "../state/store";
 import type { Upload } from "../state/uploads";
 import { hrefWith, param, setParams } from "../state/url";
 import { Flames } from "./flames";
+import { FunctionTables } from "./functions";
 import { Ranking } from "./ranking";
 import type { Cpu } from "./types";
 
@@ -64,7 +64,11 @@ export function CpuPage() {
       ) : (
         <FilterBar filters={filters}>
           <span class="spacer" />
-          <WindowPicker choices={["1h", "6h", "24h"]} value={param("window") || "1h"} onChoose={(window) => setParams({ window })} />
+          <WindowPicker
+            choices={["1h", "6h", "24h"]}
+            value={param("window") || "1h"}
+            onChoose={(window) => setParams({ window })}
+          />
         </FilterBar>
       )}
       {params.workload && (
@@ -89,7 +93,13 @@ function FileSettings({ files, base }: { files: Upload[]; base?: Upload }) {
   const field = (name: string, label: string, example: string) => (
     <label class="row">
       {label}
-      <input key={param(name)} size={7} placeholder={example} defaultValue={param(name)} onChange={(e) => setParams({ [name]: e.currentTarget.value.trim() })} />
+      <input
+        key={param(name)}
+        size={7}
+        placeholder={example}
+        defaultValue={param(name)}
+        onChange={(e) => setParams({ [name]: e.currentTarget.value.trim() })}
+      />
     </label>
   );
   return (
@@ -97,7 +107,10 @@ function FileSettings({ files, base }: { files: Upload[]; base?: Upload }) {
       {files.length > 1 && (
         <label class="row">
           {t("cpu.baseline")}
-          <select value={base?.name ?? ""} onChange={(e) => setParams({ base: e.currentTarget.value, workload: "" })}>
+          <select
+            value={base?.name ?? ""}
+            onChange={(e) => setParams({ base: e.currentTarget.value, workload: "" })}
+          >
             <option value="">{t("none")}</option>
             {files.map(({ name }) => (
               <option key={name} value={name}>
@@ -115,7 +128,6 @@ function FileSettings({ files, base }: { files: Upload[]; base?: Upload }) {
 }
 
 function Report({ cpu, onMore }: { cpu: Cpu; onMore: () => void }) {
-  const share = (ratio: number) => format.percent(ratio, 1);
   return (
     <>
       <div class="conclusion" data-tone="watch">
@@ -124,7 +136,9 @@ function Report({ cpu, onMore }: { cpu: Cpu; onMore: () => void }) {
         </p>
       </div>
       <Ranking cpu={cpu} onMore={onMore} />
-      {cpu.analyzed?.inputs.length === 0 && <Notice tone="empty" message={t("cpu.noProfile")} remedy={t("cpu.noProfileRemedy")} />}
+      {cpu.analyzed?.inputs.length === 0 && (
+        <Notice tone="empty" message={t("cpu.noProfile")} remedy={t("cpu.noProfileRemedy")} />
+      )}
       {cpu.callTree.length > 0 && (
         <section>
           <h2>{t("cpu.where", { name: format.name(cpu.analyzed?.name ?? null) })}</h2>
@@ -137,20 +151,7 @@ function Report({ cpu, onMore }: { cpu: Cpu; onMore: () => void }) {
           <Findings result={cpu} onMore={onMore} />
         </section>
       )}
-      {cpu.functions.length > 0 && (
-        <section>
-          <h2>{t("cpu.functions")}</h2>
-          <Table
-            label={t("cpu.functions")}
-            rows={cpu.functions}
-            columns={[
-              { title: t("cpu.function"), cell: (row) => <code>{format.name(row.name)}</code>, class: "wrap" },
-              { title: t("cpu.self"), cell: (row) => share(row.selfShare), class: "number" },
-              { title: t("cpu.total"), cell: (row) => share(row.totalShare), class: "number" },
-            ]}
-          />
-        </section>
-      )}
+      <FunctionTables cpu={cpu} />
     </>
   );
 }

@@ -6,7 +6,8 @@ import * as format from "../i18n/format";
 import { hrefWith } from "../state/url";
 import type { Consumer, Cpu, Workload } from "./types";
 
-const placeOf = ({ cluster, namespace }: Workload) => format.name([cluster, namespace].filter(Boolean).join(" / ") || " ");
+const placeOf = ({ cluster, namespace }: Workload) =>
+  format.name([cluster, namespace].filter(Boolean).join(" / ") || " ");
 
 function Name({ consumer }: { consumer: Consumer }) {
   const { name, cluster, namespace, actionable } = consumer;
@@ -29,7 +30,11 @@ function columnsOf({ consumers, currency }: Cpu): Column<Consumer>[] {
     ...figure(t("cpu.cores"), (row) => format.number(row.cores, 2), isPriced),
     ...figure(t("cpu.coreHours"), (row) => format.number(row.coreHoursPerYear), isPriced),
     ...figure(t("cpu.cost"), (row) => format.money(row.costPerYear, currency), isPriced),
-    ...figure(t("cpu.share"), (row) => format.percent(row.share), (row) => !isPriced(row)),
+    ...figure(
+      t("cpu.share"),
+      (row) => format.percent(row.share),
+      (row) => !isPriced(row),
+    ),
     ...figure(
       t("cpu.throttled"),
       (row) => (row.throttledRatio === null ? "" : format.percent(row.throttledRatio)),

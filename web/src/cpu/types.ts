@@ -25,7 +25,11 @@ export interface Cpu extends Result {
   consumers: Consumer[];
   analyzed: (Workload & { caveats: string[]; inputs: unknown[] }) | null;
   allocationSites: { function: string; share: number }[];
-  base: { summary: string } | null;
+  base: {
+    summary: string;
+    basis: string;
+    functions: { name: string; before: number; after: number }[];
+  } | null;
   functions: { name: string; selfShare: number; totalShare: number }[];
   callTree: Call[];
 }

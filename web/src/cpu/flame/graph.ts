@@ -10,8 +10,27 @@ export interface Call {
   baseShare: number | null;
 }
 
-export const CONTROL_WORDS = ["all", "search", "matched", "reset", "hint", "profile", "diff", "before", "more", "less"] as const;
-export const KINDS = ["own", "library", "lock", "allocation", "serialization", "syscall", "gpu-wait"] as const;
+export const CONTROL_WORDS = [
+  "all",
+  "search",
+  "matched",
+  "reset",
+  "hint",
+  "profile",
+  "diff",
+  "before",
+  "more",
+  "less",
+] as const;
+export const KINDS = [
+  "own",
+  "library",
+  "lock",
+  "allocation",
+  "serialization",
+  "syscall",
+  "gpu-wait",
+] as const;
 
 export interface FlameData {
   calls: Call[];
@@ -67,7 +86,11 @@ class FlameGraph {
   ) {
     this.root = this.focus = treeOf(data);
     this.isDiff = this.root.baseShare !== null;
-    Object.assign(this.search, { type: "search", placeholder: this.word("search"), oninput: () => this.draw() });
+    Object.assign(this.search, {
+      type: "search",
+      placeholder: this.word("search"),
+      oninput: () => this.draw(),
+    });
     this.search.setAttribute("aria-label", this.word("search"));
     this.matched.setAttribute("role", "status");
     Object.assign(this.reset, { textContent: this.word("reset"), onclick: () => this.zoom(this.root) });
@@ -99,7 +122,9 @@ class FlameGraph {
   }
 
   private matchedShare = (frame: Frame): number =>
-    this.matches(frame) ? frame.totalShare : frame.children.reduce((sum, child) => sum + this.matchedShare(child), 0);
+    this.matches(frame)
+      ? frame.totalShare
+      : frame.children.reduce((sum, child) => sum + this.matchedShare(child), 0);
 
   private zoom(frame: Frame) {
     this.focus = frame;
@@ -157,7 +182,9 @@ class FlameGraph {
     this.canvas.style.height = `${(deepest + 2) * ROW_PIXELS}px`;
 
     this.reset.disabled = this.focus === this.root;
-    [...this.views.children].forEach((view, i) => view.setAttribute("aria-pressed", String(this.isDiff === (i === 1))));
+    [...this.views.children].forEach((view, i) =>
+      view.setAttribute("aria-pressed", String(this.isDiff === (i === 1))),
+    );
     const share = percent(this.matchedShare(this.root));
     this.matched.textContent = this.search.value.trim() ? `${this.word("matched")} ${share}` : "";
     const kinds = KINDS.filter((kind) => this.data.calls.some((call) => call.kind === kind));
