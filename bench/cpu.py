@@ -75,7 +75,7 @@ def write_perf(path: Path, size: int) -> int:
     """Draws from the same stacks at any size, with a new address for each leaf. Returns the samples."""
     program = Program()
     lines = [
-        f"\t{0x55D0C0DE0000 + 64 * each:16x} shop::Part{each % 50}::step{each}+0x{each % 251:x} (/srv/bin/shop)\n"
+        f"\t{2**46 + 64 * each:16x} shop::Part{each % 50}::step{each}+0x{each % 251:x} (/srv/bin/shop)\n"
         for each in range(FUNCTIONS)
     ]
     stacks = [program.stack() for _ in range(PERF_STACKS)]
@@ -83,7 +83,9 @@ def write_perf(path: Path, size: int) -> int:
     with path.open("w") as file:
         while written < size:
             leaf, *callers = program.chance.choice(stacks)
-            header = f"shop 4242/{4242 + samples % 8} [00{samples % 8}] {samples / 800:.6f}: {PERIOD} cpu-clock:\n"
+            header = (
+                f"shop 4242/{4242 + samples % 8} [00{samples % 8}] {samples / 800:.6f}: {PERIOD} cpu-clock:\n"
+            )
             own = f"\t{samples:16x} shop::leaf{leaf}+0x{samples % 4093:x} (/srv/bin/shop)\n"
             written += file.write(header + own + "".join([lines[each] for each in callers]) + "\n")
             samples += 1

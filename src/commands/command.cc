@@ -6,7 +6,7 @@ const std::vector<Command>& Commands() {
   static const std::vector<Command> kCommands = {
       InventoryCommand(),  WasteCommand(),    ForecastCommand(), TrendCommand(),      QuotaCommand(),
       ExplainCommand(),    SimulateCommand(), ReplayCommand(),   PlanQuotasCommand(), PlanMigCommand(),
-      PlanAlertsCommand(), AssessCommand(),   DiffCommand(), CpuCommand(), DoctorCommand()};
+      PlanAlertsCommand(), AssessCommand(),   DiffCommand(),     CpuCommand(),        DoctorCommand()};
   return kCommands;
 }
 

@@ -119,7 +119,9 @@ std::string HtmlOf(const LineChart& chart) {
     first = std::min(first, line.points.front().first);
     last = std::max(last, line.points.back().first);
   }
-  const auto x = [&](double at) { return last > first ? kLeft + (kRight - kLeft) * (at - first) / (last - first) : kLeft; };
+  const auto x = [&](double at) {
+    return last > first ? kLeft + (kRight - kLeft) * (at - first) / (last - first) : kLeft;
+  };
   const auto y = [](double ratio) { return 210 - 200 * ratio; };
   const auto rule = [&](double ratio, std::string_view style) {
     return fmt::format(R"(<path d="M{} {:.1f}H{}" style="{}"/>)", kLeft, y(ratio), kRight, style);
@@ -142,8 +144,8 @@ std::string HtmlOf(const LineChart& chart) {
         R"svg(<polyline points="{}" style="fill:none;stroke-width:2;stroke:var(--s{}){}"><title>{}</title></polyline>)svg"
         "\n",
         points, i % 5, i < 5 ? "" : ";stroke-dasharray:6 3", EscapeHtml(line.label));
-    legend +=
-        fmt::format(R"svg(<span style="color:var(--s{})">{} {}</span>)svg", i % 5, i < 5 ? "━" : "╍", EscapeHtml(line.label));
+    legend += fmt::format(R"svg(<span style="color:var(--s{})">{} {}</span>)svg", i % 5, i < 5 ? "━" : "╍",
+                          EscapeHtml(line.label));
   }
   if (!chart.limit_label.empty()) {
     svg += rule(chart.limit, "stroke:var(--bad);stroke-dasharray:4");

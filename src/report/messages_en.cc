@@ -1489,6 +1489,8 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"cpu.at-stake", "At stake: {money} a year."},
     {"cpu.site", "{function} causes {share} of all the samples."},
     {"cpu.site-inferred", "The stacks name no caller; the busiest function beside it is {function}, at {share}. An allocation profile would name the sites."},
+    {"cpu.site-feeds", "The stacks name no caller; {function} spends the most on allocating, {share} of all the samples."},
+    {"cpu.site-beside", "The stacks lose their caller; the busiest function beside them is {function}, at {share}. To be sure, record with `perf record --call-graph dwarf`."},
     {"cpu.site-allocates", "{function} makes {share} of the allocation profile."},
     {"cpu.site-unknown", "The stacks do not reach your own code; for native code, build with -fno-omit-frame-pointer."},
     {"cpu.seen-in", "{frameShare} are in {frame}."},

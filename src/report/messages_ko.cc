@@ -1489,6 +1489,8 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"cpu.at-stake", "연간 {money}에 해당합니다."},
     {"cpu.site", "{function}이(가) 전체 샘플의 {share}를 유발합니다."},
     {"cpu.site-inferred", "스택에 호출자가 없습니다. 그 옆에서 가장 바쁜 함수는 {function}({share})입니다. 할당 프로파일이 있으면 위치를 알 수 있습니다."},
+    {"cpu.site-feeds", "스택에 호출자가 없습니다. 할당에 가장 많은 시간을 쓰는 함수는 {function}이며 전체 샘플의 {share}입니다."},
+    {"cpu.site-beside", "스택에서 호출자가 빠졌습니다. 그 옆에서 가장 바쁜 함수는 {function}({share})입니다. 확인하려면 `perf record --call-graph dwarf`로 기록하세요."},
     {"cpu.site-allocates", "{function}이(가) 할당 프로파일의 {share}를 차지합니다."},
     {"cpu.site-unknown", "스택이 사용자 코드까지 닿지 않습니다. 네이티브 코드는 -fno-omit-frame-pointer로 빌드하세요."},
     {"cpu.seen-in", "{frameShare}는 {frame}에 있습니다."},

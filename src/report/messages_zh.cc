@@ -1489,6 +1489,8 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"cpu.at-stake", "涉及每年 {money}。"},
     {"cpu.site", "{function} 造成了全部样本的 {share}。"},
     {"cpu.site-inferred", "调用栈中没有调用方；与其并列最忙的函数是 {function}，占 {share}。内存分配剖析可以指出具体位置。"},
+    {"cpu.site-feeds", "调用栈中没有调用方；{function} 在分配内存上耗时最多，占全部样本的 {share}。"},
+    {"cpu.site-beside", "调用栈丢失了调用方；其旁最忙的函数是 {function}，占 {share}。如需确认，请用 `perf record --call-graph dwarf` 录制。"},
     {"cpu.site-allocates", "{function} 占内存分配剖析的 {share}。"},
     {"cpu.site-unknown", "调用栈未到达你自己的代码；原生代码请用 -fno-omit-frame-pointer 编译。"},
     {"cpu.seen-in", "{frameShare} 位于 {frame}。"},

@@ -86,7 +86,9 @@ def test_the_rate_is_the_flag_else_the_configuration_else_the_saved_line_else_as
         return result["consumers"][0]["costPerYear"] / 21_900, result["rateSource"], result["rateAssumed"]
 
     assert priced() == (approx(0.04), None, True)
-    gpuplan.write("CLAUDE.md", "Look for a zymtrace-vcpu-rate: line.\n- `zymtrace-vcpu-rate: $0.05/vCPU-hour`\n")
+    gpuplan.write(
+        "CLAUDE.md", "Look for a zymtrace-vcpu-rate: line.\n- `zymtrace-vcpu-rate: $0.05/vCPU-hour`\n"
+    )
     assert priced() == (approx(0.05), "CLAUDE.md", False)
     gpuplan.write("AGENTS.md", "# Notes\r\nzymtrace-vcpu-rate: 0.06\r\n")
     assert priced() == (approx(0.06), "AGENTS.md", False)
@@ -127,9 +129,18 @@ def test_an_issue_has_the_users_function_a_fix_and_its_dollars(gpuplan):
 
 
 def test_there_are_at_most_three_top_issues_and_two_lesser_ones(gpuplan):
-    leaves = ["sync.(*Mutex).Lock", "runtime.mallocgc", "fmt.Sprintf", "syscall.Write", "regexp.Match", "main.f"]
+    leaves = [
+        "sync.(*Mutex).Lock",
+        "runtime.mallocgc",
+        "fmt.Sprintf",
+        "syscall.Write",
+        "regexp.Match",
+        "main.f",
+    ]
     counts = [230, 220, 210, 205, 75, 60]
-    result = cpu(gpuplan, p.pprof({f"main.f{i};{leaf}": n for i, (leaf, n) in enumerate(zip(leaves, counts))}))
+    result = cpu(
+        gpuplan, p.pprof({f"main.f{i};{leaf}": n for i, (leaf, n) in enumerate(zip(leaves, counts))})
+    )
     assert [(issue["function"], issue["top"]) for issue in result["issues"]] == [
         (f"main.f{i}", i < 3) for i in range(5)
     ]
@@ -162,7 +173,9 @@ def test_source_dir_shows_the_hot_lines(gpuplan):
     first = cpu(gpuplan, p.pprof(PAYMENTS), "--source-dir=repo")["hotLines"][0]
     assert (first["function"], first["path"]) == ("main.decode", "pay/main.go")
     assert [(line["line"], line["share"]) for line in first["lines"]] == [(7, 0), (8, approx(0.8)), (9, 0)]
-    assert "80.0%     8      json.Unmarshal(body" in gpuplan.run("cpu", "app.prof", "--source-dir=repo").stdout
+    assert (
+        "80.0%     8      json.Unmarshal(body" in gpuplan.run("cpu", "app.prof", "--source-dir=repo").stdout
+    )
 
 
 def test_source_dir_finds_a_definition_where_the_profile_has_no_lines(gpuplan):
@@ -227,7 +240,10 @@ def test_the_api_and_mcp_take_a_profile_as_content(gpuplan, start):
     flags = gpuplan.files([{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"}}])
     server = start(*flags)
     gpuplan.write("AGENTS.md", "zymtrace-vcpu-rate: $9/vCPU-hour\n")
-    given = {"profile": [base64.b64encode(p.packed(p.pprof(PAYMENTS))).decode()], "profileName": ["pay.pb.gz"]}
+    given = {
+        "profile": [base64.b64encode(p.packed(p.pprof(PAYMENTS))).decode()],
+        "profileName": ["pay.pb.gz"],
+    }
     for result in (server.post(route("cpu"), given).json(), server.tool("cpu", **given)["structuredContent"]):
         assert (result["consumers"][0]["name"], result["consumers"][0]["costPerYear"]) == ("pay", approx(876))
         assert rules(result) == ["cpu-hot-spot"] * 2

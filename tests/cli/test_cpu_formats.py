@@ -91,7 +91,11 @@ def test_a_duration_that_cannot_be_right_gives_no_cores(gpuplan, seconds):
 
 @pytest.mark.parametrize(
     "kind, measures",
-    [(("wall", "nanoseconds"), "wall"), (("delay", "nanoseconds"), "lock"), (("alloc_space", "bytes"), "allocation")],
+    [
+        (("wall", "nanoseconds"), "wall"),
+        (("delay", "nanoseconds"), "lock"),
+        (("alloc_space", "bytes"), "allocation"),
+    ],
 )
 def test_what_is_not_cpu_is_analysed_and_never_priced(gpuplan, kind, measures):
     result = cpu(gpuplan, p.pprof(STACKS, types=[kind]), "--sample-rate=100", "--duration=10s")
@@ -131,8 +135,15 @@ def test_perf_keeps_symbols_whole(gpuplan):
 
 
 def test_perf_weighs_by_period_and_never_adds_events(gpuplan):
-    rows = [("instructions", 900, "a"), ("cycles", 30, "b"), ("cycles:u", 10, "c"), ("sched:sched_switch", 1, "d")]
-    text = "".join(f"app 1 {i}.5: {n} {event}:\n\tff {leaf} (/app)\n\n" for i, (event, n, leaf) in enumerate(rows))
+    rows = [
+        ("instructions", 900, "a"),
+        ("cycles", 30, "b"),
+        ("cycles:u", 10, "c"),
+        ("sched:sched_switch", 1, "d"),
+    ]
+    text = "".join(
+        f"app 1 {i}.5: {n} {event}:\n\tff {leaf} (/app)\n\n" for i, (event, n, leaf) in enumerate(rows)
+    )
     result = cpu(gpuplan, text)
     assert (shares(result), result["cpuSeconds"]) == ({"b": 0.75, "c": 0.25}, None)
     assert "instructions" in notes(result) and "sched:sched_switch" in notes(result)
@@ -160,7 +171,11 @@ def test_folded_stacks_as_profilers_write_them(gpuplan):
     ]
     result = cpu(gpuplan, "\n".join(lines))
     assert shares(result) == approx({"work (a.py)": 0.5, "vfs_read": 0.25, "<[u8; 2] as Foo>::bar": 0.15})
-    assert {call["name"] for call in result["callTree"] if not call["depth"]} == {"run (a.py)", "Main.run", "main"}
+    assert {call["name"] for call in result["callTree"] if not call["depth"]} == {
+        "run (a.py)",
+        "Main.run",
+        "main",
+    }
     assert not result["complete"] and "line 6" in notes(result)
 
 
@@ -223,7 +238,9 @@ def test_a_cycle_in_a_call_tree_is_refused(gpuplan):
 def deep_cpuprofile(depth):
     profile = p.cpuprofile(STACKS)
     call = {"functionName": "f", "url": "a.js", "lineNumber": 1}
-    profile["nodes"] += [{"id": 100 + i, "callFrame": call, "parent": 99 + i if i else 1} for i in range(depth)]
+    profile["nodes"] += [
+        {"id": 100 + i, "callFrame": call, "parent": 99 + i if i else 1} for i in range(depth)
+    ]
     profile["samples"][-1] = 99 + depth
     return profile
 
@@ -244,11 +261,17 @@ def test_the_deepest_stack_that_is_allowed_can_be_shown(gpuplan):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("start, filler", [(b"", b"\0"), (FORMATS["pprof"], b"\0"), (b"a;b 1\n", b"a")])
+@pytest.mark.parametrize(
+    "start, filler",
+    [(b"", b"\0"), (FORMATS["pprof"], b"\0"), (b"a;b 1\n", b"a")],
+    ids=["zeros", "pprof", "one line"],
+)
 def test_a_gzip_bomb_is_refused(gpuplan, start, filler):
     # After a full flush a block stands alone, so one can be repeated: 8 GiB in all.
     packer = zlib.compressobj(9, wbits=31)
-    head, block = (packer.compress(each) + packer.flush(zlib.Z_FULL_FLUSH) for each in (start, filler * 2**23))
+    head, block = (
+        packer.compress(each) + packer.flush(zlib.Z_FULL_FLUSH) for each in (start, filler * 2**23)
+    )
     error = gpuplan.error("cpu", gpuplan.write("bomb.gz", head + block * 1024), code=2)
     assert "limit" in error or "not a profile" in error or "expands" in error
 
@@ -262,6 +285,8 @@ def test_damaged_bytes_give_a_result_or_an_error(gpuplan, name):
         for _ in range(3):
             damaged[chance.randrange(len(damaged))] = chance.randrange(256)
         command = [BINARY, "cpu", "-", "-o", "json"]
-        done = subprocess.run(command, input=damaged, capture_output=True, env=gpuplan.env, cwd=gpuplan.folder)
+        done = subprocess.run(
+            command, input=damaged, capture_output=True, env=gpuplan.env, cwd=gpuplan.folder
+        )
         assert done.returncode in (0, 2, 3), (bytes(damaged), done.stderr)
         assert b"error: " in done.stderr if done.returncode else json.loads(done.stdout)["consumers"]

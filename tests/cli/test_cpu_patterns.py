@@ -25,7 +25,7 @@ RUNTIMES = {
     ),
     "jvm": (
         "java/lang/Thread.run;org/eclipse/jetty/server/Server.handle",
-        "com/acme/Cart.put",
+        "io/acme/Cart.put",
         {
             "mutex": f"SharedRuntime::complete_monitor_locking_C;ObjectMonitor::enter;{KERNEL_FUTEX}",
             "allocator": "java/util/HashMap.put_[j];java/util/HashMap.resize_[i];OptoRuntime::new_array_C",
@@ -40,8 +40,8 @@ RUNTIMES = {
         "read (shop/cart.py)",
         {
             "mutex": "put (queue.py:133);__enter__ (threading.py:272)",
-            "gil": "PyEval_RestoreThread (python3.11);take_gil (python3.11);pthread_cond_timedwait (libc.so.6)",
-            "collector": "_PyObject_GC_New (python3.13);gc_collect_region (python3.13)",
+            "gil": "PyEval_RestoreThread (python3.11);take_gil (python3.11);pthread_cond_wait (libc.so.6)",
+            "collector": "_Py_HandlePending (python3.13);gc_collect_region (python3.13)",
             "encoding": "safe_load (/usr/lib/python3/dist-packages/yaml/__init__.py:125)",
             "network": "sendall (ssl.py:1273);write (libc.so.6)",
             "compute": "norm (numpy/linalg/linalg.py:2550)",
@@ -52,7 +52,7 @@ RUNTIMES = {
         "JS:*put /srv/cart.js:12:3",
         {
             "mutex": "v8::internal::Builtin_AtomicsWait;v8::internal::FutexEmulation::WaitJs32",
-            "collector": "v8::internal::Heap::CollectGarbage;v8::internal::ScavengerCollector::CollectGarbage",
+            "collector": "v8::internal::Heap::CollectGarbage;v8::internal::Scavenger::Process",
             "json": "v8::internal::Builtin_JsonParse;v8::internal::JsonParser<unsigned char>::ParseJson",
             "file": "node::fs::WriteBuffer;uv_fs_write",
             "compute": "Builtins_ArrayIndexOf",
@@ -104,10 +104,14 @@ PATTERNS = {
 }
 
 
-@pytest.mark.parametrize("runtime, cause", [(name, cause) for name in RUNTIMES for cause in RUNTIMES[name][2]])
+@pytest.mark.parametrize(
+    "runtime, cause", [(name, cause) for name in RUNTIMES for cause in RUNTIMES[name][2]]
+)
 def test_the_cause_is_charged_to_the_users_function(gpuplan, runtime, cause):
     callers, own, callees = RUNTIMES[runtime]
-    result = cpu(gpuplan, p.folded({f"{callers};{own};{callees[cause]}": 70, f"{callers};{own}": 20, callers: 10}))
+    result = cpu(
+        gpuplan, p.folded({f"{callers};{own};{callees[cause]}": 70, f"{callers};{own}": 20, callers: 10})
+    )
     issue = result["issues"][0]
     assert (issue["cause"], issue["function"], result["analyzed"]["runtime"]) == (cause, own, runtime)
     assert cause in PATTERNS[result["pattern"]]
@@ -138,10 +142,44 @@ def test_the_collector_is_charged_to_the_parser_that_feeds_it(gpuplan):
     assert cpu(gpuplan, p.pprof(stacks))["pattern"] == "serialization"
 
 
+def test_the_collector_is_laid_to_whoever_allocates(gpuplan):
+    stacks = {"runtime.gcBgMarkWorker": 50, "main.spin": 40, "main.parse;fmt.Sprint;runtime.mallocgc": 10}
+    issue = cpu(gpuplan, p.pprof(stacks))["issues"][0]
+    assert (issue["cause"], issue["function"], issue["functionInferred"]) == ("collector", "main.parse", True)
+
+
+def test_the_names_of_hotspots_own_map_lose_their_types(gpuplan):
+    stack = "StubRoutines (1);Interpreter;void com.acme.Cart.put(int);boolean java.util.regex.Matcher.find()"
+    issue = cpu(gpuplan, p.perf({stack: 100}))["issues"][0]
+    assert (issue["cause"], issue["function"]) == ("regex", "void com.acme.Cart.put(int)")
+
+
+def test_an_installed_package_is_the_users_only_where_nothing_else_is(gpuplan):
+    installed = "score@/venv/lib/python3.12/site-packages/shop/rank.py"
+    for caller, owner in (("<module>@/venv/bin/shop", "score"), ("main@/app/main.py", "main")):
+        assert cpu(gpuplan, p.pprof({f"{caller};{installed}": 100}))["issues"][0]["function"] == owner
+
+
+def test_a_library_that_hides_its_caller_is_still_a_hot_loop(gpuplan):
+    start = "start_thread@/usr/lib/libc.so.6"
+    result = cpu(gpuplan, p.perf({f"{start};__sin_fma@/usr/lib/libm.so.6": 90, f"{start};shop::wave": 10}))
+    issue = result["issues"][0]
+    assert (result["pattern"], issue["frame"]) == ("hot-loop", "__sin_fma")
+    assert (issue["function"], issue["functionInferred"]) == ("shop::wave", True)
+
+
 def test_blocked_threads_cost_nothing(gpuplan):
-    stacks = {"work@app.py": 100, "loop@app.py;wait@threading.py": 400, "serve@app.py;select@selectors.py": 500}
+    stacks = {
+        "work@app.py": 100,
+        "loop@app.py;wait@threading.py": 400,
+        "serve@app.py;select@selectors.py": 500,
+    }
     result = cpu(gpuplan, p.speedscope(stacks))
-    assert (result["cores"], ranking(result), result["pattern"]) == (approx(1), approx({"app": 0.1}), "hot-loop")
+    assert (result["cores"], ranking(result), result["pattern"]) == (
+        approx(1),
+        approx({"app": 0.1}),
+        "hot-loop",
+    )
     assert "--native" in notes(result)
 
 

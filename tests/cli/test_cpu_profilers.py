@@ -39,7 +39,9 @@ class Store:
             labels = {key: value for key, value in zip(LABELS, values) if key in self.labels}
             seconds = min(end, self.ended) - max(start, self.ended - age)
             if seconds > 0 and all(
-                re.fullmatch(json.loads(text) if op == "=~" else re.escape(json.loads(text)), labels.get(key, ""))
+                re.fullmatch(
+                    json.loads(text) if op == "=~" else re.escape(json.loads(text)), labels.get(key, "")
+                )
                 for key, op, text in matchers
             ):
                 yield labels, round(cores * seconds * 1e9), stack
@@ -94,14 +96,19 @@ class Parca(Store):
         if method == "labels":
             return {"labelNames": self.labels}
         prefix = "merge." if method == "query" else ""
-        start, end = (int(datetime.fromisoformat(asked[prefix + key]).timestamp()) for key in ("start", "end"))
+        start, end = (
+            int(datetime.fromisoformat(asked[prefix + key]).timestamp()) for key in ("start", "end")
+        )
         selector = asked[prefix + "query"]
         assert selector.startswith(self.TYPE + "{")
         if not any(self.matching(selector, start, end)):
             return Reply({"code": 5, "message": "No data found for the query"}, 404)
         if method == "query":
             assert (asked["mode"], asked["reportType"]) == ("MODE_MERGE", "REPORT_TYPE_PPROF")
-            return {"pprof": base64.b64encode(p.packed(self.merged(selector, start, end))).decode(), "total": "0"}
+            return {
+                "pprof": base64.b64encode(p.packed(self.merged(selector, start, end))).decode(),
+                "total": "0",
+            }
         step, by = int(asked["step"].removesuffix("s")), parse_qs(urlsplit(request.target).query)["sumBy"]
         series = [
             {
@@ -129,7 +136,10 @@ def test_the_last_hour_of_the_whole_cluster_is_ranked_and_the_top_owned_workload
     assert ranking(result) == approx({"kube-proxy": 3, "payments": 2.5, "search": 1})
     assert result["window"] == {"start": rfc3339(NOW - HOUR), "end": rfc3339(NOW)}
     assert (result["cores"], result["pattern"]) == (approx(2.5), "serialization")
-    assert (result["issues"][0]["function"], result["issues"][0]["costPerYear"]) == ("main.decode", approx(876))
+    assert (result["issues"][0]["function"], result["issues"][0]["costPerYear"]) == (
+        "main.decode",
+        approx(876),
+    )
     assert result["consumers"][1]["pods"] == ["payments-0", "payments-1"] and "parca-agent" in notes(result)
 
 

@@ -68,7 +68,9 @@ def test_totals_and_top_functions(gpuplan, name, answer):
 def test_the_planted_pattern_is_found(gpuplan, name, answer):
     result = analysed(gpuplan, name)
     is_hidden = "hidden" in name
-    assert result["pattern"] == ("hot-loop" if is_hidden else PATTERNS.get(answer["pattern"], answer["pattern"]))
+    assert result["pattern"] == (
+        "hot-loop" if is_hidden else PATTERNS.get(answer["pattern"], answer["pattern"])
+    )
     assert result["issues"][0]["pattern"] == result["pattern"] and result["issues"][0]["top"]
     assert not is_hidden or "JSON.parse" in notes(result)
 
@@ -96,4 +98,8 @@ def test_what_cannot_be_judged_says_so(gpuplan):
 
 
 def test_kafka_spends_it_on_regular_expressions(gpuplan):
-    assert analysed(gpuplan, "jvm-kafka-cpu.pb.gz")["issues"][0]["cause"] == "regex"
+    issue = analysed(gpuplan, "jvm-kafka-cpu.pb.gz")["issues"][0]
+    assert (issue["cause"], issue["function"]) == (
+        "regex",
+        "io/prometheus/jmx/JmxCollector$Receiver.recordBean",
+    )

@@ -39,7 +39,11 @@ def test_a_planted_fault_is_found_in_a_running_program_and_its_fix_is_priced(gpu
         flags = ["--duration=3s", f"--allocations={faulty.url}/allocs", "--source-dir", SOURCE.parent]
         found = gpuplan.json("cpu", f"orders={faulty.url}", *flags)
     issue = found["issues"][0]
-    assert (found["pattern"], issue["cause"], issue["function"]) == ("serialization", "regex", "main.acceptOrder")
+    assert (found["pattern"], issue["cause"], issue["function"]) == (
+        "serialization",
+        "regex",
+        "main.acceptOrder",
+    )
     assert found["analyzed"]["windowSeconds"] >= 3 and 0.05 < ranking(found)["orders"] < 2
     assert found["allocationSites"][0]["function"] == "main.acceptOrder"
     hottest = max(found["hotLines"][0]["lines"], key=lambda line: line["share"])
@@ -137,7 +141,9 @@ def test_a_throttled_holder_of_idle_gpus_is_starved_and_their_time_is_priced(gpu
     ],
 )
 def test_a_profile_says_why_beside_the_gpus_utilization(gpuplan, cluster, workload, stack, rules, fix):
-    result = p.cpu(gpuplan, p.folded({stack: 900, "main (train.py:14)": 100}), *cluster, "--workload", workload)
+    result = p.cpu(
+        gpuplan, p.folded({stack: 900, "main (train.py:14)": 100}), *cluster, "--workload", workload
+    )
     assert [finding["rule"] for finding in gpu_findings(result)] == rules
     assert all(fix in finding["fix"] for finding in gpu_findings(result))
     assert ranking(result) == approx({workload: CORES[workload]}) and "from its metrics" in notes(result)

@@ -129,7 +129,13 @@ def cpuprofile(stacks, seconds=10):
         children = [other + 1 for below, other in ids.items() if below[:-1] == path]
         nodes.append({"id": at + 1, "callFrame": call, "hitCount": 1, "children": children})
     deltas = [0] + [10_000] * (len(samples) - 1)
-    return {"nodes": nodes, "startTime": 0, "endTime": seconds * 10**6, "samples": samples, "timeDeltas": deltas}
+    return {
+        "nodes": nodes,
+        "startTime": 0,
+        "endTime": seconds * 10**6,
+        "samples": samples,
+        "timeDeltas": deltas,
+    }
 
 
 class Otlp:
@@ -157,17 +163,24 @@ class Otlp:
             "stackTable": [{"locationIndices": each} for each in self.stacks],
         }
         scopes = [{"profiles": [profile]}]
-        return {"resourceProfiles": [{"resource": resource, "scopeProfiles": scopes}], "dictionary": dictionary}
+        return {
+            "resourceProfiles": [{"resource": resource, "scopeProfiles": scopes}],
+            "dictionary": dictionary,
+        }
 
     def protobuf(self, values_field=4):
         """Values are field 2 in releases 1.8 and 1.9. With None, each sample is a timestamp."""
         profile = message(message(1, 2), None, None, self.nanos, message(3, 4), PERIOD)
         for i, count in enumerate(self.counts, 1):
             stamps = struct.pack(f"<{count}Q", *accumulate([PERIOD] * count))
-            profile += field(2, message(i) + (field(values_field, [count]) if values_field else field(5, stamps)))
+            profile += field(
+                2, message(i) + (field(values_field, [count]) if values_field else field(5, stamps))
+            )
         resource = message(message("service.name", message(self.service)))
         tables = [field(2, field(3, message(i))) + field(3, message(i)) for i in self.strings.values()]
-        tables += [field(5, text) for text in self.strings] + [field(7, message(each)) for each in self.stacks]
+        tables += [field(5, text) for text in self.strings] + [
+            field(7, message(each)) for each in self.stacks
+        ]
         return message(message(resource, field(2, profile)), b"".join(tables))
 
 

@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("GPUPLAN_BUILD", "build")
 BINARY = BUILD / "gpuplan"
-UNFILLED_MESSAGE = re.compile(r"(?<!\w)\{[a-z][\w.|-]*\}")
+UNFILLED_MESSAGE = re.compile(r"(?<![\w{])\{[a-z][\w.|-]*\}")
 
 
 def third_party(path):

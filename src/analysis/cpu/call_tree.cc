@@ -1,6 +1,7 @@
 #include "analysis/cpu/call_tree.h"
 
 #include <algorithm>
+#include <cmath>
 #include <queue>
 
 namespace gpuplan::cpu {

@@ -94,6 +94,7 @@ class Examiner {
       }
       if (stack.runtime != Runtime::kNative) runtimes[stack.runtime] += stack.value;
       if (stack.allocates) allocated_[PatternOf(stack.cause)] += stack.value;
+      if (stack.allocates && stack.owner != kNoFrame) allocators_[stack.owner] += stack.value;
       if (stack.is_blind) verdict_.blind_share += stack.value / busy_;
       Value(stack.cause) += stack.value;
     }
@@ -117,8 +118,8 @@ class Examiner {
         named[{pattern, pattern == Pattern::kSerialization || is_churn ? stack.cause : Cause::kCompute}].Add(
             frames_, stack);
         if (!is_churn) verdict_.shares[pattern] += stack.value / busy_;
-      } else if (stack.owner != kNoFrame) {
-        computing[frames_.RoleOf(stack.owner).shown] += stack.value;
+      } else if (stack.loop != kNoFrame) {
+        computing[frames_.RoleOf(stack.loop).shown] += stack.value;
         verdict_.shares[pattern] += stack.value / busy_;
       }
     }
@@ -126,16 +127,18 @@ class Examiner {
     loops_.resize(std::min(loops_.size(), kTopIssues + kLesserIssues));
     for (const auto& [function, value] : loops_) verdict_.issues.push_back(IssueOf(LoopHeap(function)));
     for (const auto& [key, heap] : named) verdict_.issues.push_back(IssueOf(heap));
+    const auto own = std::ranges::find_if(verdict_.issues, [](const Issue& each) {
+      return each.site && PatternOf(each.cause) == Pattern::kHotLoop;
+    });
+    const std::optional<Site> busiest = own != verdict_.issues.end() ? own->site : std::nullopt;
+    for (Issue& issue : verdict_.issues) InferSite(issue, busiest);
     std::ranges::stable_sort(verdict_.issues, std::greater(), &Issue::share);
   }
 
   [[nodiscard]] Heap LoopHeap(FunctionId function) const {
     Heap heap;
     for (const Judged& stack : stacks_) {
-      if (stack.owner != kNoFrame && !stack.is_blind && frames_.RoleOf(stack.owner).shown == function &&
-          PatternOf(stack.cause) == Pattern::kHotLoop) {
-        heap.Add(frames_, stack);
-      }
+      if (stack.loop != kNoFrame && frames_.RoleOf(stack.loop).shown == function) heap.Add(frames_, stack);
     }
     return heap;
   }
@@ -148,15 +151,22 @@ class Examiner {
       issue.evidence_share = value / busy_;
     }
     std::vector<Site> sites = SitesOf(frames_, heap.owners, busy_, 1);
-    // V8 allocates in line, so what it shows under an allocator says little.
-    const bool is_hidden =
-        sites.empty() || (verdict_.runtime == Runtime::kNode && issue.cause == Cause::kCollector);
-    if (is_hidden && PatternOf(issue.cause) == Pattern::kAllocation && !loops_.empty()) {
-      sites = SitesOf(frames_, LoopHeap(loops_.front().first).owners, busy_, 1);
-      issue.site_is_inferred = true;
-    }
     if (!sites.empty()) issue.site = std::move(sites.front());
     return issue;
+  }
+
+  void InferSite(Issue& issue, const std::optional<Site>& busiest) const {
+    const bool allocates = PatternOf(issue.cause) == Pattern::kAllocation;
+    // V8 allocates in line, so what it shows under an allocator says little.
+    const bool is_hidden = verdict_.runtime == Runtime::kNode && issue.cause == Cause::kCollector;
+    if (issue.site && !is_hidden) return;
+    if (allocates && !is_hidden && !allocators_.empty()) {
+      issue.site = SitesOf(frames_, allocators_, busy_, 1).front();
+      issue.grounds = Grounds::kAllocates;
+    } else if (busiest && (allocates || IsCompiled(verdict_.runtime))) {
+      issue.site = busiest;
+      issue.grounds = Grounds::kBeside;
+    }
   }
 
   // Each pattern's claim, as a share of the time that is neither churn nor blind.
@@ -230,6 +240,7 @@ class Examiner {
   double busy_;
   std::array<double, NamesOf(Cause{}).size()> causes_{};
   Tally<Pattern> allocated_;  // Time in allocators, by the pattern that is charged for it.
+  std::unordered_map<FrameId, double> allocators_;  // And by its owner.
   std::vector<std::pair<FunctionId, double>> loops_;
   bool is_contended_ = false;
   Verdict verdict_;

@@ -22,12 +22,16 @@ struct Site {
   std::vector<LineShare> lines;  // The heaviest first.
 };
 
+// Why a function is named: it is on the issue's stacks; or they have none of the user's, and it allocates
+// most, or computes most.
+enum class Grounds { kCaller, kAllocates, kBeside };
+
 struct Issue {
   Cause cause = Cause::kCompute;
   double share = 0;
   bool is_top = false;
   std::optional<Site> site;
-  bool site_is_inferred = false;  // A collector has no caller, so this is the busiest function beside it.
+  Grounds grounds = Grounds::kCaller;
   std::optional<FunctionId> evidence;  // The frame in which most of the time is spent.
   double evidence_share = 0;
 };

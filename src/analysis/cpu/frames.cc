@@ -59,9 +59,12 @@ Role RoleFor(const Spelling& frame) {
   static const RuleSet kRuntimes(RuntimeRules());
   static const RuleSet kLibrary(LibraryCode());
   static const RuleSet kOwn(SurelyOwnCode());
-  Role role{.is_unknown = frame.symbol == kUnknownName};
+  static const RuleSet kKernel(KernelCode());
+  Role role{.is_kernel = kKernel.Find(frame) != nullptr, .is_unknown = frame.symbol == kUnknownName};
   if (const RuntimeRule* rule = kRuntimes.Find(frame)) role.runtime = rule->runtime;
-  const bool is_library = frame.is_installed || kLibrary.Find(frame) != nullptr;
+  const bool is_known = kLibrary.Find(frame) != nullptr;
+  const bool is_library = frame.is_installed || is_known;
+  role.is_package = frame.is_package && !is_known;
   const bool is_own = !is_library && kOwn.Find(frame) != nullptr;
   // The user's own main.deflate or free() in a script is not the library's.
   const bool is_script = role.runtime == Runtime::kPython || role.runtime == Runtime::kNode;
@@ -97,6 +100,13 @@ bool Refines(Cause inner, Cause outer) {
   return outer == Cause::kSyscall;
 }
 
+// Code without frame pointers hides its caller, and a thread's body is often inlined into the library's.
+FrameId LoopOf(const Judged& judged, const Role& leaf) {
+  if (judged.is_blind || PatternOf(judged.cause) != Pattern::kHotLoop) return kNoFrame;
+  if (judged.owner != kNoFrame) return judged.owner;
+  return IsCompiled(judged.runtime) && !leaf.is_kernel ? judged.frames.back() : kNoFrame;
+}
+
 // Reads one stack from its root.
 class StackWalk {
  public:
@@ -107,7 +117,9 @@ class StackWalk {
     if (role.cause != Cause::kCompute) return TakeCause(frame, role, is_leaf);
     // A function that we merely do not know, under an allocator or a parser, is part of that.
     const bool is_explained = firm_.cause != Cause::kCompute || enclosing_.cause != Cause::kCompute;
-    if (role.whose == Whose::kOwn || (role.whose == Whose::kPresumedOwn && !is_explained)) {
+    const bool may_be_own = role.whose == Whose::kPresumedOwn || (role.is_package && !has_sure_owner_);
+    if (role.whose == Whose::kOwn || (may_be_own && !is_explained)) {
+      has_sure_owner_ |= role.whose == Whose::kOwn;
       judged_.owner = frame;
       firm_ = enclosing_ = {};
       is_blocked_ = false;
@@ -149,6 +161,7 @@ class StackWalk {
   Judged& judged_;
   bool may_block_;
   bool is_blocked_ = false;
+  bool has_sure_owner_ = false;
   Found firm_;
   Found enclosing_;
 };
@@ -204,9 +217,10 @@ std::vector<Judged> Frames::Judge(const Profile& profile) const {
     walk.Finish();
     if (profile.quantity == Quantity::kLock) judged.cause = Cause::kMutex;
     if (profile.quantity == Quantity::kAllocation) judged.cause = Cause::kAllocator;
-    const Role leaf = judged.frames.empty() ? Role() : roles_[judged.frames.back()];
+    const Role leaf = judged.frames.empty() ? Role{.is_unknown = true} : roles_[judged.frames.back()];
     judged.is_blind = judged.cause == Cause::kCompute &&
                       (leaf.is_unknown_own || (leaf.is_unknown && judged.owner == kNoFrame));
+    judged.loop = LoopOf(judged, leaf);
   }
   return all;
 }

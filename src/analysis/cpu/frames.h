@@ -22,6 +22,8 @@ struct Role {
   Blocks blocks = Blocks::kNo;
   Whose whose = Whose::kLibrary;
   Runtime runtime = Runtime::kNative;
+  bool is_package = false;  // Installed and not known to us, as the user's own program may be.
+  bool is_kernel = false;
   bool is_unknown = false;
   bool is_unknown_own = false;  // It has no name, in a binary that may be the user's.
 };
@@ -31,6 +33,7 @@ struct Judged {
   std::span<const FrameId> frames;  // Without the profiler's own.
   double value = 0;
   FrameId owner = kNoFrame;     // The user's function that is nearest to the leaf.
+  FrameId loop = kNoFrame;      // If it computes: the owner, else the leaf of a native stack that lost it.
   FrameId evidence = kNoFrame;  // The frame that decided the cause.
   Cause cause = Cause::kCompute;
   Cause feeds = Cause::kCompute;  // kTokenizing or kLoading, if it is under one of those.

@@ -106,7 +106,8 @@ Comparison Compare(const Frames& frames, const Consumer& before, const Consumer&
                         .cores = before.cores,
                         .pattern = Diagnose(frames, before.stacks, true).pattern};
   ChooseBasis(before, after, comparison);
-  if (before.cpu_seconds && after.cpu_seconds) comparison.saved_cpu_seconds = *before.cpu_seconds - *after.cpu_seconds;
+  if (before.cpu_seconds && after.cpu_seconds)
+    comparison.saved_cpu_seconds = *before.cpu_seconds - *after.cpu_seconds;
   if (comparison.basis == Comparison::Basis::kCores) {
     const double ratio = before.window_seconds.value_or(1) / after.window_seconds.value_or(1);
     comparison.differs_in_length = std::max(ratio, 1 / ratio) > kLikeLengths;

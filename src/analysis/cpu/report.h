@@ -43,7 +43,7 @@ struct Comparison {
   std::optional<Pattern> pattern;
   std::optional<double> saved_cpu_seconds;
   bool differs_in_length = false;  // So cores and CPU-seconds tell different stories.
-  bool is_noise = false;  // The totals differ by less than sampling alone would make them.
+  bool is_noise = false;           // The totals differ by less than sampling alone would make them.
   std::vector<Change> changes;
 
   [[nodiscard]] std::optional<double> SavedCores() const {

@@ -52,6 +52,10 @@ constexpr auto NamesOf(Runtime) {
   return std::array{"native", "go", "jvm", "python", "node", "dotnet", "rust"};
 }
 
+constexpr bool IsCompiled(Runtime runtime) {
+  return runtime == Runtime::kNative || runtime == Runtime::kRust;
+}
+
 // Whether a thread that is seen here is blocked, in a profile that can hold blocked threads.
 enum class Blocks : unsigned char { kNo, kYes, kAsLeaf };
 
@@ -78,6 +82,7 @@ std::span<const FrameRule> FrameRules();
 std::span<const RuntimeRule> RuntimeRules();
 // Code that is not the user's. So is all that a FrameRule matches.
 std::span<const Match> LibraryCode();
+std::span<const Match> KernelCode();
 // Of the rest, what is surely the user's, and not merely unknown to us.
 std::span<const Match> SurelyOwnCode();
 

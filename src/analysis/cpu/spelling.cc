@@ -125,6 +125,13 @@ std::string SpellManaged(std::string_view name) {
                           Contains(right, "::") || !Contains(right, ".");
     return is_whole ? std::string(right) : ReplaceAll(name, "!", ".");
   }
+  // HotSpot's own map: "void package.Class.method(int, long)".
+  const std::string_view head = name.substr(0, name.find('('));
+  if (const size_t space = head.find(' '); name.ends_with(')') && space != kAbsent &&
+                                           space == head.rfind(' ') && Contains(head.substr(space), ".") &&
+                                           !Contains(head, "::")) {
+    return std::string(head.substr(space + 1));
+  }
   std::string java(name);
   for (const std::string_view separator : {";::", ";.", ":::", ":."}) {
     if (!Contains(java, separator)) continue;
@@ -166,6 +173,7 @@ void ShortenInstalled(Spelling& spelling) {
     if (at == kAbsent || !file.ends_with(".py")) continue;
     file.erase(0, file.find('/', at + folder.size() - 1) + 1);
     spelling.is_installed = true;
+    spelling.is_package = folder == "-packages/";
     return;
   }
 }

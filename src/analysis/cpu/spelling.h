@@ -15,7 +15,8 @@ struct Spelling {
   std::string file;  // Under Python's library folders, only the part below them.
   std::string module;
   int line = 0;               // Where the name itself holds one.
-  bool is_installed = false;  // The file is in one of those folders.
+  bool is_installed = false;  // The file is in one of those folders,
+  bool is_package = false;    // and not of Python's own library.
 };
 
 Spelling Spell(const Function& function);

@@ -16,7 +16,8 @@ std::vector<Pods> CutToFit(Ask sum, const std::vector<TraceNode>& nodes, Trace& 
   }
   if (largest == 0 || sum.gpus <= largest) return {{trace.asks.IdOf(sum)}};
   const auto part = [&](int64_t gpus) {
-    return trace.asks.IdOf({sum.cpu * gpus / sum.gpus, kWholeGpu, gpus, sum.models, sum.memory_mib * gpus / sum.gpus});
+    return trace.asks.IdOf(
+        {sum.cpu * gpus / sum.gpus, kWholeGpu, gpus, sum.models, sum.memory_mib * gpus / sum.gpus});
   };
   std::vector<Pods> pods = {{part(largest), sum.gpus / largest}};
   if (sum.gpus % largest > 0) pods.push_back({part(sum.gpus % largest)});
@@ -83,9 +84,12 @@ Stage Staged(Trace trace, std::vector<TraceNode> nodes, Notes& notes) {
 }
 
 void KeepWithin(const Interval& window, Trace& trace) {
-  const auto start_of = [](const TraceJob& job) { return job.submit + job.recorded_wait.value_or(Duration()); };
+  const auto start_of = [](const TraceJob& job) {
+    return job.submit + job.recorded_wait.value_or(Duration());
+  };
   std::erase_if(trace.jobs, [&](const TraceJob& job) {
-    return job.submit > window.end || (job.submit < window.start && start_of(job) + job.duration <= window.start);
+    return job.submit > window.end ||
+           (job.submit < window.start && start_of(job) + job.duration <= window.start);
   });
   std::ranges::stable_sort(trace.jobs, {}, &TraceJob::submit);
   for (TraceJob& job : trace.jobs) {
@@ -114,21 +118,25 @@ std::vector<TraceNode> LessReserve(std::vector<TraceNode> nodes, int64_t gpus) {
 
 Status Grow(const TenantGrowth& growth, Trace& trace) {
   NameMap<std::vector<size_t>> by_tenant;
-  for (size_t job = 0; job < trace.jobs.size(); ++job) by_tenant[trace.TenantOf(trace.jobs[job])].push_back(job);
+  for (size_t job = 0; job < trace.jobs.size(); ++job)
+    by_tenant[trace.TenantOf(trace.jobs[job])].push_back(job);
   for (const auto& [tenant, figure] : growth.by_tenant) {
     if (by_tenant.contains(tenant)) continue;
-    return BadInput(fmt::format("--growth-for: no job is of \"{}\"", Excerpt(tenant)), Suggest(tenant, Keys(by_tenant)));
+    return BadInput(fmt::format("--growth-for: no job is of \"{}\"", Excerpt(tenant)),
+                    Suggest(tenant, Keys(by_tenant)));
   }
   const auto [first, last] = std::ranges::minmax(trace.jobs, {}, &TraceJob::submit);
   const Duration length = last.submit - first.submit;
   // A short trace has no days to keep.
-  const Duration unit = length >= std::chrono::days(2) ? Duration(std::chrono::days(1)) : std::chrono::seconds(1);
+  const Duration unit =
+      length >= std::chrono::days(2) ? Duration(std::chrono::days(1)) : std::chrono::seconds(1);
   const int64_t units = length / unit + 1;
   Dice dice(1);
   for (const auto& [tenant, jobs] : by_tenant) {
     const double* own = FindOrNull(growth.by_tenant, tenant);
     const double figure = own != nullptr ? *own : growth.overall;
-    if (static_cast<double>(trace.jobs.size()) + figure * static_cast<double>(jobs.size()) > limits::kTraceJobs) {
+    if (static_cast<double>(trace.jobs.size()) + figure * static_cast<double>(jobs.size()) >
+        limits::kTraceJobs) {
       return BadInput(fmt::format("grown, the trace has more than {} jobs", limits::kTraceJobs),
                       "Give a shorter --window, or less growth.");
     }

@@ -116,7 +116,7 @@ Table TreeTable(const Report& report, bool brief) {
     const int depth = depths.empty() ? 0 : depths.back();
     const auto passes_on = [&](size_t at) {
       return at + 1 < calls.size() && calls[at + 1].depth > calls[at].depth &&
-             calls[at + 1].total > calls[at].total - least / 2;
+             calls[at + 1].total >= std::max(calls[at].total - least / 2, least);
     };
     const Role& role = report.frames.RoleOfFunction(call.function);
     const bool is_library = role.whose == Whose::kLibrary;
@@ -273,8 +273,8 @@ std::string Conclusion(const Report& report) {
       {"pattern", TermOf("cpu-pattern", pattern.value_or(Pattern::kMixed))}};
   std::vector<std::string> sentences = {Say(consumer->cores ? "cpu.costs" : "cpu.unpriced", arguments)};
   if (pattern) {
-    const char* id = pattern == Pattern::kMixed ? "cpu.no-pattern" : "cpu.pattern";
-    sentences.push_back(Say(consumer->HasFewSamples() ? "cpu.pattern-unsure" : id, arguments));
+    const char* id = consumer->HasFewSamples() ? "cpu.pattern-unsure" : "cpu.pattern";
+    sentences.push_back(Say(pattern == Pattern::kMixed ? "cpu.no-pattern" : id, arguments));
   }
   if (!report.consumers.front().is_actionable) sentences.push_back(Say("cpu.largest-third-party", arguments));
   return Join(sentences, " ");
@@ -285,15 +285,17 @@ std::string ComparisonSentence(const Report& report, const Comparison& compariso
   const bool is_less = comparison.after <= comparison.before;
   const std::optional<double> money = report.rate.PerYear(comparison.SavedCores());
   const char* priced = is_less ? "cpu.saves" : "cpu.adds";
-  const std::string sentence = Say(is_less ? "cpu.fell" : "cpu.rose",
-      {{"before", Figure(comparison.before)},
-       {"after", Figure(comparison.after)},
-       {"unit", TermOf("cpu-basis", comparison.basis)},
-       {"share", Ratio{std::abs(1 - comparison.after / comparison.before)}},
-       {"money", Money{std::abs(money.value_or(0)), report.rate.currency}},
-       {"effect", Term{comparison.is_noise ? "cpu.within-noise" : (money ? priced : "word.nothing")}}});
+  const std::string sentence =
+      Say(is_less ? "cpu.fell" : "cpu.rose",
+          {{"before", Figure(comparison.before)},
+           {"after", Figure(comparison.after)},
+           {"unit", TermOf("cpu-basis", comparison.basis)},
+           {"share", Ratio{std::abs(1 - comparison.after / comparison.before)}},
+           {"money", Money{std::abs(money.value_or(0)), report.rate.currency}},
+           {"effect", Term{comparison.is_noise ? "cpu.within-noise" : (money ? priced : "word.nothing")}}});
   const double seconds = comparison.cpu_seconds.value_or(0);
-  const Arguments totals = {{"before", Figure(seconds)}, {"after", Figure(seconds - comparison.saved_cpu_seconds.value_or(0))}};
+  const Arguments totals = {{"before", Figure(seconds)},
+                            {"after", Figure(seconds - comparison.saved_cpu_seconds.value_or(0))}};
   return comparison.differs_in_length ? sentence + " " + Say("cpu.lengths-differ", totals) : sentence;
 }
 

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "commands/cpu/views.h"
 #include "report/words.h"
 
@@ -51,15 +53,17 @@ Json SiteJson(const Report& report, const Site& site) {
 
 Json IssueJson(const Report& report, const Issue& issue) {
   const Site* site = report.SiteOf(issue);
-  return Json::Object{{"top", issue.is_top},
-                      {"pattern", NameOf(PatternOf(issue.cause))},
-                      {"cause", NameOf(issue.cause)},
-                      {"share", issue.share},
-                      {"costPerYear", report.AtStake(issue)},
-                      {"function", site != nullptr ? Json(report.frames.Label(site->function)) : Json()},
-                      {"site", site != nullptr ? SiteJson(report, *site) : Json()},
-                      {"frame", issue.evidence ? Json(report.frames.Label(*issue.evidence)) : Json()},
-                      {"fix", Word(FindingOf(report, issue)).fix}};
+  return Json::Object{
+      {"top", issue.is_top},
+      {"pattern", NameOf(PatternOf(issue.cause))},
+      {"cause", NameOf(issue.cause)},
+      {"share", issue.share},
+      {"costPerYear", report.AtStake(issue)},
+      {"function", site != nullptr ? Json(report.frames.Label(site->function)) : Json()},
+      {"functionInferred", issue.grounds != Grounds::kCaller && site != report.allocation_sites.data()},
+      {"site", site != nullptr ? SiteJson(report, *site) : Json()},
+      {"frame", issue.evidence ? Json(report.frames.Label(*issue.evidence)) : Json()},
+      {"fix", Word(FindingOf(report, issue)).fix}};
 }
 
 Json ComparisonJson(const Report& report, const Comparison& comparison) {
@@ -77,7 +81,7 @@ Json ComparisonJson(const Report& report, const Comparison& comparison) {
                       {"after", comparison.after},
                       {"savedRatio", has_totals ? Json(1 - comparison.after / comparison.before) : Json()},
                       {"savedCores", comparison.SavedCores()},
-{"savedCpuSeconds", comparison.saved_cpu_seconds},
+                      {"savedCpuSeconds", comparison.saved_cpu_seconds},
                       {"savingPerYear", report.rate.PerYear(comparison.SavedCores())},
                       {"withinNoise", comparison.is_noise},
                       {"functions", Json::ArrayOf(comparison.changes, change_json)}};
@@ -129,7 +133,7 @@ std::string ReportOutline() {
     analyzed: {
       name: string, cluster namespace measures runtime: string?, samples windowSeconds unsymbolizedShare: number?,
       patternShares: object, caveats: [string], inputs: [{name format sampleType: string}]}?,
-    issues: [{top: boolean, pattern cause fix: string, share: number, costPerYear: number?,
+    issues: [{top functionInferred: boolean, pattern cause fix: string, share: number, costPerYear: number?,
       function frame: string?, site: )" +
          site + "?}], allocationSites: [" + site + R"(],
     hotPath: [string],

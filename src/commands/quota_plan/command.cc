@@ -41,13 +41,16 @@ class QuotaPlanner {
  private:
   Status ReadSheet(const NamedSheet& file) {
     if (KindOfSheet(file.sheet) == SheetKind::kShares) {
-      if (!evidence_.shares.empty()) return BadInput("it gives shares, and so does --share", "Leave one out.");
+      if (!evidence_.shares.empty())
+        return BadInput("it gives shares, and so does --share", "Leave one out.");
       ASSIGN_OR_RETURN(evidence_.shares, ReadShares(file.sheet));
       return Ok();
     }
     if (values_.Given("quotas")) return BadInput("it has today's quotas in it", "Leave --quotas out.");
     SkippedRecords skipped;
-    ASSIGN_OR_RETURN(evidence_.usage, ReadUsage(file.sheet, request_.sources != nullptr ? request_.sources->at : std::nullopt, skipped, notes_));
+    ASSIGN_OR_RETURN(evidence_.usage,
+                     ReadUsage(file.sheet, request_.sources != nullptr ? request_.sources->at : std::nullopt,
+                               skipped, notes_));
     skipped.Report(file.name, notes_);
     if (!values_.Given("window")) return Ok();
     ASSIGN_OR_RETURN(const Duration window, WindowFrom(values_));
@@ -67,8 +70,10 @@ class QuotaPlanner {
     }
     const bool has_history = sheet || evidence_.usage;
     const bool has_size = values_.Given("gpus") || values_.Given("nodes-file") || values_.Given("quotas");
-    ASSIGN_OR_RETURN(site_, SiteFrom(request_, !has_history && (evidence_.shares.empty() || !has_size), notes_));
-    if (!values_.Given("scheduler") && CurrentRegime(site_).kind == Regime::Kind::kVolcano) report_.system = QueueSystem::kVolcano;
+    ASSIGN_OR_RETURN(site_,
+                     SiteFrom(request_, !has_history && (evidence_.shares.empty() || !has_size), notes_));
+    if (!values_.Given("scheduler") && CurrentRegime(site_).kind == Regime::Kind::kVolcano)
+      report_.system = QueueSystem::kVolcano;
     ASSIGN_OR_RETURN(const std::vector<Regime> given, RegimesFrom(request_, site_, notes_));
     today_ = given.empty() ? CurrentRegime(site_) : given.back();
     today_.name = "today";
@@ -79,7 +84,8 @@ class QuotaPlanner {
   }
 
   [[nodiscard]] Result<int64_t> GpusToDivide(Time until) const {
-    if (values_.Given("gpus")) return CountFrom(values_, "gpus", 1, site_.nodes.empty() ? kMostPlannedGpus : GpusIn(site_.nodes));
+    if (values_.Given("gpus"))
+      return CountFrom(values_, "gpus", 1, site_.nodes.empty() ? kMostPlannedGpus : GpusIn(site_.nodes));
     if (!site_.nodes.empty()) return GpusIn(site_.nodes);
     double today = 0;
     for (const auto& [name, limit] : today_.quotas.limits) today += static_cast<double>(limit) / kWholeGpu;
@@ -92,14 +98,18 @@ class QuotaPlanner {
 
   Result<PlanBrief> Brief() {
     const std::vector<std::string> production = values_.All("production");
-    PlanBrief brief{.nodes = site_.nodes, .resource = site_.resource, .production = {production.begin(), production.end()}};
+    PlanBrief brief{.nodes = site_.nodes,
+                    .resource = site_.resource,
+                    .production = {production.begin(), production.end()}};
     if (values_.Given("plan-until")) {
-      if (!evidence_.usage && evidence_.trace.jobs.empty()) return BadInput("--plan-until: there is no history to cut", "Give a trace.");
+      if (!evidence_.usage && evidence_.trace.jobs.empty())
+        return BadInput("--plan-until: there is no history to cut", "Give a trace.");
       ASSIGN_OR_RETURN(brief.until, values_.Parse("plan-until", ParseTimeValue));
       const Interval span = evidence_.usage ? evidence_.usage->span : evidence_.trace.Span();
       if (brief.until <= span.start || brief.until >= span.end) {
-        return BadInput("--plan-until: it is outside the history",
-                        fmt::format("Give a time between {} and {}.", FormatTime(span.start), FormatTime(span.end)));
+        return BadInput(
+            "--plan-until: it is outside the history",
+            fmt::format("Give a time between {} and {}.", FormatTime(span.start), FormatTime(span.end)));
       }
       report_.until = brief.until;
     }
@@ -124,14 +134,18 @@ class QuotaPlanner {
     for (const PlannedTeam& team : plan.teams) {
       teams.push_back(team.name);
       if (const auto [other, is_new] = team_of_queue.emplace(team.queue, team.name); !is_new) {
-        return BadInput(fmt::format(R"("{}" and "{}" would have one queue)", Excerpt(other->second), Excerpt(team.name)), "Rename one.");
+        return BadInput(
+            fmt::format(R"("{}" and "{}" would have one queue)", Excerpt(other->second), Excerpt(team.name)),
+            "Rename one.");
       }
     }
     for (const std::string& team : brief.production) {
-      if (!Has(teams, team)) return BadInput(fmt::format("--production: \"{}\" is no team", Excerpt(team)), Suggest(team, teams));
+      if (!Has(teams, team))
+        return BadInput(fmt::format("--production: \"{}\" is no team", Excerpt(team)), Suggest(team, teams));
     }
     if (report_.system == QueueSystem::kVolcano || plan.flavors.size() <= kMostFlavors) return Ok();
-    return BadInput("there are more GPU models than a ClusterQueue may have flavors", "Give at most 64 with --nodes-file.");
+    return BadInput("there are more GPU models than a ClusterQueue may have flavors",
+                    "Give at most 64 with --nodes-file.");
   }
 
   [[nodiscard]] ManifestBrief ManifestNeeds() const {
@@ -158,7 +172,8 @@ class QuotaPlanner {
     report_.quotas_today = QuotasToday(today_, report_.plan);
     if (evidence_.usage) {
       report_.usage = JudgeOnUsage(*evidence_.usage, report_.plan, brief.until);
-      for (const auto& [tenant, rows] : evidence_.usage->tenants) report_.quotas_today[tenant] = QuotaBefore(brief.until, rows);
+      for (const auto& [tenant, rows] : evidence_.usage->tenants)
+        report_.quotas_today[tenant] = QuotaBefore(brief.until, rows);
       notes_.Assume("quota-plan.usage-limits");
     }
     Trace& trace = evidence_.trace;
@@ -184,15 +199,18 @@ class QuotaPlanner {
     const std::vector<PlannedTeam>& teams = report_.plan.teams;
     if (std::ranges::none_of(teams, &PlannedTeam::is_production)) notes_.Assume("quota-plan.no-production");
     if (report_.system == QueueSystem::kVolcano) notes_.Warn("quota-plan.replaces-settings");
-    if (report_.system == QueueSystem::kVolcano && report_.plan.flavors.size() > 1) notes_.Warn("quota-plan.no-flavors");
+    if (report_.system == QueueSystem::kVolcano && report_.plan.flavors.size() > 1)
+      notes_.Warn("quota-plan.no-flavors");
     std::vector<std::string> old;
     for (const kueue::ClusterQueue& queue : today_.setup.cluster_queues) old.push_back(queue.meta.name);
     for (const volcano::Queue& queue : today_.setup.volcano_queues) old.push_back(queue.meta.name);
     std::erase_if(old, [&](const std::string& name) {
-      return name == volcano::kRootQueue || name == kPoolName || std::ranges::count(teams, name, &PlannedTeam::queue) > 0;
+      return name == volcano::kRootQueue || name == kPoolName ||
+             std::ranges::count(teams, name, &PlannedTeam::queue) > 0;
     });
     if (!old.empty()) notes_.Warn("quota-plan.old-queues", {{"names", JoinSome(old, 6)}});
-    if (today_.kind == Regime::Kind::kStatic && today_.quotas.is_by_namespace) notes_.Warn("quota-plan.old-quotas");
+    if (today_.kind == Regime::Kind::kStatic && today_.quotas.is_by_namespace)
+      notes_.Warn("quota-plan.old-quotas");
   }
 
   Answer ToAnswer() {
@@ -208,13 +226,16 @@ class QuotaPlanner {
             .document =
                 [=](const View& view) {
                   Document document = QuotaPlanDocument(*report, view.findings);
-                  document.sections.push_back({Say("mig.manifests"), {Code{"yaml", ManifestsYaml(report->manifests)}}});
+                  document.sections.push_back(
+                      {Say("mig.manifests"), {Code{"yaml", ManifestsYaml(report->manifests)}}});
                   return document;
                 },
             .table = [=] { return QuotaPlanTable(*report); },
-            .manifests = [=, is_demo = site_.fleet->is_demo] {
-              return AsYamlComment(QuotaPlanDocument(*report, findings), is_demo) + ManifestsYaml(report->manifests);
-            }};
+            .manifests =
+                [=, is_demo = site_.fleet->is_demo] {
+                  return AsYamlComment(QuotaPlanDocument(*report, findings), is_demo) +
+                         ManifestsYaml(report->manifests);
+                }};
   }
 
   const Request& request_;
@@ -228,17 +249,39 @@ class QuotaPlanner {
 
 std::vector<Parameter> QuotaPlanParameters() {
   using enum Parameter::Kind;
-  std::vector<Parameter> parameters =
-      HistoryParameters("Jobs as for replay, a usage table, or a table of team,share,role; by default the cluster's jobs");
-  Append(parameters,
-         InGroup("Plan",
-                 {{.name = "share", .value_name = "TEAM=PERCENT", .help = "Divide by these shares, and not by history", .kind = kList, .remote = true},
-                  {.name = "production", .value_name = "TEAM", .help = "Teams that never borrow, and so are never evicted by another", .kind = kList, .remote = true},
-                  {.name = "gpus", .value_name = "COUNT", .help = "How many to divide; by default the nodes', else the sum of today's quotas", .remote = true},
-                  {.name = "scheduler", .value_name = "kueue|volcano", .help = "Whose manifests to write; volcano if the cluster runs only that", .fallback = "kueue", .remote = true},
-                  {.name = "plan-until", .value_name = "TIME", .help = "Plan on the history before this, and judge the plan on the rest", .remote = true},
-                  QuotasParameter("Today's quotas, as for replay; by default the cluster's", kValue),
-                  {.name = "policy", .value_name = "NAME", .help = "How pods are placed in both replays, as for replay", .fallback = "spread", .remote = true}}));
+  std::vector<Parameter> parameters = HistoryParameters(
+      "Jobs as for replay, a usage table, or a table of team,share,role; by default the cluster's jobs");
+  Append(
+      parameters,
+      InGroup("Plan", {{.name = "share",
+                        .value_name = "TEAM=PERCENT",
+                        .help = "Divide by these shares, and not by history",
+                        .kind = kList,
+                        .remote = true},
+                       {.name = "production",
+                        .value_name = "TEAM",
+                        .help = "Teams that never borrow, and so are never evicted by another",
+                        .kind = kList,
+                        .remote = true},
+                       {.name = "gpus",
+                        .value_name = "COUNT",
+                        .help = "How many to divide; by default the nodes', else the sum of today's quotas",
+                        .remote = true},
+                       {.name = "scheduler",
+                        .value_name = "kueue|volcano",
+                        .help = "Whose manifests to write; volcano if the cluster runs only that",
+                        .fallback = "kueue",
+                        .remote = true},
+                       {.name = "plan-until",
+                        .value_name = "TIME",
+                        .help = "Plan on the history before this, and judge the plan on the rest",
+                        .remote = true},
+                       QuotasParameter("Today's quotas, as for replay; by default the cluster's", kValue),
+                       {.name = "policy",
+                        .value_name = "NAME",
+                        .help = "How pods are placed in both replays, as for replay",
+                        .fallback = "spread",
+                        .remote = true}}));
   Append(parameters, FilterParameters({"cluster"}));
   return parameters;
 }
@@ -252,9 +295,10 @@ Command PlanQuotasCommand() {
   return {.name = "plan quotas",
           .kind = "QuotaPlan",
           .summary = "Kueue or Volcano queues in which research borrows and production reclaims",
-          .examples = {"gpuplan plan quotas --demo --production nlp",
-                       "gpuplan plan quotas --gpus 64 --share serving=50%,vision=30%,nlp=20% --production serving",
-                       "gpuplan plan quotas jobs.csv --nodes-file nodes.csv --quotas today.csv --out queues.yaml"},
+          .examples =
+              {"gpuplan plan quotas --demo --production nlp",
+               "gpuplan plan quotas --gpus 64 --share serving=50%,vision=30%,nlp=20% --production serving",
+               "gpuplan plan quotas jobs.csv --nodes-file nodes.csv --quotas today.csv --out queues.yaml"},
           .parameters = replay::QuotaPlanParameters(),
           .long_lists = {"teams", "findings"},
           .outline = replay::QuotaPlanOutline(),

@@ -8,7 +8,8 @@ using Members = Json::Object;
 
 constexpr const char* kTopologyName = "gpu-fabric";
 
-Json PlannedObject(const char* api_version, const char* kind, Members metadata, const char* key, Members body) {
+Json PlannedObject(const char* api_version, const char* kind, Members metadata, const char* key,
+                   Members body) {
   Members object = {{"apiVersion", api_version}, {"kind", kind}, {"metadata", std::move(metadata)}};
   if (!body.empty()) object.emplace_back(key, std::move(body));
   return object;
@@ -23,8 +24,10 @@ Members MembersOfLabels(const Labels& labels) {
   return {entries.begin(), entries.end()};
 }
 
-// Kueue admits no job that asks for a resource without a quota. Only GPUs are to limit, so the rest get plenty.
-Json FlavorQuotaJson(const QuotaPlan& plan, const PlannedTeam& team, size_t flavor, const std::set<std::string>& others) {
+// Kueue admits no job that asks for a resource without a quota. Only GPUs are to limit, so the rest get
+// plenty.
+Json FlavorQuotaJson(const QuotaPlan& plan, const PlannedTeam& team, size_t flavor,
+                     const std::set<std::string>& others) {
   Members gpus = {{"name", plan.resource}, {"nominalQuota", team.gpus[flavor]}};
   if (team.is_production) gpus.emplace_back("borrowingLimit", 0);
   Json::Array resources = {gpus};
@@ -41,13 +44,18 @@ Json PlannedClusterQueue(const QuotaPlan& plan, const PlannedTeam& team, std::se
   covered.insert(covered.end(), others.begin(), others.end());
   Json::Array flavors;
   flavors.reserve(plan.flavors.size());
-  for (size_t flavor = 0; flavor < plan.flavors.size(); ++flavor) flavors.push_back(FlavorQuotaJson(plan, team, flavor, others));
-  const Members own = {{"key", "kubernetes.io/metadata.name"}, {"operator", "In"}, {"values", Json::ArrayOf(team.namespaces)}};
-  Members spec = {{"cohortName", kPoolName},
-                  {"namespaceSelector", Members{{"matchExpressions", Json::Array{own}}}},
-                  {"preemption", Members{{"reclaimWithinCohort", "Any"}, {"withinClusterQueue", "LowerPriority"}}}};
-  if (plan.flavors.size() > 1) spec.emplace_back("flavorFungibility", Members{{"whenCanBorrow", "TryNextFlavor"}});
-  spec.emplace_back("resourceGroups", Json::Array{Members{{"coveredResources", covered}, {"flavors", flavors}}});
+  for (size_t flavor = 0; flavor < plan.flavors.size(); ++flavor)
+    flavors.push_back(FlavorQuotaJson(plan, team, flavor, others));
+  const Members own = {
+      {"key", "kubernetes.io/metadata.name"}, {"operator", "In"}, {"values", Json::ArrayOf(team.namespaces)}};
+  Members spec = {
+      {"cohortName", kPoolName},
+      {"namespaceSelector", Members{{"matchExpressions", Json::Array{own}}}},
+      {"preemption", Members{{"reclaimWithinCohort", "Any"}, {"withinClusterQueue", "LowerPriority"}}}};
+  if (plan.flavors.size() > 1)
+    spec.emplace_back("flavorFungibility", Members{{"whenCanBorrow", "TryNextFlavor"}});
+  spec.emplace_back("resourceGroups",
+                    Json::Array{Members{{"coveredResources", covered}, {"flavors", flavors}}});
   return PlannedKueueObject("ClusterQueue", {{"name", team.queue}}, std::move(spec));
 }
 
@@ -55,7 +63,8 @@ Json::Array KueueManifests(const QuotaPlan& plan, const ManifestBrief& brief) {
   Json::Array all;
   if (!plan.levels.empty()) {
     const auto level = [](const std::string& label) { return Members{{"nodeLabel", label}}; };
-    all.push_back(PlannedKueueObject("Topology", {{"name", kTopologyName}}, {{"levels", Json::ArrayOf(plan.levels, level)}}));
+    all.push_back(PlannedKueueObject("Topology", {{"name", kTopologyName}},
+                                     {{"levels", Json::ArrayOf(plan.levels, level)}}));
   }
   for (const PlannedFlavor& flavor : plan.flavors) {
     Members spec;
@@ -69,7 +78,8 @@ Json::Array KueueManifests(const QuotaPlan& plan, const ManifestBrief& brief) {
     all.push_back(PlannedClusterQueue(plan, team, brief.other_resources));
     for (const std::string& ns : team.namespaces) {
       if (made.insert(ns).second) all.push_back(PlannedObject("v1", "Namespace", {{"name", ns}}, "spec", {}));
-      all.push_back(PlannedKueueObject("LocalQueue", {{"name", team.queue}, {"namespace", ns}}, {{"clusterQueue", team.queue}}));
+      all.push_back(PlannedKueueObject("LocalQueue", {{"name", team.queue}, {"namespace", ns}},
+                                       {{"clusterQueue", team.queue}}));
     }
   }
   return all;
@@ -77,7 +87,8 @@ Json::Array KueueManifests(const QuotaPlan& plan, const ManifestBrief& brief) {
 
 // A stock install neither reclaims nor looks at what queues deserve.
 Json PlannedVolcanoSettings(const QuotaPlan& plan) {
-  const std::string text = fmt::format(R"(actions: "enqueue, allocate, backfill, reclaim"
+  const std::string text =
+      fmt::format(R"(actions: "enqueue, allocate, backfill, reclaim"
 tiers:
 - plugins:
   - name: priority
@@ -97,8 +108,9 @@ tiers:
       binpack.resources: {0}
       binpack.resources.{0}: 10
 {1})",
-                                       plan.resource, plan.levels.empty() ? "" : "  - name: network-topology-aware\n");
-  return PlannedObject("v1", "ConfigMap", {{"name", "volcano-scheduler-configmap"}, {"namespace", "volcano-system"}}, "data",
+                  plan.resource, plan.levels.empty() ? "" : "  - name: network-topology-aware\n");
+  return PlannedObject("v1", "ConfigMap",
+                       {{"name", "volcano-scheduler-configmap"}, {"namespace", "volcano-system"}}, "data",
                        {{"volcano-scheduler.conf", text}});
 }
 
@@ -116,7 +128,8 @@ Json::Array PlannedHyperNodes(const QuotaPlan& plan, const std::vector<TraceNode
     Domain* above = nullptr;
     for (size_t level = 0; node.gpus > 0 && level + 1 < plan.levels.size(); ++level) {
       labels.Add(plan.levels[level], node.labels[plan.levels[level]]);
-      const std::string name = ObjectNameFor(path.append(path.empty() ? "" : "/").append(node.labels[plan.levels[level]]));
+      const std::string name =
+          ObjectNameFor(path.append(path.empty() ? "" : "/").append(node.labels[plan.levels[level]]));
       if (above != nullptr) above->children.insert(name);
       above = &domains.try_emplace(name, Domain{plan.levels.size() - 1 - level, labels}).first->second;
     }
@@ -126,10 +139,13 @@ Json::Array PlannedHyperNodes(const QuotaPlan& plan, const std::vector<TraceNode
     const auto child = [](const std::string& each) {
       return Members{{"type", "HyperNode"}, {"selector", Members{{"exactMatch", Members{{"name", each}}}}}};
     };
-    const Members by_label = {{"type", "Node"}, {"selector", Members{{"labelMatch", Members{{"matchLabels", MembersOfLabels(domain.labels)}}}}}};
-    all.push_back(PlannedObject("topology.volcano.sh/v1alpha1", "HyperNode", {{"name", name}}, "spec",
-                                {{"tier", domain.tier},
-                                 {"members", domain.tier > 1 ? Json::ArrayOf(domain.children, child) : Json::Array{by_label}}}));
+    const Members by_label = {
+        {"type", "Node"},
+        {"selector", Members{{"labelMatch", Members{{"matchLabels", MembersOfLabels(domain.labels)}}}}}};
+    all.push_back(PlannedObject(
+        "topology.volcano.sh/v1alpha1", "HyperNode", {{"name", name}}, "spec",
+        {{"tier", domain.tier},
+         {"members", domain.tier > 1 ? Json::ArrayOf(domain.children, child) : Json::Array{by_label}}}));
   }
   return all;
 }
@@ -142,9 +158,12 @@ Json::Array VolcanoManifests(const QuotaPlan& plan, const ManifestBrief& brief) 
   const auto gpus = [&](int64_t count) { return Members{{plan.resource, count}}; };
   Json::Array all = {PlannedVolcanoSettings(plan)};
   Append(all, PlannedHyperNodes(plan, brief.nodes));
-  all.push_back(queue(kPoolName, {{"parent", volcano::kRootQueue}, {"deserved", gpus(plan.Gpus())}, {"capability", gpus(plan.Gpus())}}));
+  all.push_back(queue(
+      kPoolName,
+      {{"parent", volcano::kRootQueue}, {"deserved", gpus(plan.Gpus())}, {"capability", gpus(plan.Gpus())}}));
   for (const PlannedTeam& team : plan.teams) {
-    Members spec = {{"parent", kPoolName}, {"reclaimable", !team.is_production}, {"deserved", gpus(team.AllGpus())}};
+    Members spec = {
+        {"parent", kPoolName}, {"reclaimable", !team.is_production}, {"deserved", gpus(team.AllGpus())}};
     if (team.is_production) Append(spec, {{"capability", gpus(team.AllGpus())}, {"priority", 1}});
     all.push_back(queue(team.queue, std::move(spec)));
   }

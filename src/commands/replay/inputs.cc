@@ -26,26 +26,31 @@ Result<Content> WholeFileOf(const Request& request, std::string_view parameter) 
 Status CheckOneStandardInput(const Values& values) {
   int64_t uses = 0;
   for (const char* flag : {"trace", "nodes-file", "quotas", "file"}) {
-    uses += std::ranges::count_if(values.All(flag), [](const std::string& path) { return path == "-" || path.ends_with("=-"); });
+    uses += std::ranges::count_if(
+        values.All(flag), [](const std::string& path) { return path == "-" || path.ends_with("=-"); });
   }
-  return uses > 1 ? BadInput("standard input can be read only once", "Save the other inputs to files.") : Ok();
+  return uses > 1 ? BadInput("standard input can be read only once", "Save the other inputs to files.")
+                  : Ok();
 }
 
 bool HoldsObjects(std::string_view text) { return Contains(text, "kind:") || Contains(text, "\"kind\""); }
 
 bool NamesCluster(const Values& values) {
-  constexpr std::array kFlags = {"file", "demo", "kubeconfig", "context", "all-contexts", "server", "dce", "cluster"};
+  constexpr std::array kFlags = {"file",         "demo",   "kubeconfig", "context",
+                                 "all-contexts", "server", "dce",        "cluster"};
   return Has(values.All("quotas"), kCurrentQuotas) ||
          std::ranges::any_of(kFlags, [&](const char* flag) { return values.Given(flag); });
 }
 
 Status AddNodesOfCluster(const Objects& objects, const Cluster& cluster, Site& site, Notes& notes) {
-  if (const int64_t shared = SharedGpusIn(cluster); shared > 0) notes.Assume("replay.shared-gpus", {{"count", shared}});
+  if (const int64_t shared = SharedGpusIn(cluster); shared > 0)
+    notes.Assume("replay.shared-gpus", {{"count", shared}});
   site.all_nodes = NodesOf(objects, cluster, Room::kAll);
   site.nodes = NodesOf(objects, cluster, Room::kBesideOtherWork);
   site.resource = GpuResourceOf(cluster);
   if (!site.all_nodes.empty()) return Ok();
-  return Unavailable("no node has whole GPUs", "Give the nodes with --nodes-file, such as a CSV file of gpus,model,count.");
+  return Unavailable("no node has whole GPUs",
+                     "Give the nodes with --nodes-file, such as a CSV file of gpus,model,count.");
 }
 
 Status AddNodesOfFile(const Content& file, const Settings& settings, Site& site, Notes& notes) {
@@ -66,7 +71,8 @@ Status AddNodesOfFile(const Content& file, const Settings& settings, Site& site,
 
 Status SetReserve(const Values& values, Site& site, Notes& notes) {
   if (values.Given("reserve")) {
-    if (site.all_nodes.empty()) return BadInput("--reserve: there are no nodes to take it from", "Add --nodes-file.");
+    if (site.all_nodes.empty())
+      return BadInput("--reserve: there are no nodes to take it from", "Add --nodes-file.");
     ASSIGN_OR_RETURN(const int64_t reserve, CountFrom(values, "reserve", 0, GpusIn(site.all_nodes) - 1));
     site.nodes = LessReserve(site.all_nodes, reserve);
   } else if (site.Reserve() > 0) {
@@ -81,7 +87,9 @@ Status SetReserve(const Values& values, Site& site, Notes& notes) {
 int64_t GpusPerNode(const std::vector<TraceNode>& nodes) {
   std::map<int64_t, int64_t> counts = {{8, 0}};
   for (const TraceNode& node : nodes) counts[node.gpus] += node.gpus > 0 ? 1 : 0;
-  return std::ranges::max_element(counts, {}, [](const auto& entry) { return std::pair(entry.second, entry.first); })->first;
+  return std::ranges::max_element(counts, {},
+                                  [](const auto& entry) { return std::pair(entry.second, entry.first); })
+      ->first;
 }
 
 // "quotas/" and "quotas.csv.gz" are "quotas".
@@ -92,10 +100,14 @@ std::string StemOf(std::string_view path) {
   return path.empty() || path == "-" ? "quotas" : std::string(path);
 }
 
-Result<Regime> RegimeOfFiles(std::string name, const std::vector<Content>& files, const Site& site, Notes& notes) {
+Result<Regime> RegimeOfFiles(std::string name, const std::vector<Content>& files, const Site& site,
+                             Notes& notes) {
   if (files.size() == 1 && !HoldsObjects(files.front().text)) {
-    const auto read = [&](const Sheet& sheet) { return ReadStaticQuotas(sheet, GpusPerNode(site.all_nodes), notes); };
-    ASSIGN_OR_RETURN(StaticQuotas quotas, InContext(files.front().name, Sheet::Read(files.front().text).and_then(read)));
+    const auto read = [&](const Sheet& sheet) {
+      return ReadStaticQuotas(sheet, GpusPerNode(site.all_nodes), notes);
+    };
+    ASSIGN_OR_RETURN(StaticQuotas quotas,
+                     InContext(files.front().name, Sheet::Read(files.front().text).and_then(read)));
     return Regime{std::move(name), Regime::Kind::kStatic, std::move(quotas)};
   }
   Manifests manifests;
@@ -105,11 +117,13 @@ Result<Regime> RegimeOfFiles(std::string name, const std::vector<Content>& files
   Regime regime = RegimeOfManifests(std::move(name), std::move(manifests.setup), site);
   if (regime.kind != Regime::Kind::kNone) return regime;
   return BadInput(fmt::format("\"{}\" has no quota of GPUs", regime.name),
-                  fmt::format("Give ClusterQueues, Volcano's Queues, ResourceQuotas on requests.{}, or a CSV file of tenant,gpus.",
+                  fmt::format("Give ClusterQueues, Volcano's Queues, ResourceQuotas on requests.{}, or a CSV "
+                              "file of tenant,gpus.",
                               site.resource));
 }
 
-Result<Regime> RegimeOfValue(const Request& request, const std::string& value, const Site& site, Notes& notes) {
+Result<Regime> RegimeOfValue(const Request& request, const std::string& value, const Site& site,
+                             Notes& notes) {
   if (value == kCurrentQuotas) return CurrentRegime(site);
   if (value == kNoQuotas) return Regime{kNoQuotas};
   if (!request.reads_files) return RegimeOfFiles("quotas", {{"quotas", value}}, site, notes);
@@ -135,7 +149,12 @@ bool DeservesGpus(const Regime& regime, std::string_view resource) {
 std::vector<Parameter> HistoryParameters(const char* trace_help) {
   return InGroup(
       "History",
-      {{.name = "trace", .value_name = "TRACE.csv", .help = trace_help, .remote = true, .is_content = true, .is_positional = true},
+      {{.name = "trace",
+        .value_name = "TRACE.csv",
+        .help = trace_help,
+        .remote = true,
+        .is_content = true,
+        .is_positional = true},
        WindowParameter("The history to use; of a file, all unless this is given", "7d"),
        {.name = "nodes-file",
         .value_name = "NODES.csv",
@@ -149,7 +168,12 @@ std::vector<Parameter> HistoryParameters(const char* trace_help) {
 }
 
 Parameter QuotasParameter(const char* help, Parameter::Kind kind) {
-  return {.name = "quotas", .value_name = "[NAME=]PATH", .help = help, .kind = kind, .remote = true, .is_content = true};
+  return {.name = "quotas",
+          .value_name = "[NAME=]PATH",
+          .help = help,
+          .kind = kind,
+          .remote = true,
+          .is_content = true};
 }
 
 Result<std::optional<NamedSheet>> TraceSheetFrom(const Request& request) {
@@ -158,7 +182,8 @@ Result<std::optional<NamedSheet>> TraceSheetFrom(const Request& request) {
   ASSIGN_OR_RETURN(const Content file, WholeFileOf(request, "trace"));
   const std::string_view text = Trim(file.text);
   if (text.starts_with('{') || text.starts_with("apiVersion:") || text.starts_with("---")) {
-    return BadInput(file.name + ": it is not a table of jobs", "Give Kubernetes objects and captures with -f.");
+    return BadInput(file.name + ": it is not a table of jobs",
+                    "Give Kubernetes objects and captures with -f.");
   }
   ASSIGN_OR_RETURN(Sheet sheet, InContext(file.name, Sheet::Read(file.text)));
   return NamedSheet{file.name, std::move(sheet)};
@@ -171,9 +196,10 @@ Result<Site> SiteFrom(const Request& request, bool is_cluster_needed, Notes& not
   ASSIGN_OR_RETURN(const Duration window, WindowFrom(values));
   Site site{std::make_shared<Fleet>()};
   if (is_cluster_needed || NamesCluster(values)) {
-    ASSIGN_OR_RETURN(site.fleet, request.load({.scheduling = true,
-                                               .job_runs = true,
-                                               .window = [=](Time clock) { return Interval{clock - window, clock}; }}));
+    ASSIGN_OR_RETURN(site.fleet,
+                     request.load({.scheduling = true, .job_runs = true, .window = [=](Time clock) {
+                                     return Interval{clock - window, clock};
+                                   }}));
     std::vector<Note> choice;
     ASSIGN_OR_RETURN(site.cluster, ClusterToSimulate(*site.fleet, choice));
     for (const Note& note : choice) notes.Chose(note.message.id, note.message.arguments);
@@ -189,8 +215,8 @@ Result<Site> SiteFrom(const Request& request, bool is_cluster_needed, Notes& not
   return site;
 }
 
-Result<Trace> TraceFrom(const Request& request, const std::optional<NamedSheet>& sheet, const Site& site, Timing timing,
-                        Notes& notes) {
+Result<Trace> TraceFrom(const Request& request, const std::optional<NamedSheet>& sheet, const Site& site,
+                        Timing timing, Notes& notes) {
   ASSIGN_OR_RETURN(const Duration window, WindowFrom(request.values));
   Trace trace;
   if (sheet) {
@@ -210,20 +236,24 @@ Result<Trace> TraceFrom(const Request& request, const std::optional<NamedSheet>&
   const std::vector<std::string> teams = request.values.All("team");
   const std::vector<std::string> tenants = trace.Tenants();
   for (const std::string& team : teams) {
-    if (!Has(tenants, team)) return BadInput(fmt::format("--team: no job is of \"{}\"", Excerpt(team)), Suggest(team, tenants));
+    if (!Has(tenants, team))
+      return BadInput(fmt::format("--team: no job is of \"{}\"", Excerpt(team)), Suggest(team, tenants));
   }
-  std::erase_if(trace.jobs, [&](const TraceJob& job) { return !teams.empty() && !Has(teams, trace.TenantOf(job)); });
+  std::erase_if(trace.jobs,
+                [&](const TraceJob& job) { return !teams.empty() && !Has(teams, trace.TenantOf(job)); });
   return trace;
 }
 
 Failure NoJobs(bool is_of_cluster) {
-  if (!is_of_cluster) return Unavailable("the trace has no job that ran in the window", "Check its times, --window and --at.");
+  if (!is_of_cluster)
+    return Unavailable("the trace has no job that ran in the window", "Check its times, --window and --at.");
   return Unavailable("no job with whole GPUs ran in the window",
                      "Give a longer --window, a Prometheus with kube-state-metrics, or a trace file.");
 }
 
 Regime CurrentRegime(const Site& site) {
-  return RegimeOf(kCurrentQuotas, site.cluster != nullptr ? site.cluster->inputs.objects : Objects(), site.resource);
+  return RegimeOf(kCurrentQuotas, site.cluster != nullptr ? site.cluster->inputs.objects : Objects(),
+                  site.resource);
 }
 
 Regime RegimeOfManifests(std::string name, Objects setup, const Site& site) {
@@ -257,7 +287,8 @@ Result<std::vector<Regime>> RegimesFrom(const Request& request, const Site& site
   std::vector<Regime> regimes;
   for (const std::string& value : values) {
     ASSIGN_OR_RETURN(Regime regime, InContext("--quotas", RegimeOfValue(request, value, site, notes)));
-    if (std::ranges::count(regimes, regime.name, &Regime::name) > 0) regime.name += fmt::format("-{}", regimes.size() + 1);
+    if (std::ranges::count(regimes, regime.name, &Regime::name) > 0)
+      regime.name += fmt::format("-{}", regimes.size() + 1);
     regimes.push_back(std::move(regime));
   }
   return regimes;
@@ -272,7 +303,8 @@ Status FitRegime(const Trace& trace, const Site& site, bool is_of_cluster, Regim
   if (regime.kind != Regime::Kind::kVolcano) return Ok();
   notes.Assume("replay.volcano");
   if (!site.nodes.empty() || DeservesGpus(regime, trace.resource)) return Ok();
-  return BadInput(fmt::format("\"{}\": Volcano divides the nodes' GPUs, and no nodes are given", regime.name), "Add --nodes-file.");
+  return BadInput(fmt::format("\"{}\": Volcano divides the nodes' GPUs, and no nodes are given", regime.name),
+                  "Add --nodes-file.");
 }
 
 Result<int64_t> CountFrom(const Values& values, std::string_view name, int64_t least, int64_t most) {
@@ -287,10 +319,13 @@ Result<NameMap<double>> PercentsByName(const Values& values, std::string_view na
   NameMap<double> percents;
   for (const std::string& text : values.All(name)) {
     const auto [team, figure] = ForCluster::Split(text, text.rfind('='));
-    if (team.empty()) return BadInput(fmt::format("{}: \"{}\" names no team", flag, Excerpt(text)), "Write TEAM=30%.");
-    if (percents.contains(team)) return BadInput(fmt::format("{}: \"{}\" is there twice", flag, Excerpt(team)), "Give it once.");
+    if (team.empty())
+      return BadInput(fmt::format("{}: \"{}\" names no team", flag, Excerpt(text)), "Write TEAM=30%.");
+    if (percents.contains(team))
+      return BadInput(fmt::format("{}: \"{}\" is there twice", flag, Excerpt(team)), "Give it once.");
     ASSIGN_OR_RETURN(percents[team], InContext(flag, ParsePercent(figure)));
-    if (percents[team] < 0) return BadInput(fmt::format("{}: \"{}\" is negative", flag, Excerpt(text)), "Give 0% or more.");
+    if (percents[team] < 0)
+      return BadInput(fmt::format("{}: \"{}\" is negative", flag, Excerpt(text)), "Give 0% or more.");
   }
   return percents;
 }

@@ -90,7 +90,8 @@ std::optional<size_t> HeaderRowOf(std::span<const TextRow> rows, size_t width) {
   return header;
 }
 
-Result<std::vector<TextRow>> SplitTableLines(std::span<const TableLine> lines, char separator, size_t most_cells) {
+Result<std::vector<TextRow>> SplitTableLines(std::span<const TableLine> lines, char separator,
+                                             size_t most_cells) {
   std::vector<TextRow> rows;
   rows.reserve(lines.size());
   size_t all_cells = 0;

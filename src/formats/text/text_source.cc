@@ -12,7 +12,8 @@
 namespace gpuplan {
 namespace {
 
-// Up to a line feed or a return. In blocks, so that a text with only returns is not searched to its end each time.
+// Up to a line feed or a return. In blocks, so that a text with only returns is not searched to its end each
+// time.
 size_t LineLength(std::string_view text) {
   constexpr size_t kBlock = 256;
   for (size_t at = 0; at < text.size(); at += kBlock) {

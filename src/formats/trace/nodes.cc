@@ -20,10 +20,13 @@ class NodeReader {
   explicit NodeReader(const Sheet& sheet) : sheet_(sheet) {}
 
   Result<std::vector<TraceNode>> Read(SkippedRecords& skipped) && {
-    ASSIGN_OR_RETURN(gpus_, sheet_.Require({"gpus", "gpu", "numgpus", "gpucapacitynum"}, "name,gpus,model,count"));
-    RETURN_IF_ERROR(sheet_.ForEachRow(skipped, [&](const TextRow& row, size_t /*index*/) { return Add(row); }));
+    ASSIGN_OR_RETURN(gpus_,
+                     sheet_.Require({"gpus", "gpu", "numgpus", "gpucapacitynum"}, "name,gpus,model,count"));
+    RETURN_IF_ERROR(
+        sheet_.ForEachRow(skipped, [&](const TextRow& row, size_t /*index*/) { return Add(row); }));
     if (is_past_limit_) {
-      return BadInput(fmt::format("it has more than {} nodes", limits::kTwinNodes), "Replay a part of the fleet.");
+      return BadInput(fmt::format("it has more than {} nodes", limits::kTwinNodes),
+                      "Replay a part of the fleet.");
     }
     return std::move(nodes_);
   }
@@ -43,7 +46,8 @@ class NodeReader {
     SetModel(Sheet::Text(row, model_), node);
     if (!Sheet::Text(row, block_).empty()) node.labels.Add(kBlockLabel, Sheet::Text(row, block_));
     if (!Sheet::Text(row, rack_).empty()) node.labels.Add(kRackLabel, Sheet::Text(row, rack_));
-    if (!names_.insert(node.name).second) return BadInput(fmt::format("\"{}\" is there twice", Excerpt(node.name)));
+    if (!names_.insert(node.name).second)
+      return BadInput(fmt::format("\"{}\" is there twice", Excerpt(node.name)));
     is_past_limit_ |= nodes_.size() + static_cast<size_t>(count) > limits::kTwinNodes;
     for (int64_t i = 1; i <= count && !is_past_limit_; ++i) {
       nodes_.push_back(count == 1 ? Named(node, node.name) : Named(node, fmt::format("{}#{}", node.name, i)));
@@ -84,7 +88,8 @@ Result<TraceNode> ParseNodeShape(std::string_view text) {
   for (std::string_view part : std::span(parts).subspan(1)) {
     const bool is_cpu = ConsumePrefix(part, "cpu=");
     if (!is_cpu && !ConsumePrefix(part, "memory=")) return bad;
-    const int64_t amount = is_cpu ? ParseQuantity(part, 3).value_or(0) : ParseQuantity(part).value_or(0) >> 20;
+    const int64_t amount =
+        is_cpu ? ParseQuantity(part, 3).value_or(0) : ParseQuantity(part).value_or(0) >> 20;
     if (amount < 1 || static_cast<double>(amount) > (is_cpu ? kMostCores * 1000 : kMostMemoryMib)) return bad;
     (is_cpu ? node.cpu : node.memory_mib) = amount;
   }
