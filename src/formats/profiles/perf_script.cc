@@ -1,6 +1,7 @@
 // The text of `perf script`: a header for each sample, then its frames from the leaf up.
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <set>
 #include <unordered_map>
@@ -17,7 +18,15 @@ constexpr size_t kNowhere = std::string_view::npos;
 constexpr size_t kMostEvents = 256;
 constexpr size_t kCommLength = 15;
 
-bool IsHex(char c) { return IsDigit(c) || (c >= 'a' && c <= 'f'); }
+// A table, since digits and letters alternate at random and a branch between them is mispredicted.
+bool IsHex(char c) {
+  static constexpr auto kIsHex = [] {
+    std::array<bool, 256> table{};
+    for (const char digit : std::string_view("0123456789abcdef")) table.at(static_cast<size_t>(digit)) = true;
+    return table;
+  }();
+  return kIsHex[static_cast<unsigned char>(c)];
+}
 bool IsWhole(std::string_view text) { return !text.empty() && std::ranges::all_of(text, IsDigit); }
 
 std::string_view TakeLastWord(std::string_view& text) {
@@ -117,6 +126,20 @@ struct PerfFrame {
   std::string_view module;
 };
 
+// Where the parentheses that end the text open. Never at 0.
+size_t LastGroup(std::string_view text) {
+  if (!text.ends_with(')')) return kNowhere;
+  const size_t first = text.find('(', 1);
+  if (first == kNowhere) return kNowhere;
+  if (text.find(')', first) == text.size() - 1 && text.find('(', first + 1) == kNowhere) return first;
+  int depth = 0;
+  for (size_t i = text.size(); i-- > first;) {
+    depth += text[i] == ')' ? 1 : 0;
+    if (text[i] == '(' && --depth == 0) return i;
+  }
+  return kNowhere;
+}
+
 // address symbol[+0xoffset] [(module)], where both may hold spaces and parentheses.
 std::optional<PerfFrame> ParseFrame(std::string_view text) {
   size_t at = 0;
@@ -124,15 +147,9 @@ std::optional<PerfFrame> ParseFrame(std::string_view text) {
   if (at == 0 || (at < text.size() && text[at] != ' ')) return std::nullopt;
   text.remove_prefix(at);
   PerfFrame frame;
-  int depth = 0;
-  for (size_t i = text.size(); text.ends_with(')') && i-- > 1;) {
-    depth += text[i] == ')' ? 1 : 0;
-    if (text[i] != '(' || --depth > 0) continue;
-    if (text[i - 1] == ' ') {
-      frame.module = text.substr(i + 1, text.size() - i - 2);
-      text = text.substr(0, i - 1);
-    }
-    break;
+  if (const size_t open = LastGroup(text); open != kNowhere && text[open - 1] == ' ') {
+    frame.module = text.substr(open + 1, text.size() - open - 2);
+    text = text.substr(0, open - 1);
   }
   size_t end = text.size();
   while (end > 0 && IsHex(text[end - 1])) --end;
