@@ -75,7 +75,7 @@ std::optional<size_t> HeaderRowOf(std::span<const TextRow> rows, size_t width) {
   std::optional<size_t> header;
   ptrdiff_t most_names = 0;
   for (size_t i = 0; i < std::min(rows.size(), limits::kTitleLines + 1); ++i) {
-    if (rows[i].cells.size() < 2) continue;
+    if (rows[i].cells.size() < 2 && (width > 1 || i + 1 == rows.size())) continue;  // A title.
     if (StartsAsFigure(rows[i].Cell(key))) {
       // A title may start with a year.
       const bool is_next_data = i + 1 < rows.size() && StartsAsFigure(rows[i + 1].Cell(key));
@@ -90,8 +90,7 @@ std::optional<size_t> HeaderRowOf(std::span<const TextRow> rows, size_t width) {
   return header;
 }
 
-Result<std::vector<TextRow>> SplitTableLines(std::span<const TableLine> lines, char separator,
-                                             size_t most_cells) {
+Result<std::vector<TextRow>> SplitTableLines(std::span<const TableLine> lines, char separator, size_t most_cells) {
   std::vector<TextRow> rows;
   rows.reserve(lines.size());
   size_t all_cells = 0;
