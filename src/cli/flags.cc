@@ -68,8 +68,9 @@ Result<NameMap<std::vector<std::string>>> PositionalIn(const std::vector<std::st
   const auto positional = std::ranges::find_if(parameters, &Parameter::is_positional);
   if (positional == parameters.end()) return UnknownArgument(words.front(), command, parameters);
   if (flag != words.end()) return UnknownArgument(*flag, command, parameters);
-  if (positional->kind == Kind::kRepeated)
+  if (positional->kind == Kind::kRepeated) {
     return NameMap<std::vector<std::string>>{{positional->name, words}};
+  }
   if (positional->is_content && words.size() > 1) {
     return BadInput(fmt::format("{} takes one file, and was given {}", command.name, words.size()),
                     "Run it once for each, and put a path with spaces in quotes.");

@@ -64,8 +64,9 @@ Result<ExitCode> RunCommand(const Command& command, const Values& values, const 
                    Outcome::Of(command, {values, settings, load, values.Repeat(SourceParameters()),
                                          options.progress, true, &options}));
 
-  for (const Content& file : outcome.answer.files_to_save)
+  for (const Content& file : outcome.answer.files_to_save) {
     RETURN_IF_ERROR(WriteWholeFile(file.name, file.text));
+  }
   const std::string text = outcome.Render(presentation);
   const LanguageScope scope(presentation.language);
   const WordedNotes notes = outcome.WordNotes();

@@ -80,8 +80,9 @@ std::vector<CpuUse> CpuUses(const SampleCluster& cluster) {
 
 std::string CpuProfile(std::string_view workload) {
   if (workload == "router") return RouterProfile();
-  if (workload == "kube-proxy" || workload == "parca-agent")
+  if (workload == "kube-proxy" || workload == "parca-agent") {
     return "main.main;main.sync;syscall.Syscall 1000\n";
+  }
   return workload == "reranker" ? RerankerProfile() : ModelProfile();
 }
 

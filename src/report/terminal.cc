@@ -163,8 +163,9 @@ class TerminalWriter {
     if (terminal_.width) FitColumns(table.columns, *terminal_.width, widths);
     WriteRow(table, widths, titles, "");
     for (size_t at = 0; at < table.rows.size(); ++at) {
-      for (const auto& line : RowLines(table, widths, table.rows[at].cells))
+      for (const auto& line : RowLines(table, widths, table.rows[at].cells)) {
         WriteRow(table, widths, line, branches[at]);
+      }
     }
   }
 

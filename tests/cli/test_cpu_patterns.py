@@ -168,6 +168,15 @@ def test_a_library_that_hides_its_caller_is_still_a_hot_loop(gpuplan):
     assert (issue["function"], issue["functionInferred"]) == ("shop::wave", True)
 
 
+def test_known_work_is_an_issue_even_with_no_caller_of_the_users(gpuplan):
+    stacks = {
+        "net/http.(*conn).serve;crypto/tls.(*Conn).HandshakeContext;crypto/rsa.decrypt": 80,
+        "main.f": 20,
+    }
+    issue = cpu(gpuplan, p.pprof(stacks))["issues"][0]
+    assert (issue["cause"], issue["function"], issue["share"]) == ("crypto", None, approx(0.8))
+
+
 def test_blocked_threads_cost_nothing(gpuplan):
     stacks = {
         "work@app.py": 100,

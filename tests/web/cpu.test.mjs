@@ -95,6 +95,6 @@ describe("the CPU page", () => {
   it("names a file that is no profile", async (t) => {
     const page = await site.open(t, "/cpu", { expects: /400/ });
     await drop(page, [["notes.txt", "Buy more GPUs.\n"]]);
-    await shows(page.getByRole("alert"), "notes.txt: it is not a profile");
+    await shows(page.getByRole("alert"), /notes\.txt: it is not a profile/i);
   });
 });

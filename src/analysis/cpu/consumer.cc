@@ -23,8 +23,9 @@ bool IsGenerated(std::string_view word, size_t shortest, size_t longest) {
 
 // Collectors that find no service name make one up as namespace/container.
 std::string WorkloadOfOrigin(const CpuOrigin& origin) {
-  if (!origin.workload.empty() && (origin.pod.empty() || !Contains(origin.workload, "/")))
+  if (!origin.workload.empty() && (origin.pod.empty() || !Contains(origin.workload, "/"))) {
     return origin.workload;
+  }
   if (!origin.pod.empty()) return WorkloadOfPod(origin.pod);
   return origin.container.empty() ? origin.process : origin.container;
 }
@@ -48,12 +49,14 @@ class ProfileGrouper {
       if (!is_placed[at]) {
         is_placed[at] = true;
         if (!kIdleTasks.Match(profile.origins[at].process)) homes[at] = HomeOf(profile, profile.origins[at]);
-        if (homes[at] != nullptr && homes.size() == 1)
+        if (homes[at] != nullptr && homes.size() == 1) {
           homes[at]->stacks.reserve(homes[at]->stacks.size() + stacks.size());
+        }
       }
       if (homes[at] == nullptr) continue;
-      if (profile.samples && stacks[i].cause != Cause::kIdle)
+      if (profile.samples && stacks[i].cause != Cause::kIdle) {
         AddTo(homes[at]->samples, stacks[i].value * per_value);
+      }
       stacks[i].value *= profile.seconds_per_value.value_or(1);
       homes[at]->stacks.push_back(stacks[i]);
     }
@@ -218,8 +221,9 @@ std::vector<Consumer> ConsumersOfUses(const std::vector<CpuUse>& uses, const Sco
   for (const CpuUse& use : uses) {
     std::string name = WorkloadOfOrigin(use.origin);
     if (name.empty()) name = kUnknownName;
-    if (scope.HasWorkload(use.origin.ns, name) && scope.HasPlace(use.origin))
+    if (scope.HasWorkload(use.origin.ns, name) && scope.HasPlace(use.origin)) {
       groups[{use.origin.ns, name}].push_back(use);
+    }
   }
   std::vector<Consumer> consumers;
   for (const auto& [key, containers] : groups) {

@@ -20,8 +20,9 @@ Message SiteMessage(const Report& report, const Issue& issue) {
   const Site* site = report.SiteOf(issue);
   if (site == nullptr) return {"cpu.site-unknown"};
   const char* id = issue.grounds == Grounds::kAllocates ? "cpu.site-feeds" : "cpu.site";
-  if (issue.grounds == Grounds::kBeside)
+  if (issue.grounds == Grounds::kBeside) {
     id = IsCompiled(report.verdict.runtime) ? "cpu.site-beside" : "cpu.site-inferred";
+  }
   return {site == report.allocation_sites.data() ? "cpu.site-allocates" : id,
           {{"function", report.frames.Label(site->function)}, {"share", Ratio{site->share}}}};
 }

@@ -104,6 +104,7 @@ bool Refines(Cause inner, Cause outer) {
 FrameId LoopOf(const Judged& judged, const Role& leaf) {
   if (judged.is_blind || PatternOf(judged.cause) != Pattern::kHotLoop) return kNoFrame;
   if (judged.owner != kNoFrame) return judged.owner;
+  if (judged.cause != Cause::kCompute) return judged.evidence;
   return IsCompiled(judged.runtime) && !leaf.is_kernel ? judged.frames.back() : kNoFrame;
 }
 
@@ -149,8 +150,9 @@ class StackWalk {
                                PatternOf(firm_.cause) == Pattern::kGpuWait;
     is_blocked_ |= may_block_ && role.blocks != Blocks::kNo && !is_spoken_for;
     if (Encloses(role.cause)) {
-      if (enclosing_.cause == Cause::kCompute && firm_.cause == Cause::kCompute)
+      if (enclosing_.cause == Cause::kCompute && firm_.cause == Cause::kCompute) {
         enclosing_ = {role.cause, frame};
+      }
     } else if (firm_.cause == Cause::kCompute || role.cause == Cause::kIdle) {
       firm_ = {role.cause, frame};
     } else if (Refines(role.cause, firm_.cause)) {
@@ -185,8 +187,9 @@ const Function& Frames::FunctionAt(FrameId frame) const {
 
 std::string Frames::Label(FunctionId function) const {
   const Function& named = symbols_.Functions()[function];
-  if (named.name == "(anonymous)")
+  if (named.name == "(anonymous)") {
     return fmt::format("{} {}:{}", named.name, BaseName(named.file), named.first_line);
+  }
   if (named.name != kUnknownName || named.module.empty()) return named.name;
   return fmt::format("{} ({})", named.name, BaseName(named.module));
 }

@@ -33,7 +33,7 @@ struct Judged {
   std::span<const FrameId> frames;  // Without the profiler's own.
   double value = 0;
   FrameId owner = kNoFrame;     // The user's function that is nearest to the leaf.
-  FrameId loop = kNoFrame;      // If it computes: the owner, else the leaf of a native stack that lost it.
+  FrameId loop = kNoFrame;      // If it computes: the owner, or without one the library's function.
   FrameId evidence = kNoFrame;  // The frame that decided the cause.
   Cause cause = Cause::kCompute;
   Cause feeds = Cause::kCompute;  // kTokenizing or kLoading, if it is under one of those.

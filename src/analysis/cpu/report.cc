@@ -31,8 +31,9 @@ void AddRawFigures(Report& report, std::vector<const Profile*> profiles) {
   std::optional<double> cores = 0;
   for (const auto& [name, files] : workloads) {
     double seconds = 0;
-    for (const Profile* file : files)
+    for (const Profile* file : files) {
       seconds += file->CpuSecondsOf(file->Total() - file->timeless_value).value_or(0);
+    }
     const std::optional<double> window = WindowOf(files);
     cores = cores && window ? std::optional(*cores + seconds / *window) : std::nullopt;
     all_seconds += seconds;
@@ -106,8 +107,9 @@ Comparison Compare(const Frames& frames, const Consumer& before, const Consumer&
                         .cores = before.cores,
                         .pattern = Diagnose(frames, before.stacks, true).pattern};
   ChooseBasis(before, after, comparison);
-  if (before.cpu_seconds && after.cpu_seconds)
+  if (before.cpu_seconds && after.cpu_seconds) {
     comparison.saved_cpu_seconds = *before.cpu_seconds - *after.cpu_seconds;
+  }
   if (comparison.basis == Comparison::Basis::kCores) {
     const double ratio = before.window_seconds.value_or(1) / after.window_seconds.value_or(1);
     comparison.differs_in_length = std::max(ratio, 1 / ratio) > kLikeLengths;
@@ -150,8 +152,9 @@ void AddAllocationSites(Report& report, const Consumer& consumer,
                         const std::vector<const Profile*>& profiles) {
   std::vector<Judged> stacks;
   for (const Profile* profile : profiles) {
-    if (!profile->is_named || profile->workload == consumer.name)
+    if (!profile->is_named || profile->workload == consumer.name) {
       Append(stacks, report.frames.Judge(*profile));
+    }
   }
   report.allocation_sites = TopSites(report.frames, stacks, kAllocationSites);
 }
@@ -164,8 +167,9 @@ std::optional<double> Report::AtStake(const Issue& issue) const {
 }
 
 const Site* Report::SiteOf(const Issue& issue) const {
-  if (PatternOf(issue.cause) == Pattern::kAllocation && !allocation_sites.empty())
+  if (PatternOf(issue.cause) == Pattern::kAllocation && !allocation_sites.empty()) {
     return allocation_sites.data();
+  }
   return issue.site ? &*issue.site : nullptr;
 }
 

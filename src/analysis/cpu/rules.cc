@@ -297,7 +297,8 @@ std::vector<FrameRule> WorkRules() {
       {kCrypto,
        {"crypto.sha*|crypto.md5.*|crypto.aes.*|crypto.rsa.*|crypto.ecdsa.*|crypto.internal.*|"
         "*x.crypto.*crypt.*|sun.security.provider.*|com.sun.crypto.*|System.Security.Cryptography.*|"
-        "ring::*|sha2::*"}},
+        "ring::*|sha2::*|"
+        "crypto.tls.(*Conn).*andshake*|crypto.x509.*"}},
       {kCrypto, {"", "hashlib.py|hmac.py|node:internal/crypto/*|*libcrypto*"}},
       {kSorting,
        {"sort.*|slices.Sort*|*TimSort.*|*DualPivotQuicksort.*|*ArraySortHelper*|std::sort|"

@@ -54,49 +54,67 @@ std::string_view Unpack(std::string_view name, Spelling& spelling) {
   std::string_view rest = name;  // Pyroscope for Node: file:name:line
   const int line = TakeLineNumber(rest);
   const size_t colon = rest.rfind(':');
-  if (rest.size() == name.size() || colon == kAbsent || Contains(rest, "::") || Contains(rest, "RegExp"))
+  if (rest.size() == name.size() || colon == kAbsent || Contains(rest, "::") || Contains(rest, "RegExp")) {
     return name;
+  }
   place(rest.substr(0, colon));
   spelling.line = line;
   return rest.substr(colon + 1);
+}
+
+// A mangled name's part is its length and then its text.
+std::string TakeMangledPart(std::string_view& rest) {
+  const size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
+  const auto length = static_cast<size_t>(ParseInteger(rest.substr(0, digits)).value_or(0));
+  std::string part(rest.substr(digits, length));
+  rest.remove_prefix(digits + part.size());
+  return part;
+}
+
+std::vector<std::string> RustParts(std::string_view rest) {
+  std::vector<std::string> parts;
+  while (!rest.empty()) {
+    if (IsDigit(rest.front())) {
+      parts.push_back(TakeMangledPart(rest));
+      continue;
+    }
+    // A crate's hash or a back-reference runs to an underscore.
+    const bool is_tag = (rest.front() == 's' || rest.front() == 'B') && Contains(rest, "_");
+    rest.remove_prefix(is_tag ? rest.find('_') + 1 : 1);
+  }
+  return parts;
+}
+
+std::vector<std::string> CppParts(std::string_view rest) {
+  const bool is_nested = rest.starts_with('N') || rest.starts_with("ZN");
+  rest.remove_prefix(std::min(rest.find_first_of("S0123456789"), rest.size()));
+  std::vector<std::string> parts;
+  if (rest.starts_with('S') && rest.size() > 1) {
+    parts.emplace_back("std");
+    if (rest[1] == 'o' || rest[1] == 'i') parts.emplace_back(rest[1] == 'o' ? "ostream" : "istream");
+    rest.remove_prefix(2);
+  }
+  while (!rest.empty() && IsDigit(rest.front()) && (is_nested || parts.empty() || parts.back() == "std")) {
+    parts.push_back(TakeMangledPart(rest));
+  }
+  // A template's member, or an operator.
+  if (is_nested && !rest.empty() && rest.front() != 'E') parts.emplace_back("_");
+  return parts;
 }
 
 // Enough of the C++ and Rust manglings to know a function by: the parts of its qualified name.
 std::string Demangle(std::string_view name) {
   if (name.starts_with("_Znw") || name.starts_with("_Zna")) return "operator new";
   if (name.starts_with("_Zdl") || name.starts_with("_Zda")) return "operator delete";
-  const bool is_rust = name.starts_with("_R");
-  const bool is_nested = is_rust || name.starts_with("_ZN") || name.starts_with("_ZZN");
-  std::vector<std::string> parts;
-  for (std::string_view rest = name.substr(2);
-       !rest.empty() && (is_nested || parts.empty() || parts.back() == "std");) {
-    const size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
-    if (digits > 0) {
-      const auto length = static_cast<size_t>(ParseInteger(rest.substr(0, digits)).value_or(0));
-      parts.emplace_back(rest.substr(digits, length));
-      rest.remove_prefix(digits + parts.back().size());
-    } else if (is_rust) {
-      // A crate's hash or a back-reference runs to an underscore.
-      const bool is_tag = (rest.front() == 's' || rest.front() == 'B') && Contains(rest, "_");
-      rest.remove_prefix(is_tag ? rest.find('_') + 1 : 1);
-    } else if (parts.empty() && rest.starts_with('S') && rest.size() > 1) {
-      parts.emplace_back("std");
-      if (rest[1] == 'o' || rest[1] == 'i') parts.emplace_back(rest[1] == 'o' ? "ostream" : "istream");
-      rest.remove_prefix(2);
-    } else if (parts.empty()) {
-      rest.remove_prefix(1);
-    } else {
-      if (is_nested && rest.front() != 'E') parts.emplace_back("_");  // A template's member, or an operator.
-      break;
-    }
-  }
+  const auto parts = name.starts_with("_R") ? RustParts(name.substr(2)) : CppParts(name.substr(2));
   return parts.empty() ? std::string(name) : Join(parts, "::");
 }
 
 // Rust's <Type as Trait>::method keeps its outer brackets' content, since both tell whose it is.
 std::string WithoutArguments(std::string_view name) {
-  if (name.starts_with("RegExp") || (name.starts_with('<') && !Contains(name, "::")))
+  if (name.starts_with("RegExp") || (name.starts_with('<') && !Contains(name, "::"))) {
     return std::string(name);
+  }
   const bool is_impl = ConsumePrefix(name, "<");
   std::string kept;
   int depth = 0;

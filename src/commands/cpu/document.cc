@@ -84,58 +84,72 @@ Section Ranking(const Report& report, const View& view) {
   }
   Section section{Say("cpu.ranking"), {std::move(table)}};
   std::vector<std::string> lines;
-  if (shown.size() < report.consumers.size())
+  if (shown.size() < report.consumers.size()) {
     lines.push_back(Say("cpu.more", {{"count", report.consumers.size() - shown.size()}}));
+  }
   if (is_priced) {
     lines.push_back(Say(report.rate.source.empty() ? "cpu.at-assumed-rate" : "cpu.at-rate",
                         {{"rate", RateText(report.rate)}, {"source", report.rate.source}}));
   }
-  if (report.window)
+  if (report.window) {
     lines.push_back(Say("cpu.window", {{"start", report.window->start}, {"end", report.window->end}}));
+  }
   if (!lines.empty()) section.blocks.emplace_back(Paragraph{.body = {Join(lines, " "), Tone::kMuted}});
   for (const Consumer& consumer : shown) {
     if (view.brief && &consumer != report.Chosen()) continue;
     const Arguments arguments = {{"name", RowName(report, consumer)}, {"identifiers", Identifiers(consumer)}};
-    if (&consumer < shown.data() + kBriefRows)
+    if (&consumer < shown.data() + kBriefRows) {
       section.blocks.emplace_back(Paragraph{.body = {Say("cpu.reference", arguments), Tone::kMuted}});
+    }
   }
   return section;
 }
 
-// A run of callers that only pass the time on is shown by its ends, so that the tree stays narrow.
+bool IsLibrary(const Report& report, const Call& call) {
+  return report.frames.RoleOfFunction(call.function).whose == Whose::kLibrary;
+}
+
+// Whether it and its caller only pass the time on.
+bool IsInARun(const std::vector<Call>& calls, size_t i, double least) {
+  const auto passes_on = [&](size_t at) {
+    return at + 1 < calls.size() && calls[at + 1].depth > calls[at].depth &&
+           calls[at + 1].total >= std::max(calls[at].total - least / 2, least);
+  };
+  return i > 0 && passes_on(i - 1) && passes_on(i);
+}
+
+Row CallRow(const Report& report, size_t i, int depth) {
+  const Call& call = report.calls[i];
+  const bool ends_path = call.is_hot && (i + 1 == report.calls.size() || !report.calls[i + 1].is_hot);
+  return {{{Excerpt(report.frames.Label(call.function), kLongestLabel),
+            IsLibrary(report, call) ? Tone::kMuted : Tone::kPlain},
+           Fraction(call.self),
+           Fraction(call.total),
+           {ends_path ? Say("cpu.hot-path") : "", Tone::kBad}},
+          depth};
+}
+
+// A run of the library's calls, or any that is far down, is shown by its ends, so that the tree stays narrow.
 Table TreeTable(const Report& report, bool brief) {
   const double least = brief ? 0.05 : 0.02;
+  const size_t most_rows = brief ? 24 : 80;
   Table table{{{Say("cpu.function")}, {Say("cpu.self"), true}, {Say("cpu.total"), true}, {""}}};
   const std::vector<Call>& calls = report.calls;
-  std::vector<int> depths;  // Where the callees of each depth are shown.
+  std::vector<int> depths = {0};  // Where the calls of each depth are shown.
   bool is_in_gap = false;
   for (size_t i = 0; i < calls.size(); ++i) {
     const Call& call = calls[i];
     if (call.total < least && !call.is_hot) continue;
-    depths.resize(static_cast<size_t>(call.depth));
-    const int depth = depths.empty() ? 0 : depths.back();
-    const auto passes_on = [&](size_t at) {
-      return at + 1 < calls.size() && calls[at + 1].depth > calls[at].depth &&
-             calls[at + 1].total >= std::max(calls[at].total - least / 2, least);
-    };
-    const Role& role = report.frames.RoleOfFunction(call.function);
-    const bool is_library = role.whose == Whose::kLibrary;
-    const bool is_between =
-        i > 0 && passes_on(i - 1) && passes_on(i) &&
-        ((is_library && report.frames.RoleOfFunction(calls[i - 1].function).whose == Whose::kLibrary) ||
-         depth > 12);
+    depths.resize(static_cast<size_t>(call.depth) + 1);
+    const int depth = depths.back();
+    const bool is_between = IsInARun(calls, i, least) &&
+                            ((IsLibrary(report, call) && IsLibrary(report, calls[i - 1])) || depth > 12);
     depths.push_back(is_between && is_in_gap ? depth : depth + 1);
     if (is_between && !is_in_gap) table.rows.push_back({{{"…", Tone::kMuted}, "", "", ""}, depth});
     is_in_gap = is_between;
     if (is_between) continue;
-    const bool ends_path = call.is_hot && (i + 1 == calls.size() || !calls[i + 1].is_hot);
-    table.rows.push_back({{{Excerpt(report.frames.Label(call.function), kLongestLabel),
-                            is_library ? Tone::kMuted : Tone::kPlain},
-                           Fraction(call.self),
-                           Fraction(call.total),
-                           {ends_path ? Say("cpu.hot-path") : "", Tone::kBad}},
-                          depth});
-    if (table.rows.size() > (brief ? 24U : 80U) && !call.is_hot) break;
+    table.rows.push_back(CallRow(report, i, depth));
+    if (table.rows.size() > most_rows && !call.is_hot) break;
   }
   return table;
 }
@@ -146,8 +160,9 @@ FlameGraph Flames(const Report& report) {
                            "less", "own", "library"}) {
     words.emplace_back(word, Say(fmt::format("flame.{}", word)));
   }
-  for (const Pattern pattern : AllOf<Pattern>())
+  for (const Pattern pattern : AllOf<Pattern>()) {
     words.emplace_back(NameOf(pattern), Say(TermOf("cpu-pattern", pattern)));
+  }
   return {Json::Object{{"calls", CallsJson(report)}, {"words", std::move(words)}}};
 }
 
@@ -304,8 +319,9 @@ Document ReportDocument(const Report& report, const View& view) {
   const Consumer* consumer = report.Chosen();
   if (consumer == nullptr) return document;
   Section& head = document.sections.emplace_back(Section{"", {Paragraph{Conclusion(report)}}});
-  for (const Message& caveat : report.caveats)
+  for (const Message& caveat : report.caveats) {
     head.blocks.emplace_back(Paragraph{.body = {Say(caveat), Tone::kWatch}});
+  }
   document.sections.push_back(Ranking(report, view));
   if (report.comparison) document.sections.push_back(Compared(report, *report.comparison));
   document.sections.push_back(Observed(report, *consumer, view));

@@ -31,8 +31,9 @@ Result<double> ParseHertz(std::string_view text) {
   const std::string lower = Lower(text);
   std::string_view number = lower;
   ConsumeSuffix(number, "hz");
-  if (const double hertz = ParseNumber(Trim(number)).value_or(0); hertz >= 0.001 && hertz <= 1e9)
+  if (const double hertz = ParseNumber(Trim(number)).value_or(0); hertz >= 0.001 && hertz <= 1e9) {
     return hertz;
+  }
   return BadInput(fmt::format("\"{}\" is not a rate", Excerpt(text)),
                   "Give the samples a second, such as 100.");
 }

@@ -170,9 +170,10 @@ Json::Object ReportJson(const Report& report) {
     if (call.is_hot) hot_path.emplace_back(report.frames.Label(call.function));
   }
   Json window;
-  if (report.window)
+  if (report.window) {
     window =
         Json::Object{{"start", FormatTime(report.window->start)}, {"end", FormatTime(report.window->end)}};
+  }
   return {{"summary", Conclusion(report)},
           {"currency", report.rate.currency},
           {"vcpuPerHour", report.rate.per_hour},

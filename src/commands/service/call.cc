@@ -96,8 +96,9 @@ Json::Object ValueSchema(const Parameter& parameter) {
   if (parameter.value_name.starts_with("[NAME=]")) format = "CSV, YAML or JSON";
   std::string form = parameter.is_content ? fmt::format("the text of a {} file, not its path", format)
                                           : parameter.value_name;
-  if (parameter.value_name.ends_with("PROFILE"))
+  if (parameter.value_name.ends_with("PROFILE")) {
     form = "the text of a profile or its bytes in base64, not its path";
+  }
   form = ReplaceAll(ReplaceAll(form, "PERCENT", "a percentage such as 30%"), "DURATION",
                     "a duration such as 90m, 24h or 7d");
   const std::string description =

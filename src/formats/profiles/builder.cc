@@ -214,8 +214,9 @@ std::string* OriginField(std::string_view label, CpuOrigin& origin) {
   if (IsOneOf(label, {"namespace", "k8s.namespace.name", "k8s_namespace_name"})) return &origin.ns;
   if (IsOneOf(label, {"pod", "k8s.pod.name", "k8s_pod_name"})) return &origin.pod;
   if (IsOneOf(label, {"container", "k8s.container.name", "k8s_container_name"})) return &origin.container;
-  if (IsOneOf(label, {"node", "k8s.node.name", "k8s_node_name", "host.name", "hostname"}))
+  if (IsOneOf(label, {"node", "k8s.node.name", "k8s_node_name", "host.name", "hostname"})) {
     return &origin.node;
+  }
   if (IsOneOf(label, {"comm", "process.executable.name", "process_executable_name"})) return &origin.process;
   return nullptr;
 }

@@ -43,8 +43,9 @@ FrameId FoldedFrame(std::string_view text, Symbols& symbols) {
   }
   // py-spy: "name (file.py:12)", or "name (libc.so.6)".
   const size_t open = text.rfind(" (");
-  if (open == std::string_view::npos || !text.ends_with(')'))
+  if (open == std::string_view::npos || !text.ends_with(')')) {
     return symbols.At(symbols.Add(text, "", module));
+  }
   const std::string_view place = text.substr(open + 2, text.size() - open - 3);
   const size_t colon = place.rfind(':');
   const std::optional<int64_t> line =

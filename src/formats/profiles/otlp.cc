@@ -202,8 +202,9 @@ class OtlpReader {
         if (field != nullptr) *field = TextOf(pair.One({2, "value"}));
       }
       for (const OtlpMessage& scope : resource.All({2, "scopeProfiles"})) {
-        for (const OtlpMessage& profile : scope.All({2, "profiles"}))
+        for (const OtlpMessage& profile : scope.All({2, "profiles"})) {
           parts.push_back(PartOf(profile, origin));
+        }
       }
     }
     return parts;

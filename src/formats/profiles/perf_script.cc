@@ -77,7 +77,7 @@ bool TakeColumns(std::string_view before, PerfHeader& header) {
   header.has_cpu = IsCpuColumn(word);
   if (header.has_cpu) word = TakeLastWord(before);
   if (!IsThreadId(word)) {
-    header.comm = before.empty() ? word : std::string_view(before.data(), word.data() + word.size());
+    header.comm = before.empty() ? word : std::string_view(before.begin(), word.end());
     return header.time.has_value();
   }
   const size_t slash = word.find('/');
@@ -187,8 +187,8 @@ class PerfReader {
 
   Status Finish() {
     EndSample();
-    std::vector<std::string> names;
-    for (const Event& event : events_) names.push_back(event.name);
+    std::vector<std::string> names(events_.size());
+    std::ranges::transform(events_, names.begin(), &Event::name);
     ASSIGN_OR_RETURN(const size_t chosen, ChooseType(names, builder_.WantedType()));
     Profile& profile = builder_.Draft();
     std::erase_if(profile.stacks, [&](const Stack& stack) { return threads_[stack.origin].event != chosen; });
@@ -230,8 +230,9 @@ class PerfReader {
     EndSample();
     const std::string_view name = EventName(header.event);
     auto event = std::ranges::find(events_, name, &Event::name);
-    if (event == events_.end() && events_.size() == kMostEvents)
+    if (event == events_.end() && events_.size() == kMostEvents) {
       return builder_.Skip("too many kinds of event");
+    }
     if (event == events_.end()) event = events_.insert(event, {std::string(name)});
     event->has_periods &= header.period.has_value();
     if (header.time) {

@@ -140,8 +140,9 @@ bool LooksLikeProfile(ByteSource& bytes) {
   if (!source) return false;
   const std::string_view head = source->Head();
   const Layout layout = LayoutOf(head);
-  if (layout == Layout::kFolded)
+  if (layout == Layout::kFolded) {
     return Contains(head, ";") && !Contains(head, "=\"") && !Contains(head, ": ");
+  }
   if (layout != Layout::kJson) return layout != Layout::kUnknown;
   return Contains(head, "\"callFrame\"") || Contains(head, "speedscope.app") ||
          Contains(head, "\"resourceProfiles\"");

@@ -99,7 +99,7 @@ class V8Reader {
         if (path.size() > nodes_.size()) return Damaged("its call tree has a cycle");
       }
       size_t depth = at ? nodes_[*at].depth : 0;
-      for (auto each = path.rbegin(); each != path.rend(); ++each) nodes_[*each].depth = ++depth;
+      for (; !path.empty(); path.pop_back()) nodes_[path.back()].depth = ++depth;
     }
     return Ok();
   }
@@ -107,8 +107,9 @@ class V8Reader {
   // A sample lasts until the next. Deltas can be negative, so they are added up first and sorted after.
   void CountSamples(JsonView root, double start, double end) {
     const std::vector<JsonView> samples = root["samples"].Elements();
-    for (TreeNode& node : nodes_)
+    for (TreeNode& node : nodes_) {
       node.samples = samples.empty() ? node.json["hitCount"].Number().value_or(0) : 0;
+    }
     const JsonView deltas = root["timeDeltas"];
     const JsonView stamps = root["timestamps"];
     std::vector<std::pair<double, bool>> moments;  // And whether the thread was idle.
@@ -124,8 +125,9 @@ class V8Reader {
     std::ranges::sort(moments);
     end = std::max(end, moments.back().first);
     for (size_t i = 0; i < moments.size(); ++i) {
-      if (!moments[i].second)
+      if (!moments[i].second) {
         busy_ += (i + 1 < moments.size() ? moments[i + 1].first : end) - moments[i].first;
+      }
     }
     span_ = end - moments.front().first;
   }

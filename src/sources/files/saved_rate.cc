@@ -26,8 +26,9 @@ struct Instructions {
 size_t FindRateKey(std::string_view text) {
   for (const std::string_view line : Split(text, '\n')) {
     const std::string_view rest = line.substr(std::min(line.find_first_not_of(" \t-*+>`#<!"), line.size()));
-    if (rest.starts_with(kRateKey) && Contains(rest, ":"))
+    if (rest.starts_with(kRateKey) && Contains(rest, ":")) {
       return static_cast<size_t>(rest.data() - text.data());
+    }
   }
   return std::string::npos;
 }

@@ -49,8 +49,9 @@ Result<SourceTree> SourceTree::Open(const std::string& folder) {
   fs::recursive_directory_iterator at(tree.folder_, fs::directory_options::skip_permission_denied, error);
   for (; !error && at != fs::end(at) && tree.paths_.size() < kMostSourceFiles; at.increment(error)) {
     const std::string name = at->path().filename();
-    if (name.starts_with('.') || name == "node_modules" || name == "site-packages")
+    if (name.starts_with('.') || name == "node_modules" || name == "site-packages") {
       at.disable_recursion_pending();
+    }
     std::error_code ignored;
     if (fs::is_regular_file(at->symlink_status(ignored)) &&
         Has(kSourceExtensions, at->path().extension().string())) {

@@ -14,8 +14,9 @@ std::optional<double> CounterIncrease(const RawSeries& series, const Range& rang
   std::optional<double> last;
   Time since;
   for (const RawPoint& point : series.points) {
-    if (!point.time || *point.time < range.start || *point.time > range.end || !std::isfinite(point.value))
+    if (!point.time || *point.time < range.start || *point.time > range.end || !std::isfinite(point.value)) {
       continue;
+    }
     if (last) {
       increase = increase.value_or(0) + (point.value >= *last ? point.value - *last : point.value);
       covered = {std::min(covered.start, since), std::max(covered.end, *point.time)};

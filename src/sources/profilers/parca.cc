@@ -38,8 +38,9 @@ class Parca : public Profiler {
     for (const JsonView series : reply.Root()["series"].Elements()) {
       Total& total = totals.emplace_back(Total{LabelsIn(series["labelset"]["labels"])});
       // Not the mean of valuePerSecond, which overstates a pod that lived for part of the window.
-      for (const JsonView sample : series["samples"].Elements())
+      for (const JsonView sample : series["samples"].Elements()) {
         total.nanoseconds += sample["value"].Number().value_or(0);
+      }
     }
     return totals;
   }

@@ -31,8 +31,9 @@ class Pyroscope : public Profiler {
       Total& total = totals.emplace_back(Total{LabelsIn(series["labels"])});
       for (const JsonView point : series["points"].Elements()) {
         // A point holds the step before it, so the first is from before the window.
-        if (point["timestamp"].Integer() > Millis(window.start))
+        if (point["timestamp"].Integer() > Millis(window.start)) {
           total.nanoseconds += point["value"].Number().value_or(0);
+        }
       }
     }
     return totals;

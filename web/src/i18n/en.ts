@@ -347,7 +347,7 @@ export const en = {
   "cpu.share": "Share",
   "cpu.throttled": "Throttled",
   "cpu.gpuUse": "GPUs × utilization",
-  "cpu.thirdParty": "❌ third-party",
+  "cpu.thirdParty": "· third-party",
   "cpu.rate": "At {rate} a vCPU-hour, if this load lasts all year.",
   "cpu.assumedRate": "At an assumed {rate} a vCPU-hour, if this load lasts all year.",
   "cpu.noProfile": "Metrics say who uses CPU, and only a profile says why.",

@@ -344,7 +344,7 @@ export const ko: Messages = {
   "cpu.share": "비중",
   "cpu.throttled": "스로틀",
   "cpu.gpuUse": "GPU 수 × 사용률",
-  "cpu.thirdParty": "❌ 서드파티",
+  "cpu.thirdParty": "· 서드파티",
   "cpu.rate": "vCPU 시간당 {rate} 기준이며, 이 부하가 1년 내내 이어진다고 가정합니다.",
   "cpu.assumedRate": "가정한 vCPU 시간당 {rate} 기준이며, 이 부하가 1년 내내 이어진다고 가정합니다.",
   "cpu.noProfile": "메트릭은 누가 CPU를 쓰는지만 알려 주고, 이유는 프로파일로만 알 수 있습니다.",

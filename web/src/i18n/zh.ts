@@ -339,7 +339,7 @@ export const zh: Messages = {
   "cpu.share": "占比",
   "cpu.throttled": "被限流",
   "cpu.gpuUse": "GPU 数 × 利用率",
-  "cpu.thirdParty": "❌ 第三方",
+  "cpu.thirdParty": "· 第三方",
   "cpu.rate": "按每 vCPU 小时 {rate} 计，假定此负载全年持续。",
   "cpu.assumedRate": "按假定的每 vCPU 小时 {rate} 计，假定此负载全年持续。",
   "cpu.noProfile": "指标只说明谁在使用 CPU，原因要看剖析。",

@@ -45,6 +45,7 @@ interface Frame extends Call {
 
 const ROW_PIXELS = 20;
 const NARROWEST = 0.002;
+const NARROWEST_LABEL = 0.02;
 
 function element<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, className = "", text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
@@ -143,7 +144,8 @@ class FlameGraph {
   }
 
   private addFrame(frame: Frame, left: number, width: number) {
-    const button = this.canvas.appendChild(element("button", "", frame.name));
+    const button = this.canvas.appendChild(element("button", "", width < NARROWEST_LABEL ? "" : frame.name));
+    button.setAttribute("aria-label", frame.name);
     const before = frame.baseShare === null ? "" : ` (${this.word("before")} ${percent(frame.baseShare)})`;
     button.title = `${frame.name}: ${percent(frame.totalShare)}${before}`;
     button.tabIndex = frame === this.focus ? 0 : -1;
