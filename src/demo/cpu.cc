@@ -38,8 +38,7 @@ std::string RouterProfile() {
 std::string RerankerProfile() {
   return Under(
       "run (threading.py:1012);rerank (server.py:58)",
-      {"encode_pairs (batch.py:21);__call__ (transformers/tokenization_utils_base.py:2860);"
-       "tokenize (transformers/tokenization_utils.py:650) 6100",
+      {"encode_pairs (batch.py:21);tokenize (transformers/tokenization_utils.py:650) 6100",
        "encode_pairs (batch.py:21);pad (transformers/tokenization_utils_base.py:3290) 900",
        "score (model.py:44);forward (torch/nn/modules/linear.py:125);cudaLaunchKernel (libcudart.so) 1400",
        "score (model.py:47);cudaStreamSynchronize (libcudart.so) 1000",
