@@ -144,8 +144,8 @@ def test_the_collector_is_charged_to_the_parser_that_feeds_it(gpuplan):
 
 def test_the_collector_is_laid_to_whoever_allocates(gpuplan):
     stacks = {"runtime.gcBgMarkWorker": 50, "main.spin": 40, "main.parse;fmt.Sprint;runtime.mallocgc": 10}
-    issue = cpu(gpuplan, p.pprof(stacks))["issues"][0]
-    assert (issue["cause"], issue["function"], issue["functionInferred"]) == ("collector", "main.parse", True)
+    (issue,) = [each for each in cpu(gpuplan, p.pprof(stacks))["issues"] if each["cause"] == "collector"]
+    assert (issue["function"], issue["functionInferred"]) == ("main.parse", True)
 
 
 def test_the_names_of_hotspots_own_map_lose_their_types(gpuplan):

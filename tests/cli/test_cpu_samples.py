@@ -82,7 +82,9 @@ def test_the_idle_task_is_in_the_raw_total_and_in_no_consumer(gpuplan):
 
 
 def test_a_profilers_own_frames_are_not_blamed(gpuplan):
-    assert "backtrace" not in json.dumps(analysed(gpuplan, "rust-signal-leaf.pprof")["callTree"])
+    rust = analysed(gpuplan, "rust-signal-leaf.pprof")
+    assert "::trace" not in json.dumps(rust["callTree"])
+    assert rust["analyzed"]["unsymbolizedShare"] == approx(9.99 / 11.96)  # Stacks of nothing else.
     assert "asyncPreempt" not in json.dumps(analysed(gpuplan, "planted/go-hotloop.pb.gz")["callTree"])
 
 

@@ -37,6 +37,12 @@ func ordersPerTick(tick time.Duration) int {
 	return int(tick/fastest/2) + 1
 }
 
+// Work that the fix leaves, so that there are samples after it too.
+func settle() {
+	for began := time.Now(); time.Since(began) < 4*time.Millisecond; {
+	}
+}
+
 func main() {
 	flag.Parse()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -44,10 +50,11 @@ func main() {
 		log.Fatal(err)
 	}
 	go http.Serve(listener, nil)
-	const tick = 50 * time.Millisecond
+	const tick = 47 * time.Millisecond // Out of step with the kernel's clock.
 	orders := ordersPerTick(tick)
 	fmt.Printf("http://%s/debug/pprof\n", listener.Addr())
 	for range time.Tick(tick) {
+		settle()
 		for i := 0; i < orders; i++ {
 			acceptOrder("EU-20240117-trade-9f86d081")
 		}

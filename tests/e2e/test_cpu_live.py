@@ -51,7 +51,7 @@ def test_a_planted_fault_is_found_in_a_running_program_and_its_fix_is_priced(gpu
 
     with Orders(binary, "-fixed") as fixed:
         base = gpuplan.json("cpu", fixed.url, "--duration=2s", "--base=before.pb.gz")["base"]
-    assert base["savedRatio"] > 0.6 and base["functions"][0]["name"] == "main.acceptOrder"
+    assert base["savedRatio"] > 0.4 and base["functions"][0]["name"] == "main.acceptOrder"
     assert base["savingPerYear"] == approx(base["savedCores"] * 8760 * 0.04) and "saves $" in base["summary"]
 
 
