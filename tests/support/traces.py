@@ -66,22 +66,35 @@ def ran(name, created, started, ended, ns="red", pods=1, gpus=8, queue=None):
 
 def admitted(name, created, started, ended, ns="red", pods=1, gpus=8):
     """The Workload of such a Job."""
-    conditions = [condition("QuotaReserved", started), condition("Admitted", started), condition("Finished", ended)]
+    conditions = [
+        condition("QuotaReserved", started),
+        condition("Admitted", started),
+        condition("Finished", ended),
+    ]
     item = q.with_metadata(q.waiting(name, pods, gpus, ns), creationTimestamp=ago(created))
     return {**item, "status": {"conditions": conditions}}
 
 
 def deleted_jobs(*rows):
-    """What kube-state-metrics kept of Jobs that are gone. A row is (name, namespace, created, started, ended).
+    """What kube-state-metrics kept of Jobs that are gone.
 
-    Each has one pod of 8 GPUs, which was created only when the Job was let in, and stayed a while once it ended.
+    A row is (name, namespace, created, started, ended). Each has one pod of 8 GPUs, which was created only
+    when the Job was let in, and stayed a while once it ended.
     """
     past = Past(NOW - 12 * HOUR, every=300)
     node, stamps = past.node("n1", 8), []
     for name, ns, *hours in rows:
         created, started, ended = (int(NOW - each * HOUR) for each in hours)
         gone = ended + HOUR // 2
-        past.pod(f"{name}-x", node, range(8), ns=ns, span=(started, ended), lingers_until=gone, owners=[f"Job/{name}"])
+        past.pod(
+            f"{name}-x",
+            node,
+            range(8),
+            ns=ns,
+            span=(started, ended),
+            lingers_until=gone,
+            owners=[f"Job/{name}"],
+        )
         pod = {"namespace": ns, "pod": f"{name}-x", "uid": f"uid-{started}"}
         for metric, labels, time in (
             ("kube_job_created", {"namespace": ns, "job_name": name}, created),
