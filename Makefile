@@ -45,6 +45,7 @@ bench: all
 	/usr/bin/python3 bench/trend.py
 	/usr/bin/python3 bench/replay.py
 	/usr/bin/python3 bench/assess.py
+	/usr/bin/python3 bench/cpu.py
 	/usr/bin/python3 bench/inventory.py
 	/usr/bin/python3 bench/waste.py
 	/usr/bin/python3 bench/serve.py

@@ -28,7 +28,7 @@ gpuplan_layer(demo USES formats)
 gpuplan_layer(sources USES demo fleet LIBRARIES ${CMAKE_DL_LIBS} deps::cctz Threads::Threads)
 # libcurl is not linked: see sources/http/libcurl.h.
 target_include_directories(gpuplan_sources SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
-gpuplan_layer(report USES formats LIBRARIES deps::utf8proc)
+gpuplan_layer(report USES formats LIBRARIES deps::utf8proc deps::sodium)
 gpuplan_layer(commands USES analysis sources report LIBRARIES deps::sodium)
 gpuplan_layer(mcp USES commands)
 gpuplan_layer(server USES mcp LIBRARIES boost_json deps::z Threads::Threads)
@@ -39,9 +39,10 @@ set(web ${PROJECT_SOURCE_DIR}/web)
 set(web_files index.html app.js app.css icon.svg)
 list(TRANSFORM web_files PREPEND ${PROJECT_BINARY_DIR}/web/)
 file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS ${web}/src/*)
-add_custom_command(OUTPUT ${web_files} COMMAND ${NODE} ${web}/build.mjs ${PROJECT_BINARY_DIR}/web
+set(report_files ${PROJECT_BINARY_DIR}/web/flame.js ${PROJECT_BINARY_DIR}/web/flame.css)
+add_custom_command(OUTPUT ${web_files} ${report_files} COMMAND ${NODE} ${web}/build.mjs ${PROJECT_BINARY_DIR}/web
                    DEPENDS ${web_sources} ${web}/build.mjs ${web}/theme.css ${web}/package-lock.json)
-gpuplan_embed(report report/theme.h ${web}/theme.css)
+gpuplan_embed(report report/theme.h ${web}/theme.css ${report_files})
 gpuplan_embed(server server/web_files.h ${web_files})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)

@@ -69,6 +69,7 @@ class NameWalker {
       for (Stretch& stretch : cluster.past) (*this)("", stretch.series);
       for (FactStretch& stretch : cluster.facts) (*this)("", stretch.series);
       for (LoadStretch& stretch : cluster.load) (*this)("", stretch.series);
+      for (CpuStretch& stretch : cluster.cpu) (*this)("", stretch.series);
       (*this)("", cluster.selector);
     }
   }

@@ -27,6 +27,7 @@ const KINDS = {
   plan_alerts: "AlertPlan",
   assess: "Assessment",
   diff: "Diff",
+  cpu: "Cpu",
   doctor: "Doctor",
 };
 const trace = "tenant,submit,duration,gpus\nred,0,600,16\nblue,60,600,16\n";
