@@ -16,7 +16,7 @@ test:
 	@cmake --preset release --log-level=WARNING -DGPUPLAN_TESTS=ON >/dev/null
 	cmake --build --preset release
 	build/gpuplan_unit_tests --gtest_brief=1
-	$(PYTEST) tests
+	printf "%s\n" tests/cli tests/e2e | xargs -n 1 -P 2 $(PYTEST)
 	npm --prefix web --silent test
 
 test-sanitized:

@@ -50,6 +50,11 @@ add_executable(gpuplan ${cli_sources})
 target_link_libraries(gpuplan PRIVATE gpuplan_server CLI11::CLI11)
 
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  # These spend little of a run's time and much of a build's.
+  foreach(target IN ITEMS gpuplan_demo gpuplan_commands gpuplan_mcp gpuplan)
+    target_compile_options(${target} PRIVATE -O1)
+  endforeach()
+  set_target_properties(gpuplan_formats PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
   # In a larger unit, g++ stops inlining the parser's inner loops.
   set_source_files_properties(formats/json/reader.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   # Beast is slow to compile, so it is not compiled again with its neighbours.

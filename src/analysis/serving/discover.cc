@@ -251,8 +251,9 @@ std::map<ServiceKey, Gathering> GatherPods(const Site& site, const Scalers& scal
     if (service.Kind() != "Deployment") namespaces.insert(pod.meta.ns);
   }
   for (const Pod* pod : others) {
-    if (namespaces.contains(pod->meta.ns))
+    if (namespaces.contains(pod->meta.ns)) {
       AddPodWithoutGpus(*pod, MembershipOf(*pod, objects, scalers), gathered);
+    }
   }
   return gathered;
 }

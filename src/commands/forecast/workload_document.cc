@@ -31,8 +31,9 @@ std::vector<std::string> SentencesOfFirst(const Report& report) {
   }
   const char* id = forecast.Risk() < Severity::kRisk ? "forecast.workload-holds" : "forecast.workload-first";
   if (risk == Severity::kCritical) id = "forecast.workload-past";
-  if (limiter->prospect->breaks && limiter->prospect->breaks->stop == serving::Stop::kLost)
+  if (limiter->prospect->breaks && limiter->prospect->breaks->stop == serving::Stop::kLost) {
     id = "rule.workload-stranded.message";
+  }
   if (limiter->service.is_launch) id = "forecast.launch-first";
   std::vector<std::string> sentences = {
       Say(id, serving::WorkloadArguments(limiter->service, limiter->cluster, *limiter->prospect))};

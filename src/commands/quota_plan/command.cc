@@ -41,8 +41,9 @@ class QuotaPlanner {
  private:
   Status ReadSheet(const NamedSheet& file) {
     if (KindOfSheet(file.sheet) == SheetKind::kShares) {
-      if (!evidence_.shares.empty())
+      if (!evidence_.shares.empty()) {
         return BadInput("it gives shares, and so does --share", "Leave one out.");
+      }
       ASSIGN_OR_RETURN(evidence_.shares, ReadShares(file.sheet));
       return Ok();
     }
@@ -73,8 +74,9 @@ class QuotaPlanner {
     const bool has_size = values_.Given("gpus") || values_.Given("nodes-file") || values_.Given("quotas");
     ASSIGN_OR_RETURN(site_,
                      SiteFrom(request_, !has_history && (evidence_.shares.empty() || !has_size), notes_));
-    if (!values_.Given("scheduler") && CurrentRegime(site_).kind == Regime::Kind::kVolcano)
+    if (!values_.Given("scheduler") && CurrentRegime(site_).kind == Regime::Kind::kVolcano) {
       report_.system = QueueSystem::kVolcano;
+    }
     ASSIGN_OR_RETURN(const std::vector<Regime> given, RegimesFrom(request_, site_, notes_));
     today_ = given.empty() ? CurrentRegime(site_) : given.back();
     today_.name = "today";
@@ -85,8 +87,9 @@ class QuotaPlanner {
   }
 
   [[nodiscard]] Result<int64_t> GpusToDivide(Time until) const {
-    if (values_.Given("gpus"))
+    if (values_.Given("gpus")) {
       return CountFrom(values_, "gpus", 1, site_.nodes.empty() ? kMostPlannedGpus : GpusIn(site_.nodes));
+    }
     if (!site_.nodes.empty()) return GpusIn(site_.nodes);
     double today = 0;
     for (const auto& [name, limit] : today_.quotas.limits) today += static_cast<double>(limit) / kWholeGpu;
@@ -103,8 +106,9 @@ class QuotaPlanner {
                     .resource = site_.resource,
                     .production = {production.begin(), production.end()}};
     if (values_.Given("plan-until")) {
-      if (!evidence_.usage && evidence_.trace.jobs.empty())
+      if (!evidence_.usage && evidence_.trace.jobs.empty()) {
         return BadInput("--plan-until: there is no history to cut", "Give a trace.");
+      }
       ASSIGN_OR_RETURN(brief.until, values_.Parse("plan-until", ParseTimeValue));
       const Interval span = evidence_.usage ? evidence_.usage->span : evidence_.trace.Span();
       if (brief.until <= span.start || brief.until >= span.end) {
@@ -141,8 +145,9 @@ class QuotaPlanner {
       }
     }
     for (const std::string& team : brief.production) {
-      if (!Has(teams, team))
+      if (!Has(teams, team)) {
         return BadInput(fmt::format("--production: \"{}\" is no team", Excerpt(team)), Suggest(team, teams));
+      }
     }
     if (report_.system == QueueSystem::kVolcano || plan.flavors.size() <= kMostFlavors) return Ok();
     return BadInput("there are more GPU models than a ClusterQueue may have flavors",
@@ -173,8 +178,9 @@ class QuotaPlanner {
     report_.quotas_today = QuotasToday(today_, report_.plan);
     if (evidence_.usage) {
       report_.usage = JudgeOnUsage(*evidence_.usage, report_.plan, brief.until);
-      for (const auto& [tenant, rows] : evidence_.usage->tenants)
+      for (const auto& [tenant, rows] : evidence_.usage->tenants) {
         report_.quotas_today[tenant] = QuotaBefore(brief.until, rows);
+      }
       notes_.Assume("quota-plan.usage-limits");
     }
     Trace& trace = evidence_.trace;
@@ -200,8 +206,9 @@ class QuotaPlanner {
     const std::vector<PlannedTeam>& teams = report_.plan.teams;
     if (std::ranges::none_of(teams, &PlannedTeam::is_production)) notes_.Assume("quota-plan.no-production");
     if (report_.system == QueueSystem::kVolcano) notes_.Warn("quota-plan.replaces-settings");
-    if (report_.system == QueueSystem::kVolcano && report_.plan.flavors.size() > 1)
+    if (report_.system == QueueSystem::kVolcano && report_.plan.flavors.size() > 1) {
       notes_.Warn("quota-plan.no-flavors");
+    }
     if (report_.system == QueueSystem::kVolcano && report_.plan.Gpus() < GpusIn(site_.all_nodes)) {
       notes_.Warn("quota-plan.no-shared-cap", {{"count", report_.plan.Gpus()}});
     }
@@ -213,8 +220,9 @@ class QuotaPlanner {
              std::ranges::count(teams, name, &PlannedTeam::queue) > 0;
     });
     if (!old.empty()) notes_.Warn("quota-plan.old-queues", {{"names", JoinSome(old, 6)}});
-    if (today_.kind == Regime::Kind::kStatic && today_.quotas.is_by_namespace)
+    if (today_.kind == Regime::Kind::kStatic && today_.quotas.is_by_namespace) {
       notes_.Warn("quota-plan.old-quotas");
+    }
   }
 
   Answer ToAnswer() {

@@ -44,16 +44,18 @@ Json PlannedClusterQueue(const QuotaPlan& plan, const PlannedTeam& team, std::se
   covered.insert(covered.end(), others.begin(), others.end());
   Json::Array flavors;
   flavors.reserve(plan.flavors.size());
-  for (size_t flavor = 0; flavor < plan.flavors.size(); ++flavor)
+  for (size_t flavor = 0; flavor < plan.flavors.size(); ++flavor) {
     flavors.push_back(FlavorQuotaJson(plan, team, flavor, others));
+  }
   const Members own = {
       {"key", "kubernetes.io/metadata.name"}, {"operator", "In"}, {"values", Json::ArrayOf(team.namespaces)}};
   Members spec = {
       {"cohortName", kPoolName},
       {"namespaceSelector", Members{{"matchExpressions", Json::Array{own}}}},
       {"preemption", Members{{"reclaimWithinCohort", "Any"}, {"withinClusterQueue", "LowerPriority"}}}};
-  if (plan.flavors.size() > 1)
+  if (plan.flavors.size() > 1) {
     spec.emplace_back("flavorFungibility", Members{{"whenCanBorrow", "TryNextFlavor"}});
+  }
   spec.emplace_back("resourceGroups",
                     Json::Array{Members{{"coveredResources", covered}, {"flavors", flavors}}});
   return PlannedKueueObject("ClusterQueue", {{"name", team.queue}}, std::move(spec));

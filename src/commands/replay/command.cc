@@ -17,8 +17,9 @@ Status CheckFlagsAgree(const Values& values) {
     return BadInput(fmt::format("--fill and --{} cannot be mixed", flag),
                     "A fill has no time and no queues. Leave one out.");
   }
-  if (values.Given("seeds") && !values.Given("fill"))
+  if (values.Given("seeds") && !values.Given("fill")) {
     return BadInput("--seeds has nothing to shuffle", "Add --fill 130%.");
+  }
   if (values.Given("target-wait") && !values.Given("node-shape")) {
     return BadInput("--target-wait has no nodes to buy", "Add --node-shape, such as 8xH100.");
   }
@@ -33,8 +34,9 @@ Result<std::vector<Policy>> PoliciesFrom(const Values& values) {
     if (!Has(policies, policy)) policies.push_back(policy);
   }
   if (!policies.empty()) return policies;
-  if (values.Given("fill"))
+  if (values.Given("fill")) {
     return std::vector{kRandom, kSpread, kDotProduct, kClustering, kPacking, kBestFit, kFgd};
+  }
   if (values.Given("node-shape")) return std::vector{kBestFit};
   return values.All("quotas").size() > 1 ? std::vector{kSpread}
                                          : std::vector{kKubernetes, kSpread, kBestFit, kFgd};
@@ -53,8 +55,9 @@ Status GrowAsAsked(const Values& values, Trace& trace, Notes& notes) {
   const size_t before = trace.jobs.size();
   RETURN_IF_ERROR(Grow(growth, trace));
   std::vector<std::string> figures;
-  for (const auto& [team, figure] : growth.by_tenant)
+  for (const auto& [team, figure] : growth.by_tenant) {
     figures.push_back(fmt::format("{} +{:g}%", team, 100 * figure));
+  }
   notes.Chose(figures.empty() ? "replay.grown" : "replay.grown-by-team",
               {{"growth", Ratio{growth.overall}},
                {"teams", Join(figures, ", ")},
@@ -118,8 +121,9 @@ void Describe(const Stage& stage, ReplayReport& report) {
 
 Result<ReplayReport> FillFor(const Values& values, const Stage& stage, const std::vector<Policy>& policies) {
   ASSIGN_OR_RETURN(const double share, values.Parse("fill", ParsePercent));
-  if (share < 0.01 || share > kMostFill)
+  if (share < 0.01 || share > kMostFill) {
     return BadInput("--fill: it is out of range", "Give from 1% to 500%.");
+  }
   if (stage.nodes.empty()) return BadInput("--fill has no nodes to fill", "Add --nodes-file.");
   ASSIGN_OR_RETURN(const int64_t seeds, CountFrom(values, "seeds", 1, 100));
   ReplayReport report{.fill = share, .seeds = static_cast<size_t>(seeds)};
@@ -134,8 +138,9 @@ Result<ReplayReport> ReplayFor(const Request& request, Trace trace, const Site& 
   const bool is_of_cluster = !values.Given("trace");
   ASSIGN_OR_RETURN(std::vector<Regime> regimes, RegimesFrom(request, site, notes));
   if (regimes.empty() && is_of_cluster) regimes.push_back(CurrentRegime(site));
-  if (regimes.empty() || (!values.Given("quotas") && regimes.front().kind == Regime::Kind::kNone))
+  if (regimes.empty() || (!values.Given("quotas") && regimes.front().kind == Regime::Kind::kNone)) {
     regimes = {Regime()};
+  }
   if (site.nodes.empty() && values.Given("policy") && !values.Given("node-shape")) {
     return BadInput("--policy has no nodes to choose among", "Add --nodes-file.");
   }

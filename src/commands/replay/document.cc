@@ -124,12 +124,14 @@ Table TenantsTable(const std::vector<Figures>& tenants) {
 // A terminal has room for only one figure of each tenant under each policy.
 Section TenantWaitsSection(const std::vector<PolicyResult>& policies, const View& view) {
   Table table{{{Say("replay.tenant")}, Figure("replay.jobs")}};
-  for (const Figures& tenant : policies.front().tenants)
+  for (const Figures& tenant : policies.front().tenants) {
     table.rows.push_back({{tenant.tenant, CountCell(tenant.jobs)}});
+  }
   for (const PolicyResult& result : policies) {
     table.columns.push_back({result.name, true, std::max(0, static_cast<int>(table.columns.size()) - 3)});
-    for (size_t i = 0; i < result.tenants.size(); ++i)
+    for (size_t i = 0; i < result.tenants.size(); ++i) {
       table.rows[i].cells.push_back(WaitCell(result.tenants[i].waits, &Waits::p95));
+    }
   }
   return ShortSection("replay.tenant-waits", std::move(table), view);
 }
@@ -184,8 +186,9 @@ LineChart FillChart(const std::vector<PolicyResult>& policies, double Filled::Le
   LineChart chart{.first_label = arrived(0), .last_label = arrived(policies.front().curve.size() - 1)};
   for (const PolicyResult& result : policies) {
     LineChart::Line& line = chart.lines.emplace_back(LineChart::Line{result.name});
-    for (const Filled::Level& level : result.curve)
+    for (const Filled::Level& level : result.curve) {
       line.points.emplace_back(line.points.size(), level.*figure);
+    }
   }
   return chart;
 }
@@ -254,8 +257,9 @@ std::vector<Section> FindingSections(const std::vector<Finding>& findings, bool 
   }
   const size_t more = findings.size() - list.items.size();
   Section section{Say("report.findings"), {std::move(list)}};
-  if (more > 0)
+  if (more > 0) {
     section.blocks.emplace_back(Paragraph{.body = {Say("simulate.more", {{"count", more}}), Tone::kMuted}});
+  }
   return {std::move(section)};
 }
 

@@ -43,8 +43,9 @@ bool NamesCluster(const Values& values) {
 }
 
 Status AddNodesOfCluster(const Objects& objects, const Cluster& cluster, Site& site, Notes& notes) {
-  if (const int64_t shared = SharedGpusIn(cluster); shared > 0)
+  if (const int64_t shared = SharedGpusIn(cluster); shared > 0) {
     notes.Assume("replay.shared-gpus", {{"count", shared}});
+  }
   site.all_nodes = NodesOf(objects, cluster, Room::kAll);
   site.nodes = NodesOf(objects, cluster, Room::kBesideOtherWork);
   site.resource = GpuResourceOf(cluster);
@@ -71,8 +72,9 @@ Status AddNodesOfFile(const Content& file, const Settings& settings, Site& site,
 
 Status SetReserve(const Values& values, Site& site, Notes& notes) {
   if (values.Given("reserve")) {
-    if (site.all_nodes.empty())
+    if (site.all_nodes.empty()) {
       return BadInput("--reserve: there are no nodes to take it from", "Add --nodes-file.");
+    }
     ASSIGN_OR_RETURN(const int64_t reserve, CountFrom(values, "reserve", 0, GpusIn(site.all_nodes) - 1));
     site.nodes = LessReserve(site.all_nodes, reserve);
   } else if (site.Reserve() > 0) {
@@ -130,8 +132,9 @@ Result<Regime> RegimeOfFiles(std::string name, const std::vector<Content>& files
   Regime regime = RegimeOfManifests(std::move(name), std::move(manifests.setup), site);
   if (site.cluster != nullptr && regime.kind == CurrentRegime(site).kind) {
     const std::vector<std::string> dropped = QueuesOnlyIn(site.cluster->inputs.objects, regime.setup);
-    if (!dropped.empty())
+    if (!dropped.empty()) {
       notes.Warn("replay.queues-dropped", {{"quotas", regime.name}, {"names", JoinSome(dropped)}});
+    }
   }
   if (regime.kind != Regime::Kind::kNone) return regime;
   return BadInput(fmt::format("\"{}\" has no quota of GPUs", regime.name),
@@ -254,8 +257,9 @@ Result<Trace> TraceFrom(const Request& request, const std::optional<NamedSheet>&
   const std::vector<std::string> teams = request.values.All("team");
   const std::vector<std::string> tenants = trace.Tenants();
   for (const std::string& team : teams) {
-    if (!Has(tenants, team))
+    if (!Has(tenants, team)) {
       return BadInput(fmt::format("--team: no job is of \"{}\"", Excerpt(team)), Suggest(team, tenants));
+    }
   }
   std::erase_if(trace.jobs,
                 [&](const TraceJob& job) { return !teams.empty() && !Has(teams, trace.TenantOf(job)); });
@@ -263,8 +267,9 @@ Result<Trace> TraceFrom(const Request& request, const std::optional<NamedSheet>&
 }
 
 Failure NoJobs(bool is_of_cluster) {
-  if (!is_of_cluster)
+  if (!is_of_cluster) {
     return Unavailable("the trace has no job that ran in the window", "Check its times, --window and --at.");
+  }
   return Unavailable("no job with whole GPUs ran in the window",
                      "Give a longer --window, a Prometheus with kube-state-metrics, or a trace file.");
 }
@@ -305,8 +310,9 @@ Result<std::vector<Regime>> RegimesFrom(const Request& request, const Site& site
   std::vector<Regime> regimes;
   for (const std::string& value : values) {
     ASSIGN_OR_RETURN(Regime regime, InContext("--quotas", RegimeOfValue(request, value, site, notes)));
-    if (std::ranges::count(regimes, regime.name, &Regime::name) > 0)
+    if (std::ranges::count(regimes, regime.name, &Regime::name) > 0) {
       regime.name += fmt::format("-{}", regimes.size() + 1);
+    }
     regimes.push_back(std::move(regime));
   }
   return regimes;
@@ -337,13 +343,16 @@ Result<NameMap<double>> PercentsByName(const Values& values, std::string_view na
   NameMap<double> percents;
   for (const std::string& text : values.All(name)) {
     const auto [team, figure] = ForCluster::Split(text, text.rfind('='));
-    if (team.empty())
+    if (team.empty()) {
       return BadInput(fmt::format("{}: \"{}\" names no team", flag, Excerpt(text)), "Write TEAM=30%.");
-    if (percents.contains(team))
+    }
+    if (percents.contains(team)) {
       return BadInput(fmt::format("{}: \"{}\" is there twice", flag, Excerpt(team)), "Give it once.");
+    }
     ASSIGN_OR_RETURN(percents[team], InContext(flag, ParsePercent(figure)));
-    if (percents[team] < 0)
+    if (percents[team] < 0) {
       return BadInput(fmt::format("{}: \"{}\" is negative", flag, Excerpt(text)), "Give 0% or more.");
+    }
   }
   return percents;
 }

@@ -88,13 +88,15 @@ class TestColumns {
     for (const std::string_view name :
          {"model", "model id", "model name", "gpu", "gpu type", "n gpus", "nominal in", "nominal out", "isl",
           "osl", "input len", "output len"}) {
-      if (const MaybeColumn column = Find({name}); column && HasSeveralValues(column->at))
+      if (const MaybeColumn column = Find({name}); column && HasSeveralValues(column->at)) {
         return SeveralTests(*column);
+      }
     }
     // Measured sizes differ a little from run to run.
     for (const std::string_view name : {"input tokens", "output tokens", "in tokens", "out tokens"}) {
-      if (const MaybeColumn column = Find({name}); column && DiffersTwofold(column))
+      if (const MaybeColumn column = Find({name}); column && DiffersTwofold(column)) {
         return SeveralTests(*column);
+      }
     }
     return Ok();
   }

@@ -47,8 +47,9 @@ class NodeReader {
     SetModel(Sheet::Text(row, model_), node);
     if (!Sheet::Text(row, block_).empty()) node.labels.Add(kBlockLabel, Sheet::Text(row, block_));
     if (!Sheet::Text(row, rack_).empty()) node.labels.Add(kRackLabel, Sheet::Text(row, rack_));
-    if (!names_.insert(node.name).second)
+    if (!names_.insert(node.name).second) {
       return BadInput(fmt::format("\"{}\" is there twice", Excerpt(node.name)));
+    }
     is_past_limit_ |= nodes_.size() + static_cast<size_t>(count) > limits::kTwinNodes;
     for (int64_t i = 1; i <= count && !is_past_limit_; ++i) {
       nodes_.push_back(count == 1 ? Named(node, node.name) : Named(node, fmt::format("{}#{}", node.name, i)));

@@ -34,8 +34,9 @@ Status ForEachTeam(const Sheet& sheet, std::string_view example,
 
 Duration ShortestGap(const std::set<Time>& times) {
   Duration shortest = Duration::max();
-  for (auto at = times.begin(); std::next(at) != times.end(); ++at)
+  for (auto at = times.begin(); std::next(at) != times.end(); ++at) {
     shortest = std::min(shortest, *std::next(at) - *at);
+  }
   return shortest;
 }
 
@@ -71,8 +72,9 @@ Result<std::vector<TeamShare>> ReadShares(const Sheet& sheet) {
   RETURN_IF_ERROR(ForEachTeam(sheet, kHeader, [&](const TextRow& row, const std::string& team) -> Status {
     ASSIGN_OR_RETURN(const double weight, sheet.Number(row, share, kMostTeamGpus));
     const std::string kind = Lower(Sheet::Text(row, role));
-    if (!Has(std::array{"", "production", "research"}, kind))
+    if (!Has(std::array{"", "production", "research"}, kind)) {
       return BadInput("a role is production or research");
+    }
     shares.push_back({team, weight, kind == "production"});
     return Ok();
   }));

@@ -112,8 +112,9 @@ Result<Duration> Sheet::Length(const TextRow& row, const Column& column) const {
              number && (number->unit.empty() || number->unit == "s")) {
     seconds = number->value;
   }
-  if (!seconds || IsDoubtful(row, column) || *seconds < 0 || *seconds > kLongestSeconds)
+  if (!seconds || IsDoubtful(row, column) || *seconds < 0 || *seconds > kLongestSeconds) {
     return Bad(row, column);
+  }
   return Duration(std::llround(*seconds * 1000));
 }
 
