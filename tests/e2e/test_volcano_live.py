@@ -1,7 +1,7 @@
 """Reading Volcano's objects from a real API server. Volcano itself does not run.
 
-The CRDs of Queue, PodGroup and HyperNode are the real ones, so the server vouches for their form and fills in their
-defaults. That of the vcjob is a stand-in, which takes any content.
+The CRDs of Queue, PodGroup and HyperNode are the real ones, so the server vouches for their form and fills
+in their defaults. That of the vcjob is a stand-in, which takes any content.
 
 There are two racks of two nodes. Red and blue are below lab, and deserve 16 GPUs each. Blue holds all 32.
 """
@@ -32,7 +32,7 @@ def definitions():
 
 
 def objects():
-    """The scheduler runs in a namespace other than the usual, so its settings can be found only by way of it."""
+    """The scheduler runs in an unusual namespace, so its settings can be found only by way of it."""
     scheduler = q.pod("volcano-scheduler-1", "n1", 0, "batch", labels={"app": "volcano-scheduler"})
     return [
         *(f.namespace(name) for name in ("batch", "red", "blue")),

@@ -1,7 +1,7 @@
 """Builds Volcano's objects.
 
-`cluster()` is the usual one: the nodes n1 and n2 with 8 GPUs each, and the queues red and blue. A job is in the
-namespace that has its queue's name.
+`cluster()` is the usual one: the nodes n1 and n2 with 8 GPUs each, and the queues red and blue. A job is
+in the namespace that has its queue's name.
 """
 
 import json
@@ -75,7 +75,7 @@ def pod_group(name, least, gpus, queue="red", phase="Pending", hours=1, ns=None,
 
 
 def live(name, nodes, gpus=8, queue="red", least=None, hours=1, priority=None, ns=None, annotations=None):
-    """An enqueued PodGroup, then its pods: one for each entry of `nodes`, which is None for one that waits."""
+    """An enqueued PodGroup, then its pods: one for each entry of `nodes`, or None for one that waits."""
     least = least or len(nodes)
     phase = "Running" if sum(map(bool, nodes)) >= least else "Inqueue"
     objects = [pod_group(name, least, least * gpus, queue, phase, hours, ns, priorityClassName=priority)]
