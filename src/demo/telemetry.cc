@@ -107,7 +107,7 @@ double Traffic(Time time) {
     const double phase = 2 * std::numbers::pi * ToSeconds(at - day - 17h) / ToSeconds(24h);
     const bool weekend = std::chrono::weekday(day).iso_encoding() > 5;
     return (0.68 + 0.32 * std::cos(phase)) * (weekend ? 0.75 : 1) *
-           (1 + 0.03 * ToSeconds(at - kNow) / ToSeconds(168h));
+           (1 + 0.06 * ToSeconds(at - kNow) / ToSeconds(168h));
   };
   return level(time) / level(kNow);
 }

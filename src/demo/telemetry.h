@@ -12,8 +12,7 @@ constexpr std::chrono::minutes kScrapeInterval{1};
 
 uint64_t Tick(Time time);
 
-// Traffic relative to now: it peaks at 17:00 UTC, is lower at weekends, and grows by 3% a week. Past days
-// differ a little.
+// Traffic relative to now: it peaks at 17:00 UTC, is lower at weekends, and grows by 6% a week.
 double Traffic(Time time);
 
 std::vector<Time> ScrapeTimes(Time from, Time to);

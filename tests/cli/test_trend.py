@@ -386,7 +386,7 @@ def test_with_no_series_it_says_what_to_give(gpuplan):
 
 def test_the_demo_has_the_patterns_that_were_planted(gpuplan):
     result = gpuplan.json("trend", "--demo")
-    assert result["patterns"] == {"daily": True, "weekly": True, "growthPerDay": approx(0.03 / 7, rel=0.1)}
+    assert result["patterns"] == {"daily": True, "weekly": True, "growthPerDay": approx(0.06 / 7, rel=0.1)}
     assert result["sampleData"] and result["unit"] == "req/s"
 
 

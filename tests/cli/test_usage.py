@@ -105,4 +105,6 @@ def test_every_message_that_the_code_names_is_in_the_catalogue():
     families = "|".join({name.split(".")[0] for name in known})
     code = "".join(path.read_text() for path in (ROOT / "src").rglob("*.*") if path != catalogue)
     named = set(re.findall(rf'(?<!include )"((?:{families})\.[a-z-]+)"', code))
-    assert len(named) > 100 and named - known == set()
+    # Keys of an AICR ConfigMap and of a ClusterPolicy, and the prefix of a term.
+    others = {"snapshot.yaml", "snapshot.json", "snapshot.txt", "mig.strategy", "mig.sharing"}
+    assert len(named) > 100 and named - known == others

@@ -161,9 +161,9 @@ describe("the forecast of the demo's workloads", () => {
 
   it("measures again when an action is switched, and keeps the page and the focus meanwhile", async (t) => {
     const { actions } = await site.api("forecast");
-    const route = actions.find(({ kind }) => kind === "route");
+    const [route, second, ...others] = actions.filter(({ recommended }) => recommended);
     const nodes = actions.find(({ kind }) => kind === "add-nodes");
-    assert.deepEqual([route.recommended, nodes.recommended], [true, false]);
+    assert.deepEqual([route.kind, second.kind, others], ["route", "route", []]);
     const page = await site.open(t, "/forecast");
     await showsWithActions(page, "");
 
@@ -171,17 +171,18 @@ describe("the forecast of the demo's workloads", () => {
     const held = new Promise((resolve) => (release = resolve));
     await page.route(FORECAST, (request) => held.then(() => request.continue()));
     await switchOf(page, route).press("Space");
-    await hasParams(page, { take: "none" });
+    await hasParams(page, { take: second.id });
     assert.equal(await switchOf(page, route).isChecked(), false);
     await counts(page.locator('[aria-busy="true"] canvas'), 1);
     release();
-    await showsWithActions(page, "take=none");
+    await showsWithActions(page, `take=${second.id}`);
     await hasFocus(switchOf(page, route));
 
     await switchOf(page, nodes).check();
     await switchOf(page, route).check();
-    assert.deepEqual(taken(page), [route.id, nodes.id]);
-    const { history } = await showsWithActions(page, `take=${route.id}&take=${nodes.id}`);
+    const all = [route.id, second.id, nodes.id];
+    assert.deepEqual(taken(page), all);
+    const { history } = await showsWithActions(page, all.map((id) => `take=${id}`).join("&"));
     await shows(chosen(page), `Limit with actions ${amount(history.limitWithActions)}`);
     await shows(page.locator(".outcome"), `$${nodes.costPerMonth.toLocaleString("en")} a month`);
     await switchOf(page, nodes).uncheck();

@@ -6,7 +6,6 @@
 namespace gpuplan {
 namespace {
 
-using serving::Report;
 using serving::TriedAction;
 
 // With the conclusion above them and a prompt below, these fit 24 lines of 80 columns.
@@ -14,7 +13,7 @@ constexpr size_t kPoolsOnOneScreen = 5;
 constexpr size_t kActionsOnOneScreen = 3;
 constexpr size_t kMostFindingsShown = 30;
 
-std::vector<std::string> SentencesOfFirst(const Report& report) {
+std::vector<std::string> SentencesOfFirst(const serving::Report& report) {
   const Forecast& forecast = report.forecast;
   const PoolForecast* first = forecast.FirstBottleneck();
   if (!report.IsJudged()) return {Say("forecast.unjudged")};
@@ -43,7 +42,7 @@ std::vector<std::string> SentencesOfFirst(const Report& report) {
   return sentences;
 }
 
-std::optional<std::string> SentenceOfLoss(const Report& report) {
+std::optional<std::string> SentenceOfLoss(const serving::Report& report) {
   if (report.losses.empty() || !report.IsJudged()) return std::nullopt;
   std::vector<std::string> names;
   names.reserve(report.losses.size());
@@ -54,7 +53,7 @@ std::optional<std::string> SentenceOfLoss(const Report& report) {
   return Say(id, {{"names", JoinSome(names)}});
 }
 
-std::optional<std::string> SentenceOfLaunch(const Report& report) {
+std::optional<std::string> SentenceOfLaunch(const serving::Report& report) {
   for (const serving::Entry& entry : report.entries) {
     if (!entry.service.is_launch || !entry.prospect || entry.prospect->headroom.risk >= Severity::kRisk) {
       continue;
@@ -65,7 +64,7 @@ std::optional<std::string> SentenceOfLaunch(const Report& report) {
   return std::nullopt;
 }
 
-Paragraph Verdict(const Report& report, const View& view) {
+Paragraph WorkloadVerdict(const serving::Report& report, const View& view) {
   std::vector<std::string> sentences;
   for (const std::optional<std::string>& lead : {SentenceOfLoss(report), SentenceOfLaunch(report)}) {
     if (lead) sentences.push_back(*lead);
@@ -76,7 +75,7 @@ Paragraph Verdict(const Report& report, const View& view) {
   return {{Say("forecast.risk", {{"risk", risk.text}}), risk.tone}, Join(sentences, " ")};
 }
 
-std::string PlanSummary(const Report& report) {
+std::string PlanSummary(const serving::Report& report) {
   const serving::Advice& advice = report.advice;
   const bool is_chosen = std::ranges::any_of(
       advice.actions, [](const TriedAction& action) { return action.is_taken != action.is_recommended; });
@@ -89,7 +88,7 @@ std::string PlanSummary(const Report& report) {
   return Say(advice.absorbs ? "forecast.plan-absorbs" : "forecast.plan-sheds", {{"cost", cost}});
 }
 
-const char* EffectOf(const TriedAction& action, const Report& report) {
+const char* EffectOf(const TriedAction& action, const serving::Report& report) {
   if (action.type == ActionType::kThrottle) return "action.tried-throttle";
   const serving::PoolVerdict* verdict = FindOrNull(report.verdicts, action.cluster + "/" + action.move.pool);
   if (verdict != nullptr && verdict->headroom.breaks_at >= action.absorbs_growth - kTolerance) {
@@ -98,7 +97,7 @@ const char* EffectOf(const TriedAction& action, const Report& report) {
   return action.tried_with.empty() ? "action.tried" : "action.tried-with";
 }
 
-Item TriedActionItem(const TriedAction& action, const Report& report, bool is_brief) {
+Item TriedActionItem(const TriedAction& action, const serving::Report& report, bool is_brief) {
   Item item{{Say(TermOf("action-type", action.type)) + ":", Say(action.description)}};
   if (is_brief) return item;
 
@@ -110,7 +109,7 @@ Item TriedActionItem(const TriedAction& action, const Report& report, bool is_br
   return item;
 }
 
-std::vector<Block> BriefPlan(const Report& report) {
+std::vector<Block> BriefPlan(const serving::Report& report) {
   ItemList list;
   size_t count = 0;
   for (const TriedAction& action : report.advice.actions) {
@@ -129,7 +128,7 @@ std::vector<Block> BriefPlan(const Report& report) {
 }
 
 // That of the pool which tops the linear score, else that of the first bottleneck.
-std::optional<Message> MainDisagreement(const Report& report) {
+std::optional<Message> MainDisagreement(const serving::Report& report) {
   const PoolForecast* first = report.forecast.FirstBottleneck();
   for (const std::string& name :
        {report.linear_first.value_or(""), first != nullptr ? first->FullName() : ""}) {
@@ -139,7 +138,7 @@ std::optional<Message> MainDisagreement(const Report& report) {
   return std::nullopt;
 }
 
-Paragraph BriefFootnote(const Report& report, const View& view) {
+Paragraph BriefFootnote(const serving::Report& report, const View& view) {
   std::vector<std::string> sentences;
   if (const size_t pools = report.forecast.pools.size(); pools > kPoolsOnOneScreen) {
     sentences.push_back(Say("forecast.more-pools", {{"count", pools - kPoolsOnOneScreen}}));
@@ -171,7 +170,7 @@ Section FindingsOfWorkloads(const View& view) {
 }
 
 // Why each pool that breaks does, or else the first, and where the linear method says otherwise.
-std::vector<Section> CausesOfWorkloads(const Report& report) {
+std::vector<Section> CausesOfWorkloads(const serving::Report& report) {
   ItemList causes;
   ItemList differences;
   for (const PoolForecast& pool : report.forecast.pools) {
@@ -201,7 +200,7 @@ std::vector<Section> CausesOfWorkloads(const Report& report) {
 }
 
 // What is recommended is immediate, and the other ways are for later.
-ItemList ActionsOfUrgency(Urgency urgency, const Report& report) {
+ItemList ActionsOfUrgency(Urgency urgency, const serving::Report& report) {
   ItemList list;
   for (const TriedAction& action : report.advice.actions) {
     if (urgency == (action.is_recommended ? Urgency::kImmediate : Urgency::kLater)) {
@@ -223,7 +222,7 @@ ItemList ActionsOfUrgency(Urgency urgency, const Report& report) {
   return list;
 }
 
-std::vector<Section> ActionsOfWorkloads(const Report& report) {
+std::vector<Section> ActionsOfWorkloads(const serving::Report& report) {
   std::vector<Section> sections = {{Say("forecast.actions")}};
   if (!report.advice.actions.empty()) sections[0].blocks.emplace_back(Paragraph{.body = PlanSummary(report)});
   const bool has_other_ways = !std::ranges::all_of(report.advice.actions, &TriedAction::is_recommended);
@@ -257,14 +256,14 @@ std::optional<BandChart> ChartOfLoad(const serving::Entry* entry) {
 
 }  // namespace
 
-Document WorkloadDocument(const Report& report, const serving::Entry* charted,
+Document WorkloadDocument(const serving::Report& report, const serving::Entry* charted,
                           const std::vector<FollowUp>& follow_ups, const View& view) {
   const Forecast& forecast = report.forecast;
   Document document{.title = report.horizon
                                  ? Say("forecast.title-horizon", {{"horizon", *report.horizon}})
                                  : Say("forecast.title", {{"growth", Ratio{forecast.scenario.growth}}})};
   std::vector<Section>& sections = document.sections;
-  sections.push_back({view.brief ? "" : Say("forecast.conclusion"), {Verdict(report, view)}});
+  sections.push_back({view.brief ? "" : Say("forecast.conclusion"), {WorkloadVerdict(report, view)}});
   Append(sections[0].blocks, BriefPlan(report));
   if (forecast.pools.empty()) return document;
   if (view.brief) {

@@ -5,15 +5,13 @@
 namespace gpuplan {
 namespace {
 
-using serving::Entry;
-
 Json HeadroomJson(const serving::Headroom& headroom) {
   return Json::Object{{"breaksAtGrowth", headroom.breaks_at},
                       {"constraint", NameOrNull(headroom.constraint)},
                       {"risk", NameOf(headroom.risk)}};
 }
 
-Json::Object EntryName(const Entry& entry) {
+Json::Object EntryName(const serving::Entry& entry) {
   return {{"id", entry.Id()},
           {"cluster", entry.cluster},
           {"namespace", entry.service.ns},
@@ -60,7 +58,7 @@ Json ReadinessJson(const serving::Readiness& readiness) {
 }
 
 // All are null for a workload that does not serve, or whose load is unknown.
-Json::Object ProspectFields(const Entry& entry) {
+Json::Object ProspectFields(const serving::Entry& entry) {
   const serving::Prospect prospect = entry.prospect.value_or(serving::Prospect());
   const std::optional<serving::Break>& breaks = prospect.breaks;
   Json::Object json = {
@@ -87,7 +85,7 @@ Json::Object ProspectFields(const Entry& entry) {
   return json;
 }
 
-Json EntryJson(const Entry& entry) {
+Json EntryJson(const serving::Entry& entry) {
   const serving::Service& service = entry.service;
   const std::optional<serving::Traffic>& traffic = service.traffic;
   Json::Object json = EntryName(entry);
@@ -111,7 +109,7 @@ Json EntryJson(const Entry& entry) {
   return json;
 }
 
-Json LoadChartJson(const Entry& entry) {
+Json LoadChartJson(const serving::Entry& entry) {
   const LoadChart chart = LoadChartOf(entry);
   const auto measured = [](const LoadSample& sample) {
     return Json::Object{{"time", FormatTime(sample.time)}, {"value", sample.value}};
@@ -202,7 +200,7 @@ Message RoleReason(const serving::Service& service) {
 Json::Object VerdictFields(const PoolForecast& pool, const serving::Report& report) {
   const serving::PoolVerdict* verdict = report.VerdictOf(pool);
   if (verdict == nullptr) return {{"method", "linear"}};
-  const Entry* limiter = report.LimiterOf(pool);
+  const serving::Entry* limiter = report.LimiterOf(pool);
   const Projection linear = verdict->linear.value_or(Projection());
   return {{"method", "workload"},
           {"limitedBy", limiter != nullptr ? Json(limiter->Id()) : Json()},
@@ -219,7 +217,7 @@ Json::Object VerdictFields(const PoolForecast& pool, const serving::Report& repo
 Json TriedActionJson(const serving::TriedAction& action, const serving::Report& report) {
   const serving::Move& move = action.move;
   const bool is_route = action.type == ActionType::kRoute;
-  const Entry* target = is_route ? &report.entries[move.to] : nullptr;
+  const serving::Entry* target = is_route ? &report.entries[move.to] : nullptr;
   const serving::PoolVerdict* verdict = FindOrNull(report.verdicts, action.cluster + "/" + move.pool);
   return Json::Object{
       {"type", NameOf(action.type)},
@@ -243,7 +241,7 @@ Json TriedActionJson(const serving::TriedAction& action, const serving::Report& 
       {"changes", ChangesJson(move, report)}};
 }
 
-Json::Object WorkloadFields(const serving::Report& report, const Entry* charted) {
+Json::Object WorkloadFields(const serving::Report& report, const serving::Entry* charted) {
   const Json plan = Json::Object{{"absorbs", report.advice.absorbs},
                                  {"costPerMonth", report.advice.cost_per_month},
                                  {"currency", report.currency},

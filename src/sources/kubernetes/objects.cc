@@ -98,6 +98,7 @@ class Lister {
     if (needs.job_runs) AddJobRuns();
     const Notes::About setup(*notes_, Note::Topic::kSetup);
     if (needs.setup) AddSetup();
+    const Notes::About any(*notes_, Note::Topic::kAny);
     NoteWhatWasForbidden();
     live_.objects.Normalize();
     return std::move(live_);

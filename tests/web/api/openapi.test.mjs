@@ -51,7 +51,11 @@ const POST_ONLY = [
   "profile",
   "base",
   "allocations",
+  "trace",
+  "nodesFile",
+  "quotas",
 ];
+const NEED_JOBS = ["replay", "plan/quotas"];
 const WEEK = "waste?window=7d";
 const SMALL_QUERIES = [...QUERIES, "inventory?history=true", WEEK, "waste?month=last"];
 
@@ -297,7 +301,7 @@ test("errors and a limited viewer's replies match it", async (t) => {
   t.after(server.stop);
   const headers = { Authorization: "Bearer t0ken" };
   for (const [status, query, options] of [
-    ...PLAIN_COMMANDS.map((command) => [200, command, { headers }]),
+    ...PLAIN_COMMANDS.map((command) => [NEED_JOBS.includes(command) ? 503 : 200, command, { headers }]),
     [400, "explain?workload=pod/p&namespace=ml", { headers }],
     [400, "waste?window=soon", { headers }],
     [401, "waste", {}],
