@@ -1,7 +1,7 @@
 # Each target installs what it lacks, so a fresh clone needs only `make run` or `make test`.
 PYTEST := /usr/bin/python3 -m pytest -p no:cacheprovider
 
-.PHONY: all run test test-sanitized lint format bench clean
+.PHONY: all run test test-cli test-e2e test-web test-sanitized lint format bench clean
 
 all:
 	@scripts/setup.sh build
@@ -16,7 +16,13 @@ test:
 	@cmake --preset release --log-level=WARNING -DGPUPLAN_TESTS=ON >/dev/null
 	cmake --build --preset release
 	build/gpuplan_unit_tests --gtest_brief=1
-	printf "%s\n" tests/cli tests/e2e | xargs -n 1 -P 2 $(PYTEST)
+	@$(MAKE) --no-print-directory -j2 -Otarget test-e2e test-web test-cli
+
+# These three take the build as it is.
+test-cli test-e2e:
+	$(PYTEST) tests/$(@:test-%=%)
+
+test-web:
 	npm --prefix web --silent test
 
 test-sanitized:

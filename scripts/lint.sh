@@ -19,9 +19,9 @@ npm --prefix web --silent run lint
 shellcheck .ci/run scripts/*.sh
 /usr/bin/python3 scripts/check_layers.py src
 
-# That preset compiles each folder as one unit, so its headers are parsed once.
+# That preset compiles each folder as one unit, so its headers are parsed once. The largest start first.
 cmake --preset sanitize --log-level=WARNING >/dev/null
-find build/sanitize -name 'unity_*.cxx' -not -path '*/boost_json.dir/*' -print0 |
-  xargs -0 -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy-19 --quiet -p build/sanitize 2>&1 |
+find build/sanitize -name 'unity_*.cxx' -not -path '*/boost_json.dir/*' -exec ls -S {} + |
+  xargs -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy-19 --quiet -p build/sanitize 2>&1 |
   { grep -v 'warnings generated' || true; }
 echo "lint: clean"

@@ -6,7 +6,7 @@ namespace gpuplan {
 namespace {
 
 using DeviceKey = std::pair<std::string_view, std::optional<int>>;  // UUID and slice.
-using DeviceSeries = std::map<DeviceKey, std::vector<const Series*>>;
+using SeriesByDevice = std::map<DeviceKey, std::vector<const Series*>>;
 using StepMeans = std::vector<Mean>;  // One for each step of the range.
 
 // A change of holder starts a new series, so one device can have several in a step; each counts alike. A
@@ -43,7 +43,7 @@ NameMap<std::vector<UtilizationStep>> PastUtilization(const Cluster& cluster,
                                                       const std::vector<Stretch>& past) {
   if (past.empty()) return {};
   const Range& range = past.front().range;
-  std::map<Signal, DeviceSeries> signals;
+  std::map<Signal, SeriesByDevice> signals;
   for (const Stretch& stretch : past) {
     for (const Series& series : stretch.series) {
       signals[stretch.signal][{series.subject.uuid, series.subject.slice_id}].push_back(&series);

@@ -212,7 +212,8 @@ std::span<const std::string_view> ServerLabels() { return kServerLabels; }
 
 void LoadCollector::Add(const EngineMetric& metric, const Labels& labels, std::vector<Step> steps) {
   const double most = metric.measure == Measure::kKvUse ? 1 + 1e-6 : 1e12;
-  std::erase_if(steps, [&](const Step& step) { return !(step.mean >= 0 && step.mean <= most); });
+  std::erase_if(steps,
+                [&](const Step& step) { return std::isnan(step.mean) || step.mean < 0 || step.mean > most; });
   for (Step& step : steps) step = {step.end, step.mean * metric.scale, step.mean * metric.scale};
   if (steps.empty()) return;
   LoadSubject subject = DecodeServer(metric.engine, labels);

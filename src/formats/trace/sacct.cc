@@ -27,6 +27,12 @@ std::optional<double> SlurmMib(std::string_view text) {
   return number ? std::optional(*number * std::pow(1024, static_cast<double>(power) - 1)) : std::nullopt;
 }
 
+std::optional<double> TresAmount(std::string_view name, std::string_view text) {
+  const bool is_memory = name == "mem";
+  const std::optional<double> amount = is_memory ? SlurmMib(text) : ParseNumber(text);
+  return amount <= (is_memory ? kMostMemoryMib : kMostCores) ? amount : std::nullopt;
+}
+
 // "cpu=64,gres/gpu=16,gres/gpu:a100=16,mem=512G,node=2". The typed GPUs repeat the untyped ones.
 std::optional<Tres> ParseTres(std::string_view text) {
   Tres tres;
@@ -37,9 +43,8 @@ std::optional<Tres> ParseTres(std::string_view text) {
     std::string_view name = entry.substr(0, equals);
     const bool is_typed = ConsumePrefix(name, "gres/gpu:");
     if (!is_typed && !Has(std::array{"cpu", "mem", "node", "gres/gpu"}, name)) continue;
-    const std::string_view amount = entry.substr(equals + 1);
-    const double value = (name == "mem" ? SlurmMib(amount) : ParseNumber(amount)).value_or(-1);
-    if (value < 0 || value > (name == "mem" ? kMostMemoryMib : kMostCores)) return std::nullopt;
+    const double value = TresAmount(name, entry.substr(equals + 1)).value_or(-1);
+    if (value < 0) return std::nullopt;
     if (is_typed) {
       typed += std::llround(value);
       tres.sum.models += fmt::format("{}{}", tres.sum.models.empty() ? "" : "|", name);
