@@ -17,6 +17,10 @@ endif()
 # Designated initializers leave fields out on purpose. g++ 12 sees overlaps in std::string that are not there.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Clang takes libstdc++ 12's own stable_sort for a use of a deprecated function; g++ still checks ours.
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  add_compile_options(-Wno-unknown-warning-option -Wno-deprecated-declarations -Wno-missing-designated-field-initializers)
+endif()
 
 include(cmake/dependencies.cmake)
 add_subdirectory(src)

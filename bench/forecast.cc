@@ -146,7 +146,7 @@ Result<bool> TimeForecast(int other_pods) {
     report = {};
     const auto start = std::chrono::steady_clock::now();
     ASSIGN_OR_RETURN(report, serving::ForecastWorkloads(views, settings, demo::kNow, request));
-    const std::string json = ToJsonText(ForecastJson(report, nullptr));
+    ToJsonText(ForecastJson(report, nullptr));  // Writing the result is part of the time.
     seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   std::ranges::sort(seconds);

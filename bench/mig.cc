@@ -1,5 +1,6 @@
 // Times the MIG solver on 40,000 GPUs, and measures how near it comes to its own bound.
 
+#include <algorithm>
 #include <chrono>
 #include <random>
 

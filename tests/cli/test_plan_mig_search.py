@@ -28,6 +28,7 @@ def test_the_search_knows_the_published_number_of_placements():
     assert max(sum(search.PLACEMENTS[f.A100][name][0] for name, _ in some) for some in placements) == 7
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("strategy", ["mixed", "single"])
 def test_small_plans_equal_the_exhaustive_search(gpuplan, strategy):
     cases = {f"seed-{seed}": search.Case(seed) for seed in range(CASES)}
