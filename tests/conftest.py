@@ -32,3 +32,9 @@ def serve():
 @pytest.fixture
 def inventory(gpuplan):
     return lambda *contents, flags=(): gpuplan.json("inventory", *gpuplan.files(*contents), *flags)
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """Files are run one by one under the sanitizers, where all of a file's tests may be left out."""
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and session.config.option.markexpr:
+        session.exitstatus = pytest.ExitCode.OK

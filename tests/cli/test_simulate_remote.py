@@ -193,6 +193,7 @@ def test_reports_are_translated_with_every_placeholder_filled(site, lang, script
         assert re.search(script, text) and re.findall(r"\{[a-z][\w.|-]*\}|\b(?:the|would) \w+", text) == []
 
 
+@pytest.mark.exhaustive
 def test_a_tools_result_stays_small_for_a_large_change(gpuplan):
     flags = gpuplan.files(q.two_teams(q.cluster_queue("red", 300)))
     gang = {"addNodes": ["n1=2000"], "submit": [json.dumps(q.job_set("wide", 2000))]}

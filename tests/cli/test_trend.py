@@ -136,6 +136,7 @@ def test_a_last_step_that_is_cut_short_is_not_a_fall(trend):
     assert values(cut) == approx(values(whole), abs=40)
 
 
+@pytest.mark.exhaustive
 def test_the_bound_holds_for_nine_peaks_in_ten_of_noise(trend):
     noise = random.Random(1)
     test = trend(samples(120, lambda hour: usual(hour) * noise.lognormvariate(0, 0.2)))["backtest"]
