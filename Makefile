@@ -1,6 +1,11 @@
 # Each target installs what it lacks, so a fresh clone needs only `make run` or `make test`.
 PYTEST := /usr/bin/python3 -m pytest -p no:cacheprovider
 
+# The files of tests/cli that run under the sanitizers: those that read input, serve, or drive a scheduler.
+# All of them, with SANITIZED='*', take twice as long.
+SANITIZED := api assess assess_samples capture cpu_formats cpu_samples dce failures files forecast_actions guards \
+             kubeconfig kueue_scenarios mcp plan_mig replay replay_traces simulate_placement third_party trend volcano
+
 .PHONY: all run test test-cli test-e2e test-web test-sanitized lint format bench clean
 
 all:
@@ -30,7 +35,7 @@ test-sanitized:
 	@cmake --preset sanitize --log-level=WARNING >/dev/null
 	cmake --build --preset sanitize
 	build/sanitize/gpuplan_unit_tests --gtest_brief=1
-	ls tests/cli/test_*.py | GPUPLAN_BUILD=build/sanitize xargs -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" $(PYTEST) -m "not exhaustive"
+	ls $(SANITIZED:%=tests/cli/test_%.py) | GPUPLAN_BUILD=build/sanitize xargs -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" $(PYTEST) -m "not exhaustive"
 
 lint:
 	@scripts/setup.sh build test lint
