@@ -115,16 +115,20 @@ describe("the forecast of the demo's workloads", () => {
   });
 
   it("takes a horizon in place of the growth, with the band and the time to saturation", async (t) => {
-    const {
-      pools: [first],
-      history,
-    } = await site.api("forecast?horizon=7d&history=first");
-    const page = await site.open(t, "/forecast?growth=50&take=none");
+    const { history } = await site.api("forecast?horizon=7d&history=first");
+    // The demo holds for the week, so its first pool is given a time here.
+    const prepare = changing(({ horizonSeconds, pools, workloads }) => {
+      if (horizonSeconds !== 7 * 86400) return;
+      for (const row of [pools[0], workloads[0]]) row.secondsToSaturation = 5 * 3600;
+    });
+    const page = await site.open(t, "/forecast?growth=50&take=none", { prepare });
     await button(page, "Next 7 d").click();
     await hasParams(page, { horizon: "7d", growth: null, take: null });
-    const time = `${Math.floor(first.secondsToSaturation / 3600)} h`;
-    await shows(conclusion(page), `Time to saturation: ${time} by the 90% bound`);
-    await shows(conclusion(page), first.disagreement);
+    const time = "5 h";
+    await shows(
+      conclusion(page),
+      `Time to saturation: ${time} by the 90% bound, and over 7 d by the forecast`,
+    );
     await shows(pools(page).first(), time);
     await shows(workloads(page).first(), time);
     await shows(workloads(page).last(), "over 7 d");
@@ -178,6 +182,7 @@ describe("the forecast of the demo's workloads", () => {
     await showsWithActions(page, `take=${second.id}`);
     await hasFocus(switchOf(page, route));
 
+    await page.locator(".switches summary").click();
     await switchOf(page, nodes).check();
     await switchOf(page, route).check();
     const all = [route.id, second.id, nodes.id];
