@@ -21,7 +21,7 @@ shellcheck .ci/run scripts/*.sh
 
 # That preset compiles each folder as one unit, so its headers are parsed once. The largest start first.
 cmake --preset sanitize --log-level=WARNING >/dev/null
-find build/sanitize -name 'unity_*.cxx' -not -path '*/boost_json.dir/*' -exec ls -S {} + |
+find build/sanitize -name 'unity_*.cxx' -not -path '*/boost_json.dir/*' -print0 | xargs -0 ls -S |
   xargs -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy-19 --quiet -p build/sanitize 2>&1 |
   { grep -v 'warnings generated' || true; }
 echo "lint: clean"
