@@ -213,6 +213,7 @@ class QuotaPlanner {
       notes_.Warn("quota-plan.no-shared-cap", {{"count", report_.plan.Gpus()}});
     }
     std::vector<std::string> old;
+    old.reserve(today_.setup.cluster_queues.size() + today_.setup.volcano_queues.size());
     for (const kueue::ClusterQueue& queue : today_.setup.cluster_queues) old.push_back(queue.meta.name);
     for (const volcano::Queue& queue : today_.setup.volcano_queues) old.push_back(queue.meta.name);
     std::erase_if(old, [&](const std::string& name) {
