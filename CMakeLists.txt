@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(gpuplan VERSION 0.1.0 LANGUAGES CXX)
 
 option(GPUPLAN_TESTS "Build the unit tests" OFF)
+option(GPUPLAN_FUZZ "Build the fuzzers" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -51,4 +52,8 @@ if(GPUPLAN_TESTS)
   target_compile_options(gpuplan_unit_tests PRIVATE -O0)
   target_link_libraries(gpuplan_unit_tests PRIVATE gpuplan_server GTest::gmock_main rapidcheck)
   set_target_properties(gpuplan_make_fleet PROPERTIES EXCLUDE_FROM_ALL OFF)
+endif()
+
+if(GPUPLAN_TESTS OR GPUPLAN_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

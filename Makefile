@@ -6,7 +6,7 @@ PYTEST := /usr/bin/python3 -m pytest -p no:cacheprovider
 SANITIZED := api assess assess_samples capture cpu_formats cpu_samples dce failures files forecast_actions guards \
              kubeconfig kueue_scenarios mcp plan_mig replay replay_traces simulate_placement third_party trend volcano
 
-.PHONY: all run test test-cli test-e2e test-web test-sanitized lint format bench clean
+.PHONY: all run test test-cli test-e2e test-web test-sanitized test-long test-fuzz test-races lint format bench clean
 
 all:
 	@scripts/setup.sh build
@@ -36,6 +36,24 @@ test-sanitized:
 	cmake --build --preset sanitize
 	build/sanitize/gpuplan_unit_tests --gtest_brief=1
 	ls $(SANITIZED:%=tests/cli/test_%.py) | GPUPLAN_BUILD=build/sanitize xargs -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" $(PYTEST) -m "not exhaustive"
+
+# Too long for CI. `make -k test-long` goes on after a failure.
+FUZZ_SECONDS := 600
+CONCURRENT := $(addprefix tests/,cli/test_api.py cli/test_guards.py cli/test_mcp.py cli/test_listing.py e2e/test_serve.py)
+
+test-long: test-races test-fuzz
+
+test-races:
+	@scripts/setup.sh build test
+	@cmake --preset tsan --log-level=WARNING >/dev/null
+	cmake --build --preset tsan
+	GPUPLAN_BUILD=build/tsan $(PYTEST) -m "not exhaustive" $(CONCURRENT)
+
+test-fuzz: all
+	@scripts/setup.sh test
+	@cmake --preset fuzz --log-level=WARNING >/dev/null
+	cmake --build --preset fuzz
+	/usr/bin/python3 tests/fuzz/run.py --seconds $(FUZZ_SECONDS)
 
 lint:
 	@scripts/setup.sh build test lint

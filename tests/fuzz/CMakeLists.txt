@@ -1,0 +1,32 @@
+set(fuzz_targets Captures Documents Metrics Objects Profiles Requests Scalars Snapshots Tables Written)
+
+list(TRANSFORM fuzz_targets APPEND .cc OUTPUT_VARIABLE sources)
+list(TRANSFORM sources TOLOWER)
+add_library(gpuplan_fuzz_targets STATIC support.cc ${sources})
+target_include_directories(gpuplan_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(gpuplan_fuzz_targets PUBLIC GPUPLAN_FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_options(gpuplan_fuzz_targets PRIVATE -O0)
+target_link_libraries(gpuplan_fuzz_targets PUBLIC gpuplan_server)
+
+if(GPUPLAN_TESTS)
+  target_sources(gpuplan_unit_tests PRIVATE replay_test.cc)
+  target_link_libraries(gpuplan_unit_tests PRIVATE gpuplan_fuzz_targets)
+endif()
+
+if(GPUPLAN_FUZZ)
+  # The readers are below these, which are slow to optimise.
+  foreach(layer IN ITEMS fleet sched analysis demo sources report commands mcp server)
+    target_compile_options(gpuplan_${layer} PRIVATE -O0)
+    set_target_properties(gpuplan_${layer} PROPERTIES UNITY_BUILD_BATCH_SIZE 30)
+  endforeach()
+  # Each fuzzer links only what it reaches: libFuzzer goes through every counter after every input.
+  set_target_properties(gpuplan_fuzz_targets PROPERTIES UNITY_BUILD OFF)
+  add_custom_target(gpuplan_fuzzers)
+  foreach(target IN LISTS fuzz_targets)
+    string(TOLOWER ${target} name)
+    add_executable(fuzz_${name} main.cc)
+    target_compile_definitions(fuzz_${name} PRIVATE GPUPLAN_FUZZ_TARGET=Fuzz${target})
+    target_link_libraries(fuzz_${name} PRIVATE gpuplan_fuzz_targets -fsanitize=fuzzer)
+    add_dependencies(gpuplan_fuzzers fuzz_${name})
+  endforeach()
+endif()
