@@ -8,7 +8,7 @@
 
 namespace gpuplan::fuzz {
 
-void FuProfiles(std::string_view input) {
+void FuzzProfiles(std::string_view input) {
   StringSource head(input);
   cpu::LooksLikeProfile(head);
 

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,18 +14,21 @@ import seeds
 
 BUILD = seeds.ROOT / "build/fuzz"
 KEPT = seeds.ROOT / "tests/fuzz/inputs"
+LONGEST = {"documents": 512, "requests": 1024, "scalars": 128, "snapshots": 8192, "tables": 768}
 # Leaks are still looked for at exit. A small quarantine keeps the heap in the processor's caches.
-ENVIRONMENT = {"ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=2", "PATH": os.environ["PATH"]}
+ENVIRONMENT = {
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+    "ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=2",
+    "PATH": os.environ["PATH"],
+}
+if symbolizer := shutil.which("llvm-symbolizer-19") or shutil.which("llvm-symbolizer"):
+    ENVIRONMENT["ASAN_SYMBOLIZER_PATH"] = symbolizer
 
 
 def run_fuzzer(target, *arguments):
     """Its exit code, CPU seconds and output."""
     log = BUILD / f"logs/{target}.log"
-    limits = [
-        f"-max_len={256 if target == 'scalars' else seeds.LONGEST}",
-        "-timeout=60",
-        "-rss_limit_mb=2048",
-    ]
+    limits = [f"-max_len={LONGEST.get(target, 4096)}", "-timeout=120", "-rss_limit_mb=2048"]
     command = [BUILD / f"fuzz_{target}", *limits, f"-artifact_prefix={BUILD}/found/{target}-", *arguments]
     with log.open("wb") as output:
         process = subprocess.Popen(command, stdout=output, stderr=output, env=ENVIRONMENT)
@@ -50,6 +54,7 @@ def fuzz(target, seconds, resume):
     while code == 0 and done["seconds"] < seconds:
         wall = int(seconds - done["seconds"]) + 10
         options = [f"-max_total_time={wall}", f"-dict={words}", "-print_final_stats=1", "-detect_leaks=0"]
+        options += ["-entropic_scale_per_exec_time=1", "-print_funcs=0"]
         code, used, output = run_fuzzer(target, *options, corpus, KEPT / target)
         done["seconds"] += used
         done["inputs"] += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", output)))

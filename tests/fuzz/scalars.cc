@@ -45,7 +45,8 @@ void TryNumbers(std::string_view text) {
 }
 
 void TryTimes(std::string_view text) {
-  if (const std::optional<Time> time = ParseTime(text)) {
+  // A zone's offset or a leap second can lead out of the years that are read.
+  if (const std::optional<Time> time = ParseTime(text); time && FromUnixSeconds(ToUnixSeconds(*time))) {
     Require(ParseTime(FormatTime(*time)) == FloorTo(*time, std::chrono::seconds(1)),
             "a time is read as it is written");
   }

@@ -52,13 +52,15 @@ def compact(value):
 
 def pieces_of(data):
     """The file, what it expands to, and each object of a list, since short inputs are tried faster."""
+    if data.count(b", *") > 12:
+        return  # Aliases that expand up to the limit take seconds under the sanitizers.
     yield data[:LONGEST]
     try:
         if data.startswith(b"\x1f\x8b"):
             data = gzip.decompress(data) if len(data) < 300_000 else b""
             yield data[:LONGEST]
-        is_bomb = re.search(rb"[ \[]\*\w|[\[{]{8}", data) or data.count(b"{") > 3000
-        if re.search(rb'\bkind"?:', data) and not is_bomb:
+        is_deep = re.search(rb"[\[{]{8}", data) or data.count(b"{") > 3000
+        if re.search(rb'\bkind"?:', data) and not is_deep:
             documents = [json.loads(data)] if data.startswith(b"{") else yaml.load_all(data, yaml.CSafeLoader)
             for document in documents:
                 yield compact(document)

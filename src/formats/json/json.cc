@@ -12,7 +12,8 @@ namespace gpuplan {
 namespace {
 
 // Escapes more than JSON asks for: DEL, the C1 controls and the Unicode line separators, which act on a
-// terminal or end a line in YAML. The result is therefore a valid YAML scalar too.
+// terminal or end a line in YAML, and the two non-characters that YAML forbids. The result is therefore a
+// valid YAML scalar too.
 void WriteQuoted(std::string_view raw, std::string& out) {
   if (std::ranges::all_of(raw, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
     out.append("\"").append(raw).append("\"");
@@ -32,6 +33,9 @@ void WriteQuoted(std::string_view raw, std::string& out) {
       length = 2;
     } else if (text.starts_with("\u2028") || text.starts_with("\u2029")) {
       out += text.starts_with("\u2028") ? "\\u2028" : "\\u2029";
+      length = 3;
+    } else if (text.starts_with("\uFFFE") || text.starts_with("\uFFFF")) {
+      out += text.starts_with("\uFFFE") ? "\\ufffe" : "\\uffff";
       length = 3;
     } else {
       out += text.front();

@@ -139,11 +139,17 @@ Status ReadJson(ByteSource& text, const DocumentSink& sink) {
     if (chunk.empty()) return in_document ? JsonError(position, {}, "") : Ok();
     RETURN_IF_ERROR(InContext(position.Text(), splitter.CountBytes(chunk.size())));
     while (!chunk.empty()) {
-      ConsumePrefix(chunk, in_document ? "" : "\xef\xbb\xbf");  // Joined files keep their byte-order marks.
+      if (!in_document) {
+        // Joined files keep their byte-order marks, and a chunk may end inside one.
+        const std::string_view gap = chunk.substr(0, chunk.find_first_not_of(" \t\r\n\xef\xbb\xbf"));
+        position.Advance(gap);
+        chunk.remove_prefix(gap.size());
+        if (chunk.empty()) break;
+        in_document = true;
+      }
       boost::json::error_code code;
       // The parser stops where another document begins.
       const size_t used = parser.write_some(true, chunk.data(), chunk.size(), code);
-      in_document |= !Trim(chunk.substr(0, used)).empty();
       position.Advance(chunk.substr(0, used));
       chunk.remove_prefix(used);
       if (code) return JsonError(position, code, chunk);

@@ -147,6 +147,8 @@ Result<Profile> ProfileBuilder::Finish() && {
     return BadInput(fmt::format("no sample can be read: {}", skipped_.First()), "Record the profile again.");
   }
   skipped_.Report(profile_.name, notes_);
+  // From times so large that their sums overflow.
+  if (!(profile_.seconds_per_value.value_or(0) <= kLargestValue)) profile_.seconds_per_value.reset();
   profile_.is_on_cpu &= profile_.quantity != Quantity::kWall;
   return std::move(profile_);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/collections.h"
 #include "base/text.h"
@@ -103,6 +104,7 @@ std::optional<CellNumber> ParseCellNumber(std::string_view cell, char decimal_ma
   const std::string_view word = unit.substr(0, unit.find_first_of(" /"));
   const auto* scale = std::ranges::find(kCellScales, word, &CellScale::word);
   if (scale == kCellScales.end()) return CellNumber{*value, std::string(unit)};
+  if (!std::isfinite(*value * scale->factor)) return std::nullopt;
   return CellNumber{*value * scale->factor, fmt::format("{}{}", scale->unit, Trim(unit.substr(word.size())))};
 }
 

@@ -23,6 +23,12 @@ std::string YamlScalar(const Json& json) {
   return text != nullptr && IsSafeUnquoted(*text) ? *text : ToJsonText(json, 0);
 }
 
+// A reader looks only 1,024 characters ahead for the colon, unless a question mark announces the key.
+std::string YamlKey(const std::string& key, size_t indent) {
+  std::string text = YamlScalar(key);
+  return text.size() < 1024 ? text : "? " + text + "\n" + std::string(indent, ' ');
+}
+
 // Several lines of plain text are easier to review as they are.
 bool SuitsLiteralStyle(std::string_view text) {
   const auto is_plain = [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); };
@@ -44,7 +50,7 @@ void WriteYaml(const Json& json, size_t indent, std::string& out) {
   } else if (const auto* object = json.If<Json::Object>()) {
     for (const auto& [key, value] : *object) {
       if (&key != &object->front().first) out.append(indent, ' ');
-      out.append(YamlScalar(key)).append(IsBlock(value) ? ":\n" + std::string(indent + 2, ' ') : ": ");
+      out.append(YamlKey(key, indent)).append(IsBlock(value) ? ":\n" + std::string(indent + 2, ' ') : ": ");
       WriteYaml(value, indent + 2, out);
     }
   } else {
