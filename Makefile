@@ -6,7 +6,7 @@ PYTEST := /usr/bin/python3 -m pytest -p no:cacheprovider
 SANITIZED := api assess assess_samples capture cpu_formats cpu_samples dce failures files forecast_actions guards \
              kubeconfig kueue_scenarios mcp plan_mig replay replay_traces simulate_placement third_party trend volcano
 
-.PHONY: all run test test-cli test-e2e test-web test-sanitized test-long test-fuzz test-races lint format bench clean
+.PHONY: all run test test-cli test-e2e test-web test-sanitized test-long test-fuzz test-paper test-races lint format bench clean
 
 all:
 	@scripts/setup.sh build
@@ -39,9 +39,13 @@ test-sanitized:
 
 # Too long for CI. `make -k test-long` goes on after a failure.
 FUZZ_SECONDS := 600
-CONCURRENT := $(addprefix tests/,cli/test_api.py cli/test_guards.py cli/test_mcp.py cli/test_listing.py e2e/test_serve.py)
+CONCURRENT := $(addprefix tests/,cli/test_api.py cli/test_guards.py cli/test_mcp.py e2e/test_serve.py)
 
-test-long: test-races test-fuzz
+test-long: test-paper test-races test-fuzz
+
+test-paper: all
+	@test ! -d ../shared/data && echo "../shared/data is absent: the FGD paper's table is skipped" || \
+	  PYTHONPATH=bench /usr/bin/python3 -c 'import replay; exit(not replay.report(replay.compare_with_paper()))'
 
 test-races:
 	@scripts/setup.sh build test

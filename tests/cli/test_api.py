@@ -205,6 +205,31 @@ def test_viewers_at_once_each_get_their_own_answer(server):
         assert list(viewers.map(ask, range(1, 33))) == [(approx(i / 100), i % 8) for i in range(1, 33)]
 
 
+def test_every_command_answers_alike_while_others_ask_and_the_fleet_is_read_again(gpuplan, start):
+    """Mostly for TSan, which sees only what runs side by side."""
+    cluster = q.two_teams(*q.running("first", ["n1"]), q.waiting("next", 2))
+    tokens = gpuplan.write("tokens", "full\nlimited red\n")
+    server = start("-f", gpuplan.write("dump", cluster), "--refresh=1s", "--listen-token-file", tokens)
+    paths = [route(command) + "?" for command in [*COMMANDS, "quota", "plan mig"]]
+    paths += [route("explain") + "?workload=Job/next&namespace=red&", route("simulate") + "?setQuota=red=24&"]
+    forms = ["output=json", "output=html&lang=ko", "output=table&lang=zh"]
+    asked = [(token, path + form) for path in paths for form in forms for token in ("full", "limited")]
+    asked += [("full", "/ui/v1/meta"), ("limited", "/ui/v1/meta"), ("full", "/ui/v1/map")]
+
+    def ask(question):
+        reply = server.with_token(question[0]).send("GET", question[1], headers={"Accept-Encoding": "gzip"})
+        return reply.status, reply.body if "output=json" in question[1] else None
+
+    def refreshes():
+        return server.with_token("full").metric("refreshes_total")
+
+    with ThreadPoolExecutor(16) as viewers:
+        first, before = list(viewers.map(ask, asked)), refreshes()
+        assert {status for status, _ in first} == {200}
+        until(lambda: refreshes() > before)
+        assert list(viewers.map(ask, asked)) == first
+
+
 def check_with_promtool(server):
     text = server.get("/metrics").body
     done = subprocess.run([program("promtool"), "check", "metrics"], input=text, capture_output=True)

@@ -2,18 +2,23 @@ set(fuzz_targets Captures Documents Metrics Objects Profiles Requests Scalars Sn
 
 list(TRANSFORM fuzz_targets APPEND .cc OUTPUT_VARIABLE sources)
 list(TRANSFORM sources TOLOWER)
-add_library(gpuplan_fuzz_targets STATIC support.cc ${sources})
-target_include_directories(gpuplan_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_compile_definitions(gpuplan_fuzz_targets PUBLIC GPUPLAN_FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
-target_compile_options(gpuplan_fuzz_targets PRIVATE -O0)
-target_link_libraries(gpuplan_fuzz_targets PUBLIC gpuplan_server)
+function(gpuplan_add_fuzz_targets target)
+  target_sources(${target} PRIVATE support.cc ${sources})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${target} PUBLIC GPUPLAN_FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+endfunction()
 
+# Compiled with the unit tests, which parse the same headers.
 if(GPUPLAN_TESTS)
+  gpuplan_add_fuzz_targets(gpuplan_unit_tests)
   target_sources(gpuplan_unit_tests PRIVATE replay_test.cc)
-  target_link_libraries(gpuplan_unit_tests PRIVATE gpuplan_fuzz_targets)
 endif()
 
 if(GPUPLAN_FUZZ)
+  add_library(gpuplan_fuzz_targets STATIC)
+  gpuplan_add_fuzz_targets(gpuplan_fuzz_targets)
+  target_compile_options(gpuplan_fuzz_targets PRIVATE -O0)
+  target_link_libraries(gpuplan_fuzz_targets PUBLIC gpuplan_server)
   # The readers are below these, which are slow to optimise.
   foreach(layer IN ITEMS fleet sched analysis demo sources report commands mcp server)
     target_compile_options(gpuplan_${layer} PRIVATE -O0)

@@ -44,11 +44,9 @@ def fuzz(target, seconds, resume):
     if not corpus.exists():
         corpus.mkdir()
         run_fuzzer(target, "-merge=1", corpus, BUILD / "seeds" / target)
-    done = (
-        json.loads(record.read_text())
-        if resume and record.exists()
-        else {"seconds": 0, "inputs": 0, "edges": 0}
-    )
+    done = {"seconds": 0, "inputs": 0, "edges": 0}
+    if resume and record.exists():
+        done = json.loads(record.read_text())
     code = 0
     # libFuzzer counts wall time, which on a busy machine is less work.
     while code == 0 and done["seconds"] < seconds:
@@ -61,10 +59,8 @@ def fuzz(target, seconds, resume):
         done["edges"] = int([done["edges"], *re.findall(r" cov: (\d+)", output)][-1])
         record.write_text(json.dumps(done))
     verdict = "ok" if code == 0 else f"FAILED: see {BUILD}/logs/{target}.log"
-    print(
-        f"{target:10} {done['seconds']:5.0f} s {done['inputs']:11,} inputs {done['edges']:7,} edges  {verdict}",
-        flush=True,
-    )
+    figures = "{seconds:5.0f} s {inputs:11,} inputs {edges:7,} edges".format(**done)
+    print(f"{target:10} {figures}  {verdict}", flush=True)
     return code == 0
 
 

@@ -18,8 +18,8 @@ BINARY = ROOT / os.environ.get("GPUPLAN_BUILD", "build") / "gpuplan"
 LONGEST = 8192
 
 # The files that these tests write cover most of what the readers know.
-TESTS = """assess cpu_formats files forecast_load forecast_scaling forecast_whatif inventory kubeconfig plan_quotas
-quota replay_traces simulate_changes stacks trend volcano""".split()
+TESTS = """assess cpu_formats files forecast_load forecast_scaling forecast_whatif inventory kubeconfig
+plan_quotas quota replay_traces simulate_changes stacks trend volcano""".split()
 
 # For each target: what its inputs look like, and the sources whose strings are its dictionary.
 TARGETS = {

@@ -25,7 +25,7 @@ class Gpuplan:
     def __init__(self, folder):
         self.folder = folder
         self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "ASAN_OPTIONS": "exitcode=99"}
-        self.env["UBSAN_OPTIONS"] = "exitcode=99"
+        self.env |= {"UBSAN_OPTIONS": "exitcode=99", "TSAN_OPTIONS": "exitcode=99:halt_on_error=1"}
         self._inputs = 0
 
     def run(self, *args, code=0, stdin=b"", env=None, timeout=180, prefix=()):
