@@ -28,18 +28,21 @@ void TryNumbers(std::string_view text) {
   if (whole && thousandths && *thousandths >= 0 && *thousandths < INT64_MAX) {
     Require(*whole == *thousandths / 1000 + (*thousandths % 1000 > 0 ? 1 : 0), "a quantity is rounded up");
   }
-  if (const auto integer = ParseInteger(text))
+  if (const auto integer = ParseInteger(text)) {
     Require(whole == integer || *integer == INT64_MIN, "an integer is a quantity");
+  }
   Require(ParseIndex(text).value_or(0) >= 0, "an index is not negative");
   Require(std::isfinite(ParseNumber(text).value_or(0)), "a number is finite");
   ParseSampleValue(text);
   for (const auto parse : {ParsePercent, ParsePrice, ParseGrowth, ParseRequestRate, ParsePositiveRate}) {
-    if (const Result<double> value = parse(text); Succeeded(value))
+    if (const Result<double> value = parse(text); Succeeded(value)) {
       Require(std::isfinite(*value), "a flag's number is finite");
+    }
   }
   for (const char mark : {'.', ','}) {
-    if (const auto cell = ParseCellNumber(text, mark))
+    if (const auto cell = ParseCellNumber(text, mark)) {
       Require(std::isfinite(cell->value), "a cell is finite");
+    }
   }
   Succeeded(replay::ParseNodeShape(text));
 }

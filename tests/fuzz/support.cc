@@ -22,10 +22,12 @@ Readings ReadEverything(History& history, Time clock) {
     if (Succeeded(samples) && !samples->empty()) latest[signal] = *std::move(samples);
     Succeeded(history.Read(signal, range, {}));
   }
-  for (size_t i = 0; i < NamesOf(Fact()).size(); ++i)
+  for (size_t i = 0; i < NamesOf(Fact()).size(); ++i) {
     Succeeded(history.ReadFacts(static_cast<Fact>(i), range, {}));
-  for (size_t i = 0; i < NamesOf(Measure()).size(); ++i)
+  }
+  for (size_t i = 0; i < NamesOf(Measure()).size(); ++i) {
     Succeeded(history.ReadLoad(static_cast<Measure>(i), range));
+  }
   Succeeded(history.ReadCpuUse(range));
   return latest;
 }

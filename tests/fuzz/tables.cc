@@ -24,8 +24,9 @@ void FuzzTables(std::string_view input) {
   const Result<replay::Sheet> sheet = replay::Sheet::Read(input);
   if (!Succeeded(sheet)) return;
   replay::KindOfSheet(*sheet);
-  for (const replay::Timing timing : {replay::Timing::kNeeded, replay::Timing::kIgnored})
+  for (const replay::Timing timing : {replay::Timing::kNeeded, replay::Timing::kIgnored}) {
     Succeeded(replay::ReadJobs(*sheet, timing, skipped, notes));
+  }
   Succeeded(replay::ReadNodes(*sheet, skipped));
   Succeeded(replay::ReadStaticQuotas(*sheet, 8, notes));
   Succeeded(replay::ReadShares(*sheet));
