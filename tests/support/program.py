@@ -25,7 +25,9 @@ class Gpuplan:
     def __init__(self, folder):
         self.folder = folder
         self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "ASAN_OPTIONS": "exitcode=99"}
-        self.env |= {"UBSAN_OPTIONS": "exitcode=99", "TSAN_OPTIONS": "exitcode=99:halt_on_error=1"}
+        self.env["UBSAN_OPTIONS"] = "exitcode=99"
+        # A server that is told to stop does not wait for its threads.
+        self.env["TSAN_OPTIONS"] = "exitcode=99:halt_on_error=1:report_thread_leaks=0"
         self._inputs = 0
 
     def run(self, *args, code=0, stdin=b"", env=None, timeout=180, prefix=()):
