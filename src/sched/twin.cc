@@ -252,6 +252,7 @@ TwinJob& Twin::SubmitPods(const Job& job) {
     const auto is_to_come = [](const TwinJob::Lack& lack) { return lack.uncreated > 0; };
     if (std::ranges::none_of(known.lacks, is_to_come)) AddLacks(job.pod_sets, known);
     known.is_podless = false;
+    volcano_.Stir(id);
     return known;
   }
   return AddPods(job, volcano::MembershipOf(job, setup_));
@@ -263,7 +264,7 @@ void Twin::End(size_t id) {
   DropLacks(job);
   if (job.workload) admitter_.Finish(job.entry);
   unended_.erase(id);
-  volcano_.gangs.erase(id);
+  volcano_.Erase(id);
 }
 
 void Twin::Restart(const std::vector<PodId>& pods) {

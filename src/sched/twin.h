@@ -59,7 +59,12 @@ class Twin {
   void Grow();
 
   // For a long run of AddReplica: see Shortlist.
-  void SampleHosts(bool explains) { placer_.shortlists.emplace(explains); }
+  void SampleHosts(bool explains) {
+    placer_.shortlists.emplace();
+    placer_.explains = explains;
+  }
+  // Nobody will ask why a job waits.
+  void SkipReasons() { placer_.explains = false; }
   // Submits the pods of one replica, as a gang, and settles and grows as far as they need. It is the last
   // job. Returns what was evicted.
   std::vector<Eviction> AddReplica(const Job& replica, bool may_be_queued);

@@ -100,9 +100,10 @@ void Twin::Interrupt(const std::vector<PodId>& victims, EvictionCause cause, std
       if (admitter_[job.entry].HoldsQuota()) StartPods(job);
     }
     if (!job.group) continue;
+    volcano_.Stir(id);
     if (breaks) volcano_.gangs.at(id).is_enqueued = false;
     volcano_.Put(id, job, placer_.hosts);
-    if (job.pods.empty() && job.lacks.empty()) volcano_.gangs.erase(id);
+    if (job.pods.empty() && job.lacks.empty()) volcano_.Erase(id);
   }
 }
 

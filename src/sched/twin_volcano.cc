@@ -55,8 +55,8 @@ bool Twin::RunVolcano(std::vector<size_t>& circling) {
   };
   std::map<std::pair<size_t, size_t>, int> times_evicted;
   bool may_evict = circling.empty();
-  for (bool goes_on = true; goes_on && std::ranges::any_of(volcano_.gangs, waits);) {
-    for (const auto& [id, gang] : volcano_.gangs) CreateVolcanoPods(id);
+  for (bool goes_on = true; goes_on && std::ranges::any_of(volcano_.stirred, waits);) {
+    for (const auto& [id, gang] : volcano_.stirred) CreateVolcanoPods(id);
     const volcano::Cycle cycle = volcano::RunCycle(volcano_, placer_, setup_, may_evict);
     goes_on = !cycle.enqueued.empty() || !cycle.moves.empty();
     for (const size_t loser : Follow(cycle)) {
@@ -68,12 +68,14 @@ bool Twin::RunVolcano(std::vector<size_t>& circling) {
       if (!may_evict && times > 1 && !Has(circling, id)) circling.push_back(id);
     }
   }
-  for (const auto& entry : volcano_.gangs) {
+  for (auto next = volcano_.stirred.begin(); next != volcano_.stirred.end();) {
+    const auto entry = *next++;
     Reasons& reasons = jobs_[entry.first].reasons;
     if (waits(entry)) {
-      Append(reasons, entry.second.reasons);
+      Append(reasons, entry.second->reasons);
     } else {
       reasons.clear();
+      volcano_.Rest(*entry.second);
     }
   }
   return !times_evicted.empty();

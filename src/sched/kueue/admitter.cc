@@ -1,6 +1,7 @@
 #include "sched/kueue/admitter.h"
 
 #include "fleet/node_match.h"
+#include "sched/kueue/flavor_search.h"
 #include "sched/kueue/victims.h"
 
 namespace gpuplan::kueue {
@@ -253,17 +254,44 @@ Admitter::Progress Admitter::Carry(Verdict& verdict) {
     if (!is_strict) queue.line.KeepAtHead(&entry);
     for (const Victim& victim : assignment.victims) Evict(*victim.entry, victim.cause, entry.id);
   } else if (verdict.kind == Verdict::Kind::kRefused && !is_strict && entry.scan.stops.empty()) {
-    queue.line.Park(*entry.shape);
+    queue.line.Park(entry);
     return Progress::kDecided;
   }
   if (decisions_.size() > decided) return Progress::kDecided;
   return has_scanned ? Progress::kScanned : Progress::kNone;
 }
 
+// With a backlog, nearly every head that is woken is only parked again. Where that is sure and bears on no
+// other head, it is parked without a search. It still takes its queue's turn in this cycle, since the cycle in
+// which a workload is tried decides who gets freed quota. Returns whether it parked any.
+bool Admitter::FindHeads() {
+  heads_.clear();
+  hopeless_.clear();
+  // A head that is refused may reserve quota, or stand for its cohort under fair sharing.
+  bool refusals_count = board_.config.fair_sharing;
+  for (Queue* queue : board_.active) {
+    Entry* head = queue->line.Head();
+    if (head == nullptr) continue;
+    refusals_count |= queue->spec.reclaim != Policy::kAny;
+    const bool is_hopeless = queue->spec.strategy != Strategy::kStrictFifo && IsHopeless(*head, board_);
+    (is_hopeless ? hopeless_ : heads_).push_back(head);
+  }
+  if (refusals_count && !heads_.empty()) {
+    Append(heads_, hopeless_);
+    std::ranges::sort(heads_, {}, [](const Entry* head) { return std::string_view(head->queue->spec.meta.name); });
+    return false;
+  }
+  for (Entry* head : hopeless_) {
+    head->scan.stops.clear();
+    head->queue->line.Park(*head);
+  }
+  return !hopeless_.empty();
+}
+
 void Admitter::RunCycles() {
   for (int quiet = 0; quiet < kMostQuietCycles;) {
-    Progress progress = Progress::kNone;
-    for (Verdict& verdict : RunCycle(++cycle_, board_)) progress = std::max(progress, Carry(verdict));
+    Progress progress = FindHeads() ? Progress::kDecided : Progress::kNone;
+    for (Verdict& verdict : RunCycle(++cycle_, heads_, board_)) progress = std::max(progress, Carry(verdict));
     if (progress == Progress::kNone) return;
     quiet = progress == Progress::kDecided ? 0 : quiet + 1;
   }

@@ -64,6 +64,7 @@ class Admitter {
 
   enum class Progress { kNone, kScanned, kDecided };
   Progress Carry(Verdict& verdict);
+  bool FindHeads();
   void RunCycles();
 
   const Objects* objects_;
@@ -71,6 +72,8 @@ class Admitter {
   ShapeTable shapes_{board_.resources};
   std::deque<Entry> entries_;
   std::vector<Entry*> evicted_;
+  std::vector<Entry*> heads_;  // Of this cycle, by the names of their queues.
+  std::vector<Entry*> hopeless_;
   std::set<const QuotaTree*> to_wake_;
   std::vector<Decision> decisions_;
   int64_t clock_ = 0;

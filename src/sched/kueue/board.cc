@@ -77,6 +77,10 @@ void Board::Lay(const Objects& objects, const ForeignUse& foreign) {
     queue.inactive = WhyInactive(queue, objects);
     NumberGroups(queue, *this);
   }
+  active.clear();
+  for (auto& [name, queue] : queues) {
+    if (!queue.inactive) active.push_back(&queue);
+  }
 }
 
 void Board::Count(const Entry& entry, const Holding& holding, int64_t sign) {

@@ -44,6 +44,7 @@ struct Board {
   NameTable flavor_names;
   std::vector<FlavorState> flavors;  // By id.
   NameMap<Queue> queues;
+  std::vector<Queue*> active;  // Those that admit, by name.
   Sites sites;
   std::unique_ptr<QuotaForest> forest;
   Config config;

@@ -135,13 +135,13 @@ class Cycle {
 
 }  // namespace
 
-std::vector<Verdict> RunCycle(int64_t number, Board& board) {
+std::vector<Verdict> RunCycle(int64_t number, std::span<Entry* const> entries, Board& board) {
+  if (entries.empty()) return {};
   std::vector<Verdict> heads;
-  for (auto& [name, queue] : board.queues) {
-    Entry* head = queue.inactive ? nullptr : queue.line.Head();
-    if (head == nullptr) continue;
+  heads.reserve(entries.size());
+  for (Entry* head : entries) {
     ScanMemory& scan = head->scan;
-    if (number - scan.cycle > 1 && queue.generation > scan.generation) scan.stops.clear();
+    if (number - scan.cycle > 1 && head->queue->generation > scan.generation) scan.stops.clear();
     heads.push_back({head, Assign(*head, {scan.stops}, board)});
   }
   std::vector<Verdict*> order;

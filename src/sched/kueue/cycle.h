@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "sched/kueue/assignment.h"
@@ -22,6 +23,6 @@ struct Verdict {
 
 // One of Kueue's cycles: every head is assessed against the same state, and then they go in turn. It only
 // decides, and leaves the board as it was.
-std::vector<Verdict> RunCycle(int64_t number, Board& board);
+std::vector<Verdict> RunCycle(int64_t number, std::span<Entry* const> entries, Board& board);
 
 }  // namespace gpuplan::kueue

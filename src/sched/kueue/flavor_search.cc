@@ -222,7 +222,35 @@ class FlavorSearch {
   std::vector<Choice> chosen_;
 };
 
+// Whether no flavor of the group that covers it can give the fewest pods that would do this resource.
+bool IsDenied(const Ask& ask, const SetShape& set, const Queue::Group& group, const Entry& entry,
+              const Board& board) {
+  const auto covered = std::ranges::find(group.resources, ask.resource);
+  if (covered == group.resources.end()) return false;
+  const int64_t amount = Times(ask.amount, set.pods.min_count.value_or(set.pods.count));
+  return std::ranges::all_of(group.offers, [&](const Queue::Offer& offer) {
+    const Charge charge{offer.slots[static_cast<size_t>(covered - group.resources.begin())], amount};
+    return (amount > entry.queue->node->Available(charge.slot) && FindsNoVictims(entry, charge, board)) ||
+           (group.offers.size() > 1 && Mismatch(set.pods, board.flavors[offer.flavor], *entry.queue));
+  });
+}
+
 }  // namespace
+
+// Any other search among several flavors could stop early, and would go on in the next cycle.
+bool IsHopeless(const Entry& entry, const Board& board) {
+  const std::vector<SetShape>& sets = entry.shape->sets;
+  bool is_denied = false;
+  for (const Queue::Group& group : entry.queue->groups) {
+    for (const SetShape& set : sets) {
+      const bool lacks = std::ranges::any_of(
+          set.charged, [&](const Ask& ask) { return IsDenied(ask, set, group, entry, board); });
+      if (!lacks && group.offers.size() > 1) return false;
+      is_denied |= lacks;
+    }
+  }
+  return is_denied;
+}
 
 void AssignPodSet(const Entry& entry, int64_t count, const Scan& scan, Board& board, Assignment& assignment) {
   FlavorSearch(entry, count, scan, board, assignment).Run();

@@ -2,12 +2,28 @@
 
 namespace gpuplan::kueue {
 
-void Line::Show(const Group& group) {
-  if (!group.parked && !group.entries.empty()) fronts_.insert(*group.entries.begin());
+size_t Line::PlaceOf(const Group& group) const {
+  const auto found = std::ranges::lower_bound(fronts_, *group.entries.begin(), QueueOrder(), &Front::entry);
+  return static_cast<size_t>(found - fronts_.begin());
+}
+
+void Line::Show(Group& group) {
+  if (group.entries.empty()) return;
+  const size_t place = PlaceOf(group);
+  fronts_.insert(fronts_.begin() + static_cast<ptrdiff_t>(place), {*group.entries.begin(), &group});
+  if (place <= first_awake_) first_awake_ = IsParked(group) ? first_awake_ + 1 : place;
 }
 
 void Line::Hide(const Group& group) {
-  if (!group.parked && !group.entries.empty()) fronts_.erase(*group.entries.begin());
+  if (group.entries.empty()) return;
+  const size_t place = PlaceOf(group);
+  fronts_.erase(fronts_.begin() + static_cast<ptrdiff_t>(place));
+  if (place < first_awake_) --first_awake_;
+  PassParked();
+}
+
+void Line::PassParked() {
+  while (first_awake_ < fronts_.size() && IsParked(*fronts_[first_awake_].group)) ++first_awake_;
 }
 
 void Line::Join(Entry& entry) {
@@ -26,22 +42,19 @@ void Line::Leave(Entry& entry) {
 }
 
 Entry* Line::Head() const {
-  if (sticky_ != nullptr && !groups_.at(sticky_->shape).parked) return sticky_;
-  return fronts_.empty() ? nullptr : *fronts_.begin();
+  if (sticky_ != nullptr && !IsParked(groups_.at(sticky_->shape))) return sticky_;
+  return first_awake_ < fronts_.size() ? fronts_[first_awake_].entry : nullptr;
 }
 
-void Line::Park(const Shape& shape) {
-  Group& group = groups_[&shape];
-  Hide(group);
-  if (!std::exchange(group.parked, true)) parked_.push_back(&group);
+void Line::Park(const Entry& entry) {
+  const bool is_first = first_awake_ < fronts_.size() && fronts_[first_awake_].entry == &entry;
+  (is_first ? *fronts_[first_awake_].group : groups_[entry.shape]).parked_at = wakes_;
+  PassParked();
 }
 
 void Line::WakeAll() {
-  for (Group* group : parked_) {
-    group->parked = false;
-    Show(*group);
-  }
-  parked_.clear();
+  ++wakes_;
+  first_awake_ = 0;
 }
 
 }  // namespace gpuplan::kueue

@@ -8,6 +8,17 @@ Victims FindVictims(const Claim& claim, Board& board) {
   return board.config.fair_sharing ? FindFairVictims(claim, board) : FindClassicVictims(claim, board);
 }
 
+bool FindsNoVictims(const Entry& entry, Charge charge, const Board& board) {
+  const Queue& queue = *entry.queue;
+  const QuotaNode& node = *queue.node;
+  if (!queue.holders.empty() && !IsSparedFrom(*queue.holders.back(), entry)) return false;
+  if (queue.spec.reclaim == Policy::kNever || node.parent == nullptr) return true;
+  // In a cohort with nothing above it, one that would have to borrow has no claim on another borrower.
+  return !board.config.fair_sharing && node.parent->parent == nullptr &&
+         queue.spec.while_borrowing == Policy::kNever &&
+         node.cells[charge.slot].usage + charge.amount > node.cells[charge.slot].nominal;
+}
+
 void RankAmongHolders(Entry& entry) {
   const auto rank = [](const Entry* each) {
     return std::tuple(each->state != Entry::State::kEvicted, CheapestFirst(*each));
@@ -33,10 +44,10 @@ bool Hunt::MayEvict(const Entry& holder) const {
                              [&](const Charge& charge) { return Has(claim_.lacking, charge.slot); });
 }
 
-bool Hunt::SparesFrom(const Entry& holder) const {
-  const ClusterQueue& spec = claim_.entry.queue->spec;
-  const Policy policy = holder.queue == claim_.entry.queue ? spec.within_queue : spec.reclaim;
-  const int64_t lead = claim_.entry.shape->priority - holder.shape->priority;
+bool IsSparedFrom(const Entry& holder, const Entry& preemptor) {
+  const ClusterQueue& spec = preemptor.queue->spec;
+  const Policy policy = holder.queue == preemptor.queue ? spec.within_queue : spec.reclaim;
+  const int64_t lead = preemptor.shape->priority - holder.shape->priority;
   if (policy == Policy::kNever) return true;
   if (policy == Policy::kAny || holder.state == Entry::State::kEvicted) return false;
   return lead < 0 || (lead == 0 && policy != Policy::kLowerOrNewerEqualPriority);

@@ -23,6 +23,12 @@ struct Claim {
 // The fewest workloads whose eviction lets it in, by its queue's policies. Empty if none would do.
 Victims FindVictims(const Claim& claim, Board& board);
 
+// A quick test, true only if it would find none for any claim that has at least this charge.
+bool FindsNoVictims(const Entry& entry, Charge charge, const Board& board);
+
+// Whether its priority protects this holder from the preemptor, and all that come after it in its queue.
+bool IsSparedFrom(const Entry& holder, const Entry& preemptor);
+
 // One search. It takes workloads off the board, and puts them all back when it ends.
 class Hunt {
  public:
@@ -33,8 +39,6 @@ class Hunt {
 
   // Whether the preemptor's policies let it evict this holder, and that would help.
   [[nodiscard]] bool MayEvict(const Entry& holder) const;
-  // Whether its priority protects this holder, and all that come after it in its queue.
-  [[nodiscard]] bool SparesFrom(const Entry& holder) const;
   // Whether the claim would take its queue past its own quota.
   [[nodiscard]] bool Borrows() const;
   [[nodiscard]] bool IsOver(const QuotaNode& node) const { return node.IsOverInAny(claim_.lacking); }

@@ -54,7 +54,7 @@ class ClassicHunt {
   bool Advance(HolderCursor& cursor) const {
     for (; cursor.left > 0; --cursor.left) {
       if (hunt_.MayEvict(cursor.Next())) return true;
-      if (hunt_.SparesFrom(cursor.Next())) break;
+      if (IsSparedFrom(cursor.Next(), claim_.entry)) break;
     }
     return false;
   }

@@ -60,7 +60,7 @@ std::optional<HostId> Placer::ChooseFromShortlist(Filter& filter, Shortlist& lis
 }
 
 Reasons Placer::ExplainRefusal(const Filter& filter, const Batch& batch, Shortlist* list) const {
-  if (shortlists && !shortlists->explains) return {{Blocker::kUnknown, {"word.nothing"}}};
+  if (!explains) return {{Blocker::kUnknown, {"word.nothing"}}};
   if (list == nullptr || !list->IsEmpty()) return filter.Explain(HostsIn(batch.domain));
   if (list->refusal.empty()) list->refusal = filter.Explain(HostsIn(batch.domain));
   return list->refusal;

@@ -48,6 +48,8 @@ class Placer {
   Hosts hosts;
   Growth growth;
   std::optional<Shortlists> shortlists;  // If set, it scores only a sample of a large cluster's hosts.
+  // Saying why a pod has no room takes a look at every node, so it is done only if someone will read it.
+  bool explains = true;
 
  private:
   Placement PlaceInOrder(const PlacementRequest& request, const std::vector<size_t>& order, bool large_nodes);

@@ -32,12 +32,7 @@ class Shortlist {
 
 class Shortlists {
  public:
-  // Saying why a pod has no room takes a look at every node, so it is done only if someone will read it.
-  explicit Shortlists(bool explain) : explains(explain) {}
-
   Shortlist& Of(Filter& filter, const Hosts& hosts);
-
-  const bool explains;
 
  private:
   // Pods with one selector and the same tolerations.

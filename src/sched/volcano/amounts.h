@@ -47,8 +47,8 @@ class Amounts {
     for (Id id = 0; id < more.Size(); ++id) At(id) += more[id] * times;
   }
   // Adds what `amounts` has beyond `level`.
-  void AddExcess(const Amounts& amounts, const Amounts& level) {
-    for (Id id = 0; id < amounts.Size(); ++id) At(id) += std::max(0.0, amounts[id] - level[id]);
+  void AddExcess(const Amounts& amounts, const Amounts& level, double times = 1) {
+    for (Id id = 0; id < amounts.Size(); ++id) At(id) += std::max(0.0, amounts[id] - level[id]) * times;
   }
   [[nodiscard]] bool IsWithin(const Amounts& limit) const {
     for (Id id = 0; id < Size(); ++id) {

@@ -13,7 +13,11 @@ void Board::Configure(const Objects& setup, Hosts& hosts, bool knows_nodes) {
   }
   queues = {setup, config, std::move(total), hosts.ResourceNames()};
   hypernodes = {setup.hypernodes, hosts};
-  for (auto& [id, gang] : gangs) gang.queue = queues.Find(gang.Spec().queue);
+  at_rest_.assign(queues.accounts.size(), {});
+  for (auto& [id, gang] : gangs) {
+    gang.queue = queues.Find(gang.Spec().queue);
+    stirred.emplace(id, &gang);
+  }
   Tally(queues);
 }
 
@@ -24,29 +28,64 @@ void Board::Put(size_t id, const TwinJob& job, Hosts& hosts) {
   gang.queue = queues.Find(gang.Spec().queue);
   gang.is_enqueued = (old != nullptr ? old->is_enqueued : job.group->was_enqueued) ||
                      (!gang.pods.empty() && gang.HasItsMembers());
-  gangs.insert_or_assign(id, std::move(gang));
+  Stir(id);
+  stirred[id] = &gangs.insert_or_assign(id, std::move(gang)).first->second;
+}
+
+void Board::Erase(size_t id) {
+  Stir(id);
+  stirred.erase(id);
+  gangs.erase(id);
+}
+
+void Board::Rest(Gang& gang) {
+  if (!gang.queue || !gang.is_enqueued || gang.Waiting() > 0 || !gang.HasItsMembers() || Stalls(gang)) return;
+  gang.reasons.clear();
+  if (stirred.erase(gang.id) > 0) at_rest_[*gang.queue].Count(gang, 1);
+}
+
+void Board::Stir(size_t id) {
+  Gang* gang = FindOrNull(gangs, id);
+  if (gang != nullptr && stirred.emplace(id, gang).second && gang->queue) at_rest_[*gang->queue].Count(*gang, -1);
+}
+
+bool Board::Stalls(const Gang& gang) const {
+  return gang.queue && gang.member->is_live && !queues.accounts[*gang.queue].children.empty();
+}
+
+void Board::Use::Count(const Gang& gang, int64_t sign) {
+  const auto times = static_cast<double>(sign);
+  gangs += sign;
+  allocated.Add(gang.allocated, times);
+  for (const Role& role : gang.roles) {
+    requested.Add(role.each, times * static_cast<double>(role.placed + role.waiting));
+  }
+  // What a gang's finished pods have given back is not kept for it.
+  if (gang.is_enqueued && (!gang.HasItsMembers() || std::ssize(gang.pods) >= gang.member->MinMember())) {
+    inqueue.AddExcess(gang.least, gang.allocated, times);
+  }
+  elastic.AddExcess(gang.allocated, gang.least, times);
 }
 
 void Board::Tally(QueueTree& tree) const {
   tree.ClearUse();
-  for (const auto& entry : gangs) {
-    const Gang& gang = entry.second;
-    if (!gang.queue) continue;
-    const Account& own = tree.accounts[*gang.queue];
-    if (gang.member->is_live && !own.children.empty() && !tree.flaw) {
-      tree.flaw = {"why.volcano-stalled", {{"queue", own.spec.meta.name}}};
+  std::vector<Use> uses = at_rest_;
+  for (const auto& [id, gang] : stirred) {
+    if (!gang->queue) continue;
+    uses[*gang->queue].Count(*gang, 1);
+    if (Stalls(*gang) && !tree.flaw) {
+      tree.flaw = {"why.volcano-stalled", {{"queue", tree.accounts[*gang->queue].spec.meta.name}}};
     }
-    // What a gang's finished pods have given back is not kept for it.
-    const bool has_promise =
-        gang.is_enqueued && (!gang.HasItsMembers() || std::ssize(gang.pods) >= gang.member->MinMember());
-    tree.ForEachUp(*gang.queue, [&](Account& account) {
+  }
+  for (size_t queue = 0; queue < uses.size(); ++queue) {
+    const Use& use = uses[queue];
+    if (use.gangs == 0) continue;
+    tree.ForEachUp(queue, [&](Account& account) {
       account.has_jobs = true;
-      account.allocated.Add(gang.allocated);
-      for (const Role& role : gang.roles) {
-        account.requested.Add(role.each, static_cast<double>(role.placed + role.waiting));
-      }
-      if (has_promise) account.inqueue.AddExcess(gang.least, gang.allocated);
-      account.elastic.AddExcess(gang.allocated, gang.least);
+      account.allocated.Add(use.allocated);
+      account.requested.Add(use.requested);
+      account.inqueue.Add(use.inqueue);
+      account.elastic.Add(use.elastic);
     });
   }
   tree.Apportion();

@@ -5,8 +5,9 @@ namespace {
 
 // For those that no action will look at.
 void NoteObstacles(const Session& session) {
-  Board& board = session.board;
-  for (auto& [id, gang] : board.gangs) {
+  const Board& board = session.board;
+  for (const auto& entry : board.stirred) {
+    Gang& gang = *entry.second;
     gang.reasons.clear();
     if (gang.is_enqueued && gang.Waiting() == 0 && gang.HasItsMembers()) continue;
     if (std::optional<Message> obstacle = board.Obstacle(gang.Spec().queue, board.queues)) {

@@ -18,6 +18,7 @@ Session::Session(Board& its_board, Placer& its_placer, const Objects& objects)
 
 // With a sign of -1, it is undone.
 void Session::Count(const Move& move, int64_t sign) {
+  board.Stir(move.job);
   Gang& gang = board.gangs.at(move.job);
   const int64_t arrivals = move.is_eviction ? -sign : sign;
   hosts.SetBound(move.pod, arrivals > 0);
@@ -158,12 +159,11 @@ bool Session::WantsNodes(const Gang& gang) const {
 
 std::vector<std::vector<Gang*>> Session::Lines(const std::function<bool(const Gang&)>& holds) {
   std::vector<std::vector<Gang*>> lines(board.queues.accounts.size());
-  for (auto& [id, gang] : board.gangs) {
-    if (gang.queue && holds(gang) && !board.Obstacle(gang.Spec().queue, board.queues)) {
-      lines[*gang.queue].push_back(&gang);
-    }
+  for (const auto& [id, gang] : board.stirred) {
+    if (gang->queue && holds(*gang)) lines[*gang->queue].push_back(gang);
   }
   for (std::vector<Gang*>& line : lines) {
+    if (!line.empty() && board.Obstacle(line.front()->Spec().queue, board.queues)) line.clear();
     std::ranges::sort(line, [&](const Gang* a, const Gang* b) { return board.GoesBefore(*b, *a); });
   }
   return lines;

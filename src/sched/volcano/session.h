@@ -43,7 +43,7 @@ class Session {
 
   // The highest tier that the scheduler holds these pods to, if any.
   [[nodiscard]] std::optional<int64_t> TierLimit(const std::optional<Nearness>& nearness) const;
-  [[nodiscard]] bool Explains() const { return !placer.shortlists || placer.shortlists->explains; }
+  [[nodiscard]] bool Explains() const { return placer.explains; }
   // The gangs that could be given nodes, and for which `holds` does, by queue. The last of a line is served
   // first.
   std::vector<std::vector<Gang*>> Lines(const std::function<bool(const Gang&)>& holds);
