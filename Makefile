@@ -45,21 +45,11 @@ format:
 	@scripts/setup.sh lint
 	scripts/lint.sh --fix
 
+# BENCH takes names and options: see docs/benchmarks.md.
 bench: all
 	@scripts/setup.sh bench
 	cmake --build --preset release --target gpuplan_make_fleet gpuplan_bench_twin gpuplan_bench_volcano gpuplan_bench_mig gpuplan_bench_capacity gpuplan_bench_forecast
-	build/gpuplan_bench_twin
-	build/gpuplan_bench_volcano
-	build/gpuplan_bench_mig
-	build/gpuplan_bench_capacity
-	build/gpuplan_bench_forecast
-	/usr/bin/python3 bench/trend.py
-	/usr/bin/python3 bench/replay.py
-	/usr/bin/python3 bench/assess.py
-	/usr/bin/python3 bench/cpu.py
-	/usr/bin/python3 bench/inventory.py
-	/usr/bin/python3 bench/waste.py
-	/usr/bin/python3 bench/serve.py
+	@/usr/bin/python3 -B bench/run.py $(BENCH)
 
 clean:
 	rm -rf build web/node_modules

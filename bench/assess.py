@@ -8,11 +8,12 @@ import time
 from pathlib import Path
 
 import yaml  # type: ignore[import]
-from measure import BUILD, measure, report
+from measure import DATA, GPUPLAN, measure, sized
+from rows import has, progress, report
 
-SAMPLES = BUILD.parent.parent / "shared" / "data" / "aicr"
+SAMPLES = DATA / "aicr"
 WHOLE_SAMPLE_BYTES = 50_000  # Smaller ones were abridged, or are one string in a ConfigMap.
-NODES = 5_000
+NODES = sized(5_000, 100)
 NODES_PER_RACK = 18
 COMMON_LABELS = 120
 
@@ -42,7 +43,7 @@ def make_snapshot(folder: Path, count: int) -> Path:
 
 def assess(snapshot: Path, output: Path, runs: int) -> float:
     """CPU seconds of the whole process, from its start to the report."""
-    command = [str(BUILD / "gpuplan"), "assess", str(snapshot), "-o", "json"]
+    command = [GPUPLAN, "assess", str(snapshot), "-o", "json"]
     return statistics.median(measure(command, output).cpu_seconds for _ in range(runs))
 
 
@@ -57,30 +58,37 @@ def safe_load(snapshot: Path) -> float:
     return statistics.median(times)
 
 
-def main() -> int:
-    targets = []
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        output = folder / "out.json"
-        large = make_snapshot(folder, NODES)
-        full = assess(large, output, 3)
-        gpus = json.loads(output.read_text())["identity"]["totalGpus"]
-        tenth = assess(make_snapshot(folder, NODES // 10), output, 5)
-        print(f"{NODES} nodes, {large.stat().st_size / 1e6:.0f} MB: {full:.2f} s; a tenth: {tenth:.3f} s")
-        targets.append(("time for ten times the nodes", full / tenth, 15.0))
+def as_the_cluster_grows(folder: Path) -> None:
+    output = folder / "out.json"
+    full = assess(make_snapshot(folder, NODES), output, 3)
+    if json.loads(output.read_text())["identity"]["totalGpus"] != NODES * 4:
+        sys.exit("the count of GPUs is wrong")
+    growth = full / assess(make_snapshot(folder, NODES // 10), output, 5)
+    report(
+        f"Time for {NODES:,} nodes, against {NODES // 10:,}",
+        f"{growth:.1f} times",
+        "At most 15",
+        growth <= 15,
+    )
 
-        shares = []
-        for sample in sorted(SAMPLES.glob("*.yaml")):
-            ours, theirs = assess(sample, output, 15), safe_load(sample)
-            print(f"{sample.name:44}{ours * 1000:6.1f} ms, safe_load {theirs * 1000:.0f} ms")
-            if sample.stat().st_size >= WHOLE_SAMPLE_BYTES:
-                shares.append(ours / theirs)
-    if shares:
-        targets.append(("worst whole sample, share of safe_load", max(shares), 0.1))
-    else:
-        print(f"skipped: there are no samples in {SAMPLES}")
-    return 0 if report(targets) and gpus == NODES * 4 else 1
+
+def on_the_samples(folder: Path) -> None:
+    what = "The worst whole sample"
+    if not has(what, SAMPLES):
+        return
+    whole = [path for path in sorted(SAMPLES.glob("*.yaml")) if path.stat().st_size >= WHOLE_SAMPLE_BYTES]
+    times = []
+    for sample in whole[: sized(len(whole), 1)]:
+        ours, theirs = assess(sample, folder / "out.json", sized(15, 1)), safe_load(sample)
+        progress(f"{sample.name:44}{ours * 1000:6.1f} ms, safe_load {theirs * 1000:.0f} ms")
+        times.append((ours / theirs, ours * 1000, theirs * 1000))
+    share, ours, theirs = max(times)
+    report(
+        what, f"{ours:.1f} ms ({share:.3f})", "Under 0.1 of it", share < 0.1, f"`safe_load`: {theirs:.0f} ms"
+    )
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with tempfile.TemporaryDirectory() as scratch:
+        on_the_samples(Path(scratch))
+        as_the_cluster_grows(Path(scratch))

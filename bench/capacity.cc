@@ -12,6 +12,7 @@
 #include "analysis/capacity/estimate.h"
 #include "base/collections.h"
 #include "base/text.h"
+#include "row.h"
 
 namespace gpuplan {
 namespace {
@@ -130,25 +131,23 @@ class Score {
     if (std::abs(error) > std::abs(worst_likely_)) worst_likely_ = error;
   }
 
-  [[nodiscard]] bool MeetsTarget() const {
-    return Median(likely_errors_) < kTargetError && Median(low_errors_) < kTargetError;
-  }
+  [[nodiscard]] double WorseMedian() const { return std::max(Median(likely_errors_), Median(low_errors_)); }
 
   static void PrintHeader() {
-    fmt::print("{:<28}{:>6}{:>9}{:>8}{:>7}{:>7}{:>10}{:>7}  {}\n", "figures in %", "cases", "answered",
-               "likely", "worst", "low", "low<=peak", "held", "low, least to most");
+    fmt::print(stderr, "{:<28}{:>6}{:>9}{:>8}{:>7}{:>7}{:>10}{:>7}  {}\n", "figures in %", "cases",
+               "answered", "likely", "worst", "low", "low<=peak", "held", "low, least to most");
   }
 
   void Print(const std::string& name) const {
-    fmt::print("{:<28}{:>6}{:>9.1f}", name, low_errors_.size(),
+    fmt::print(stderr, "{:<28}{:>6}{:>9.1f}", name, low_errors_.size(),
                100 * answers_ / static_cast<double>(low_errors_.size()));
     if (answers_ > 0) {
-      fmt::print("{:>8.1f}{:>+7.0f}{:>7.1f}{:>10.1f}{:>7.1f}  {:+.0f} to {:+.0f} {}",
+      fmt::print(stderr, "{:>8.1f}{:>+7.0f}{:>7.1f}{:>10.1f}{:>7.1f}  {:+.0f} to {:+.0f} {}",
                  100 * Median(likely_errors_), 100 * worst_likely_, 100 * Median(low_errors_),
                  100 * safe_ / answers_, 100 * held_ / answers_, 100 * lowest_low_, 100 * highest_low_.first,
                  highest_low_.second);
     }
-    fmt::print("\n");
+    fmt::print(stderr, "\n");
   }
 
  private:
@@ -260,16 +259,19 @@ int Run(const std::string& data) {
   const NameMap<Sweep> pilot = PilotSweeps(data);
   if (llama.empty() || pilot.empty()) {
     fmt::print(stderr, "No sweeps in {}. Pass the folder that holds inference/ and load/.\n", data);
-    return 2;
+    bench::Emit("All", "the sweeps are absent", "", "", "skipped");
+    return 0;
   }
   const auto row = [](const char* name, const NameMap<Sweep>& sweeps, int cut, View view) {
     const Score score = ScoreSweeps(sweeps, cut / 100.0, view);
     score.Print(fmt::format("{}, cut {}", name, cut));
-    return score.MeetsTarget();
+    return score.WorseMedian();
   };
   Score::PrintHeader();
-  bool is_met = true;
-  for (const int cut : {35, 50, 65}) is_met &= row("Llama", llama, cut, View::kAsMeasured);
+  double worst = 0;
+  for (const int cut : {35, 50, 65}) worst = std::max(worst, row("Llama", llama, cut, View::kAsMeasured));
+  bench::Report("The worst median error of `likely` or `low`, at the cuts 35, 50 and 65",
+                fmt::format("{:.1f}%", 100 * worst), "Under 20%", worst < kTargetError);
   for (const int cut : {20, 80}) row("Llama", llama, cut, View::kAsMeasured);
   for (const int cut : {35, 50, 65}) row("Llama noisy", llama, cut, View::kNoisy);
   for (const int cut : {35, 50, 65}) row("Llama latency only", llama, cut, View::kRateAndLatency);
@@ -280,9 +282,9 @@ int Run(const std::string& data) {
   for (const Queue& queue : {Queue{"M/M/1", 1, 1}, {"M/D/1", 1, 0.5}, {"M/M/4", 4, 1}, {"M/M/16", 16, 1}}) {
     ScoreQueue(queue).Print(queue.name);
   }
-  fmt::print("one call on 336 points: {:.0f} microseconds\n", MicrosecondsPerCall(llama.begin()->second));
-  fmt::print("Llama at cuts 35, 50 and 65, median errors under 20%: {}\n", is_met ? "met" : "MISSED");
-  return is_met ? 0 : 1;
+  fmt::print(stderr, "one call on 336 points: {:.0f} microseconds\n",
+             MicrosecondsPerCall(llama.begin()->second));
+  return 0;
 }
 
 }  // namespace

@@ -9,12 +9,14 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from measure import BUILD, Cost, measure, report
+from measure import GPUPLAN, Cost, measure, sized
+from rows import has, progress, report
 
-SAMPLES = 1_000_000
+SAMPLES = sized(1_000_000, 1_000)
 FUNCTIONS = 5_000
 PERIOD = 10_000_000
-PERF_STACKS = 20_000
+PERF_STACKS = sized(20_000, 100)
+PERF_MIB = sized(100, 1)
 MIB = 2**20
 
 
@@ -99,13 +101,15 @@ def median_of_three(command: list[str], output: Path) -> Cost:
 def analyse(profile: Path, samples: int) -> Cost:
     """The whole report, with the pattern and the call tree."""
     output = profile.with_suffix(".json")
-    cost = median_of_three([str(BUILD / "gpuplan"), "cpu", str(profile), "-o", "json"], output)
+    cost = median_of_three([GPUPLAN, "cpu", str(profile), "-o", "json"], output)
     if round(json.loads(output.read_text())["cpuSeconds"] * 1e9 / PERIOD) != samples:
         sys.exit(f"{profile.name}: the total is wrong")
     return cost
 
 
-def against_pprof(folder: Path) -> list[tuple[str, float, float]]:
+def against_pprof(folder: Path) -> None:
+    if not has("A pprof", "go"):
+        return
     profile = folder / "large.pb.gz"
     ((leaf, count),) = write_pprof(profile).most_common(1)
     ours = analyse(profile, SAMPLES)
@@ -113,31 +117,43 @@ def against_pprof(folder: Path) -> list[tuple[str, float, float]]:
     if (top["name"], round(top["selfShare"] * SAMPLES)) != (name_of(leaf), count):
         sys.exit("the top function is wrong")
     theirs = measure(["go", "tool", "pprof", "-top", str(profile)], folder / "top.txt")
-    for name, cost in (("gpuplan cpu", ours), ("go tool pprof -top", theirs)):
-        print(f"{name}, {SAMPLES:,} samples: {cost.cpu_seconds:.2f} s, {cost.megabytes:.0f} MB")
-    return [
-        ("pprof: time, as a share of go's", ours.cpu_seconds / theirs.cpu_seconds, 0.2),
-        ("pprof: memory, as a share of go's", ours.megabytes / theirs.megabytes, 1.0),
-    ]
+    share = ours.cpu_seconds / theirs.cpu_seconds
+    report(
+        f"A pprof of {SAMPLES:,} samples",
+        f"{ours.cpu_seconds:.1f} s ({share:.2f})",
+        "At most 0.2 of it",
+        share <= 0.2,
+        f"`go tool pprof`: {theirs.cpu_seconds:.0f} s",
+    )
+    report(
+        "Its peak memory",
+        f"{ours.megabytes:.0f} MB",
+        "Less",
+        ours.megabytes < theirs.megabytes,
+        f"{theirs.megabytes:,.0f} MB",
+    )
 
 
-def on_perf_script(folder: Path) -> list[tuple[str, float, float]]:
+def on_perf_script(folder: Path) -> None:
     costs = []
-    for size in (100, 1000):
+    for size in (PERF_MIB, 10 * PERF_MIB):
         text = folder / "perf.txt"
+        progress(f"perf script, {size} MiB")
         costs.append(cost := analyse(text, write_perf(text, size * MIB)))
-        print(f"perf script, {size} MiB: {size / cost.cpu_seconds:.0f} MiB/s, {cost.megabytes:.0f} MB")
-    return [
-        ("perf script: seconds for 200 MiB", costs[1].cpu_seconds / 5, 1.0),
-        ("perf script: memory for ten times the text", costs[1].megabytes / costs[0].megabytes, 1.1),
-    ]
-
-
-def main() -> int:
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    with tempfile.TemporaryDirectory() as name:
-        return 0 if report(on_perf_script(Path(name)) + against_pprof(Path(name))) else 1
+        rate = size / cost.cpu_seconds
+        report(f"`perf script` text of {size:,} MiB", f"{rate:.0f} MiB/s", "At least 200", rate >= 200)
+    small, large = (cost.megabytes for cost in costs)
+    report(
+        "Peak memory for ten times the text",
+        f"{large:.0f} MB",
+        "At most 1.1 of it",
+        large <= 1.1 * small,
+        f"{small:.0f} MB",
+    )
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    with tempfile.TemporaryDirectory() as scratch:
+        on_perf_script(Path(scratch))
+        against_pprof(Path(scratch))

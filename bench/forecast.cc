@@ -12,6 +12,7 @@
 #include "demo/telemetry.h"
 #include "formats/dump.h"
 #include "formats/metrics/engines.h"
+#include "row.h"
 #include "sources/history/sample_store.h"
 
 namespace gpuplan {
@@ -129,8 +130,7 @@ Result<ClusterInputs> InputsOf(const demo::SampleCluster& cluster, History& hist
   return inputs;
 }
 
-// Whether it met the target.
-Result<bool> TimeForecast(int other_pods) {
+Status TimeForecast(int other_pods) {
   const demo::SampleCluster cluster(LargeFleet(other_pods));
   const auto store = std::make_shared<LoadedStore>(cluster);
   ASSIGN_OR_RETURN(ClusterInputs inputs, InputsOf(cluster, *store));
@@ -153,20 +153,20 @@ Result<bool> TimeForecast(int other_pods) {
   const auto breaking = std::ranges::count_if(report.entries, [](const serving::Entry& entry) {
     return entry.prospect && entry.prospect->headroom.risk >= Severity::kRisk;
   });
-  fmt::print("{} GPUs, {} pods, {} workloads of which {} break; {} actions, which {} the growth\n",
+  fmt::print(stderr, "{} GPUs, {} pods, {} workloads of which {} break; {} actions, which {} the growth\n",
              loaded->cluster.gpus.size(), cluster.pods.size(), report.entries.size(), breaking,
              report.advice.actions.size(), report.advice.absorbs ? "absorb" : "do not absorb");
-  fmt::print("forecast with actions: {:.2f} s, the median of {} (target: under {} s)\n",
-             seconds[seconds.size() / 2], seconds.size(), kTargetSeconds);
-  return seconds[seconds.size() / 2] < kTargetSeconds && report.advice.absorbs;
+  const double median = seconds[seconds.size() / 2];
+  bench::Report("A forecast with actions, after loading", fmt::format("{:.2f} s", median),
+                fmt::format("Under {} s", kTargetSeconds), median < kTargetSeconds && report.advice.absorbs);
+  return Ok();
 }
 
 }  // namespace
 }  // namespace gpuplan
 
 int main(int argc, char** argv) {
-  const gpuplan::Result<bool> is_met =
-      gpuplan::TimeForecast(argc > 1 ? gpuplan::ParseIndex(argv[1]).value_or(0) : 0);
-  if (!is_met) fmt::print(stderr, "{}\n", is_met.error().message);
-  return is_met.value_or(false) ? 0 : 1;
+  const gpuplan::Status done = gpuplan::TimeForecast(argc > 1 ? gpuplan::ParseIndex(argv[1]).value_or(0) : 0);
+  if (!done) fmt::print(stderr, "{}\n", done.error().message);
+  return done ? 0 : 1;
 }

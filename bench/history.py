@@ -4,8 +4,11 @@ import functools
 import struct
 import urllib.request
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
-GPUS = 2_000
+from measure import sized
+
+GPUS = sized(2_000, 8)
 GPUS_PER_NODE = 8
 DAYS = 31
 HOURS = DAYS * 24
@@ -86,10 +89,25 @@ def uncompressed_snappy(content: bytes) -> bytes:
     return varint(len(content)) + b"\xfc" + struct.pack("<I", len(content) - 1) + content
 
 
+# A pod's series keep their names for many hours.
+@functools.lru_cache(maxsize=20 * GPUS)
+def names_of(metric: str, *labels: tuple[str, str]) -> bytes:
+    return b"".join(label(*pair) for pair in sorted([*labels, ("__name__", metric)]))
+
+
+def request_for(hour: int) -> bytes:
+    return uncompressed_snappy(
+        b"".join(
+            field(1, names_of(metric, *labels.items()) + samples(hour, interval, value))
+            for metric, labels, interval, value in series_in(hour)
+        )
+    )
+
+
 def send(url: str) -> None:
-    for hour in range(HOURS):
-        encoded = []
-        for metric, labels, interval, value in series_in(hour):
-            names = b"".join(label(*pair) for pair in sorted({**labels, "__name__": metric}.items()))
-            encoded.append(field(1, names + samples(hour, interval, value)))
-        urllib.request.urlopen(f"{url}/api/v1/write", uncompressed_snappy(b"".join(encoded))).close()
+    """The next hour is encoded while Prometheus takes one in."""
+    with ThreadPoolExecutor(1) as encoder:
+        coming = encoder.submit(request_for, 0)
+        for hour in range(HOURS):
+            request, coming = coming.result(), encoder.submit(request_for, hour + 1)
+            urllib.request.urlopen(f"{url}/api/v1/write", request).close()

@@ -6,10 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import BUILD, Cost, measure, report
+from measure import BUILD, GPUPLAN, Cost, measure, sized
+from rows import has, progress, report
 
-NODES = 5_000
-PODS = 150_000
+NODES = sized(5_000, 10)
+PODS = sized(150_000, 1_000)
 RUNS = 3
 
 
@@ -21,32 +22,42 @@ def make_dump(folder: Path, pods: int) -> Path:
 
 def inventory(dump: Path) -> Cost:
     """The median of several runs, with every GPU written out as JSON."""
-    command = [str(BUILD / "gpuplan"), "inventory", "-f", str(dump), "-o", "json"]
+    command = [GPUPLAN, "inventory", "-f", str(dump), "-o", "json"]
     return sorted(measure(command, dump.with_suffix(".out")) for _ in range(RUNS))[RUNS // 2]
 
 
-def main() -> int:
+def main() -> None:
+    if not has("All", BUILD / "gpuplan_make_fleet", "jq"):
+        return
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         dump = make_dump(folder, PODS)
-        size = dump.stat().st_size
+        progress(f"{NODES} nodes, {PODS} pods: {dump.stat().st_size / 1e9:.2f} GB")
         full = inventory(dump)
         tenth = inventory(make_dump(folder, PODS // 10))
         jq = measure(["jq", ".items|length", str(dump)], folder / "jq.out")
         # Last, since a child's peak memory starts from its parent's.
-        gpus = json.loads(dump.with_suffix(".out").read_text())["summary"]["gpus"]
+        if json.loads(dump.with_suffix(".out").read_text())["summary"]["gpus"] != NODES * 8:
+            sys.exit("the count of GPUs is wrong")
 
-    version = subprocess.run(["jq", "--version"], capture_output=True, text=True, check=True).stdout.strip()
-    print(f"{NODES} nodes, {gpus} GPUs, {PODS} pods: {size / 1e9:.2f} GB, {size / PODS / 1e3:.1f} kB per pod")
-    print(f"gpuplan: {full.cpu_seconds:.2f} s of CPU; {tenth.cpu_seconds:.2f} s for a tenth of the pods")
-    print(f"{version}: {jq.cpu_seconds:.1f} s of CPU, {jq.megabytes:.0f} MB")
-    targets = [
-        ("CPU time, as a share of jq's", full.cpu_seconds / jq.cpu_seconds, 0.1),
-        ("peak memory, MB", full.megabytes, 500),
-        ("time for ten times the pods", full.cpu_seconds / tenth.cpu_seconds, 15),
-    ]
-    return 0 if report(targets) and gpus == NODES * 8 else 1
+    version = subprocess.check_output(["jq", "--version"], text=True).strip()
+    share, growth = full.cpu_seconds / jq.cpu_seconds, full.cpu_seconds / tenth.cpu_seconds
+    report(
+        f"CPU time for {PODS:,} pods",
+        f"{full.cpu_seconds:.1f} s ({share:.3f})",
+        "At most 0.1 of it",
+        share <= 0.1,
+        f"{version}: {jq.cpu_seconds:.1f} s",
+    )
+    report(
+        "Peak memory",
+        f"{full.megabytes:.0f} MB",
+        "Under 500 MB",
+        full.megabytes < 500,
+        f"{jq.megabytes:,.0f} MB",
+    )
+    report("Time for ten times the pods", f"{growth:.1f} times", "At most 15", growth <= 15)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

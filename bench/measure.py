@@ -1,13 +1,19 @@
 """Runs a command and says what it cost."""
 
+import json
 import os
 import socket
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / os.environ.get("GPUPLAN_BUILD", "build")
+GPUPLAN = str(BUILD / "gpuplan")
+DATA = ROOT.parent / "shared" / "data"
+IS_SMALL = bool(os.environ.get("GPUPLAN_BENCH_SMALL"))  # Only to see that a script works.
 
 
 @dataclass(frozen=True, order=True)
@@ -31,8 +37,10 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def report(targets: list[tuple[str, float, float]]) -> bool:
-    """Prints each (label, figure, most that it may be), and returns whether all were met."""
-    for label, value, most in targets:
-        print(f"{label:44}{value:9.3f}  at most {most:<5} {'met' if value <= most else 'MISSED'}")
-    return all(value <= most for _, value, most in targets)
+def sized(full: int, small: int) -> int:
+    return small if IS_SMALL else full
+
+
+def result_of(*words: object) -> Any:
+    command = [GPUPLAN, *map(str, words), "-o", "json"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)

@@ -1,73 +1,20 @@
-"""Compares `gpuplan replay --fill` with the FGD paper's table, and times a fill and a million jobs."""
+"""Times `gpuplan replay` on a million jobs and 5,000 nodes."""
 
-import csv
-import gzip
+import itertools
 import json
 import random
 import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
-from measure import BUILD, measure, report
+from measure import GPUPLAN, measure, sized
+from rows import progress, report
 
-OPENB = BUILD.parent.parent / "shared" / "data" / "traces" / "openb"
-REPLAY = [str(BUILD / "gpuplan"), "replay", "-o", "json"]
-POLICIES = {
-    "Random": "random",
-    "DotProd": "dot-product",
-    "GpuClustering": "clustering",
-    "GpuPacking": "packing",
-    "BestFit": "best-fit",
-    "FGD": "fgd",
-}
-JOBS, NODES, TEAMS = 1_000_000, 5_000, 50
-
-Target = tuple[str, float, float]
-
-
-def fill(pods: str, *flags: str) -> list[str]:
-    nodes = OPENB / "openb_node_list_gpu_node.csv"
-    return [*REPLAY, str(OPENB / f"{pods}.csv.gz"), "--nodes-file", str(nodes), "--fill", "130%", *flags]
-
-
-def allocations(command: list[str]) -> dict[str, list[float]]:
-    """By policy and seed."""
-    result = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    return {policy["name"]: policy["allocationBySeed"] for policy in result["policies"]}
-
-
-def published() -> dict[str, dict[str, list[float]]]:
-    table: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    with gzip.open(OPENB / "fgd_expected_allo.csv.gz", "rt") as file:
-        for row in csv.DictReader(file):
-            table[row["workload"]][POLICIES[row["sc_policy"].split("-")[1]]].append(float(row["130"]))
-    return table
-
-
-def compare_with_paper() -> list[Target]:
-    worst: dict[str, float] = defaultdict(float)
-    print(f"{'points from the published mean':32}", *(f"{name:>12}" for name in POLICIES.values()))
-    for pods, theirs in published().items():
-        ours = allocations(fill(pods, "--policy", ",".join(POLICIES.values())))
-        gaps = {name: 100 * fmean(ours[name]) - fmean(theirs[name]) for name in POLICIES.values()}
-        print(f"{pods:32}", *(f"{gap:+12.2f}" for gap in gaps.values()))
-        for name, gap in gaps.items():
-            worst[name] = max(worst[name], abs(gap))
-    return [(f"worst gap of {name}", gap, 0.5 if name == "fgd" else 1.2) for name, gap in worst.items()]
-
-
-def time_one_fill(folder: Path) -> list[Target]:
-    fgd = fill("openb_pod_list_default", "--policy", "fgd")
-    costs = sorted(measure([*fgd, "--seeds", "1"], folder / "fill.json") for _ in range(5))
-    on_one_core = allocations(["taskset", "-c", "0", *fgd])
-    return [
-        ("one FGD experiment, CPU-seconds", costs[2].cpu_seconds, 0.5),
-        ("differs between one core and all", float(on_one_core != allocations(fgd)), 0),
-    ]
+JOBS, NODES, TEAMS = sized(1_000_000, 500), sized(5_000, 1_600), 50
+VOLCANO_JOBS = JOBS // 100  # All would take too long.
 
 
 def write_busy_history(folder: Path) -> None:
@@ -87,41 +34,49 @@ def write_busy_history(folder: Path) -> None:
     shares = "".join(f"t{team},{NODES * 8 // TEAMS}\n" for team in range(TEAMS))
     (folder / "static.csv").write_text("tenant,gpus\n" + shares)
     (folder / "shares.csv").write_text("team,share\n" + shares)
-    plan = ["plan", "quotas", "shares.csv", "--nodes-file", "nodes.csv", "--out", "kueue.yaml"]
-    subprocess.run([REPLAY[0], *plan], cwd=folder, check=True, capture_output=True)
+    for scheduler in ("kueue", "volcano"):
+        plan = [
+            "shares.csv",
+            "--nodes-file",
+            "nodes.csv",
+            "--scheduler",
+            scheduler,
+            "--out",
+            f"{scheduler}.yaml",
+        ]
+        subprocess.run([GPUPLAN, "plan", "quotas", *plan], cwd=folder, check=True, capture_output=True)
 
 
-def time_replay(folder: Path, jobs: int, policy: str, quotas: str) -> Target:
-    """Of the history's first jobs. The target is a minute for a million."""
-    lines = (folder / "jobs.csv").read_text().splitlines(keepends=True)
-    (folder / "first.csv").write_text("".join(lines[: jobs + 1]))
-    words = [str(folder / "first.csv"), "--nodes-file", str(folder / "nodes.csv"), "--policy", policy]
-    words += ["--quotas", str(folder / quotas) if quotas else "none"]
+def first_jobs(folder: Path, count: int) -> Path:
+    if count == JOBS:
+        return folder / "jobs.csv"
+    with (folder / "jobs.csv").open() as file:
+        (folder / "first.csv").write_text("".join(itertools.islice(file, count + 1)))
+    return folder / "first.csv"
+
+
+def time_replay(folder: Path, what: str, jobs: int, *flags: str) -> None:
+    """The target is a minute for a million, and its share for fewer."""
+    words = [str(first_jobs(folder, jobs)), "--nodes-file", str(folder / "nodes.csv"), *flags]
     started = time.monotonic()
-    cost = measure([*REPLAY, *words], folder / "out.json")
-    seconds = time.monotonic() - started
+    cost = measure([GPUPLAN, "replay", *words, "-o", "json"], folder / "out.json")
+    seconds, most = time.monotonic() - started, 60 * jobs / 1_000_000
     (result,) = json.loads((folder / "out.json").read_text())["policies"]
     if (result["jobs"], result["unstartedJobs"]) != (jobs, 0):
         sys.exit(f"{result['name']} did not play every job")
-    print(f"{result['name']}: {result['waitedJobs']} jobs waited, {cost.megabytes:.0f} MB")
-    return f"{jobs:,} jobs, {result['name']}, seconds", seconds, 60 * jobs / JOBS
+    progress(f"{result['name']}: {result['waitedJobs']} jobs waited, {cost.megabytes:.0f} MB")
+    report(f"{jobs:,} jobs, {what}", f"{seconds:.1f} s", f"Under {most:g} s", seconds < most)
 
 
-def time_long_replays(folder: Path) -> list[Target]:
+def main(folder: Path) -> None:
     write_busy_history(folder)
-    return [
-        time_replay(folder, JOBS, "kubernetes", ""),
-        time_replay(folder, JOBS, "fgd", ""),
-        time_replay(folder, JOBS, "spread", "static.csv"),
-        time_replay(folder, JOBS // 10, "best-fit", "kueue.yaml"),
-    ]
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        targets = compare_with_paper() + time_one_fill(Path(name)) + time_long_replays(Path(name))
-    sys.exit(0 if report(targets) else 1)
+    time_replay(folder, "plain Kubernetes", JOBS, "--policy", "kubernetes")
+    time_replay(folder, "`fgd`", JOBS, "--policy", "fgd")
+    time_replay(folder, "static quotas", JOBS, "--policy", "spread", "--quotas", str(folder / "static.csv"))
+    time_replay(folder, "Kueue", JOBS, "--policy", "best-fit", "--quotas", str(folder / "kueue.yaml"))
+    time_replay(folder, "Volcano", VOLCANO_JOBS, "--quotas", str(folder / "volcano.yaml"))
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -10,18 +10,18 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from measure import BUILD, report
+from measure import GPUPLAN, sized
+from rows import has, progress, report
 
 BENCH = Path(__file__).resolve().parent
-NODES = 5_000
+NODES = sized(5_000, 50)
 MODELS = ["NVIDIA H100 80GB HBM3", "NVIDIA A100-SXM4-80GB", "NVIDIA L40S"]
-REFRESHES = 500
-
-Target = tuple[str, float, float]
+REFRESHES = sized(500, 20)
+SECONDS = sized(20, 1)
 
 
 def holder_of(node: int, gpu: int) -> tuple[str, str] | None:
@@ -66,7 +66,7 @@ def scrape() -> Iterator[str]:
 @contextlib.contextmanager
 def served(folder: Path, refresh: str) -> Iterator[tuple[str, int]]:
     command = [
-        str(BUILD / "gpuplan"),
+        GPUPLAN,
         "serve",
         "-f",
         str(folder),
@@ -88,34 +88,35 @@ def get(url: str) -> str:
         return str(reply.read().decode())
 
 
-def p99_ms(url: str, *arguments: str) -> float:
-    command = ["wrk", "-t1", "-c16", "-d20s", "-s", str(BENCH / "pages.lua"), url, "--", *arguments]
-    p99, requests, failed = subprocess.check_output(command, text=True).split("RESULT")[1].split()
-    print(f"{int(requests) / 20:.0f} requests a second, p99 {float(p99):.1f} ms", flush=True)
-    return float(p99) if failed == "0" else float("inf")
+def time_pages(what: str, url: str, *arguments: str) -> None:
+    command = ["wrk", "-t1", "-c16", f"-d{SECONDS}s", "-s", str(BENCH / "pages.lua"), url, "--", *arguments]
+    p99, requests, failed = map(float, subprocess.check_output(command, text=True).split("RESULT")[1].split())
+    progress(f"{requests / SECONDS:.0f} requests a second")
+    measured = f"{p99:.0f} ms" + (f", and {failed:.0f} failed" if failed else "")
+    report(what, measured, "Under 50 ms", p99 < 50 and not failed)
 
 
-def list_targets(url: str) -> list[Target]:
-    targets: list[Target] = [("p99 of a page, ms", p99_ms(url), 50)]
+def time_list(url: str, _: int) -> None:
+    time_pages("p99 of a filtered page, 16 clients", url)
     with contextlib.ExitStack() as idle:
         for _ in range(200):
             idle.enter_context(socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))))
-        targets.append(("the same with 200 idle connections", p99_ms(url), 50))
-    return [*targets, ("the same with every filter new", p99_ms(url, "unique"), 50)]
+        time_pages("The same, with 200 idle connections", url)
+    time_pages("The same, with a new search in every request", url, "unique")
 
 
-def page_targets(url: str) -> list[Target]:
+def time_page(url: str, _: int) -> None:
     page = json.loads(subprocess.check_output(["node", str(BENCH / "ui.mjs"), url]))
-    print(json.dumps(page, indent=1))
-    views = page["views"].values()
-    return [
-        ("slowest view until usable, ms", max(view["usableMs"] for view in views), 2000),
-        ("worst p95 frame while scrolling, ms", max(view["frameP95Ms"] or 0 for view in views), 34),
-        ("the page, gzipped, kB", page["pageGzipBytes"] / 1000, 250),
-    ]
+    progress(json.dumps(page, indent=1))
+    seconds = max(view["usableMs"] for view in page["views"].values()) / 1000
+    frame = max(view["frameP95Ms"] or 0 for view in page["views"].values())
+    size = page["pageGzipBytes"] / 1000
+    report("The slowest view until it is usable", f"{seconds:.1f} s", "Under 2 s", seconds < 2)
+    report("p95 of a frame while scrolling", f"{frame:.0f} ms", "Under 34 ms", frame < 34)
+    report("The page, gzipped", f"{size:.0f} kB", "Under 250 kB", size < 250)
 
 
-def memory_targets(url: str, pid: int) -> list[Target]:
+def watch_memory(url: str, pid: int) -> None:
     """A viewer is there throughout. Memory swings within a refresh, so medians are compared."""
     megabytes: dict[int, float] = {}
     done = 0
@@ -126,28 +127,38 @@ def memory_targets(url: str, pid: int) -> list[Target]:
         megabytes[done] = max(megabytes.get(done, 0), int(resident) * 1024 / 1e6)
         time.sleep(0.05)
     highest = list(megabytes.values())
-    early, late = statistics.median(highest[10:60]), statistics.median(highest[-50:])
-    print(f"resident memory: {early:.0f} MB early, {late:.0f} MB after {done} refreshes")
-    return [(f"memory after {REFRESHES} refreshes, as a share", late / early, 1.1)]
+    early, late = statistics.median(highest[sized(10, 0) : 60]), statistics.median(highest[-50:])
+    report(
+        f"Memory after {REFRESHES} refreshes",
+        f"{late:.0f} MB",
+        "At most 1.1 of it",
+        late <= 1.1 * early,
+        f"Early on: {early:.0f} MB",
+    )
 
 
-def main() -> int:
-    parts = sys.argv[1:] or ["list", "page", "memory"]
-    targets: list[Target] = []
+# Each with the time between refreshes, and the programs that it needs.
+PARTS: dict[str, tuple[Callable[[str, int], None], str, list[str]]] = {
+    "list": (time_list, "1m", ["wrk"]),
+    "page": (time_page, "1m", ["node", "chromium"]),
+    "refreshes": (watch_memory, "1ms", []),
+}
+
+
+def main(part: str) -> None:
+    measure, refresh, programs = PARTS[part]
+    if not has("All", *programs):
+        return
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "objects.json").write_text(json.dumps({"kind": "List", "items": list(objects())}))
         (folder / "dcgm.prom").write_text("".join(scrape()))
-        for part, measure in (("list", list_targets), ("page", page_targets)):
-            if part in parts:
-                with served(folder, "1m") as (url, _):
-                    assert json.loads(get(f"{url}/api/v1/inventory?limit=0"))["summary"]["gpus"] == 8 * NODES
-                    targets += measure(url)
-        if "memory" in parts:
-            with served(folder, "1ms") as (url, pid):
-                targets += memory_targets(url, pid)
-    return 0 if report(targets) else 1
+        with served(folder, refresh) as (url, pid):
+            if json.loads(get(f"{url}/api/v1/inventory?limit=0"))["summary"]["gpus"] != 8 * NODES:
+                sys.exit("the count of GPUs is wrong")
+            measure(url, pid)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    for each in sys.argv[1:] or PARTS:
+        main(each)

@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean, median
 
-from measure import BUILD, report
+from measure import DATA, GPUPLAN, sized
+from rows import has, progress, report
 
-DATA = BUILD.parent.parent / "shared" / "data" / "load"
 SERIES = ["servegen_m_large", "servegen_m_small", "genai_requests_hourly", "helios_earth_running_gpus"]
 DAY = 86400
 
@@ -26,7 +26,7 @@ Outcome = tuple[float, float]  # An actual peak and its bound.
 def forecast(rows: list[tuple[int, float]]) -> tuple[list[float], float, float]:
     """The curve, the peak and its bound."""
     text = "timestamp,value\n" + "".join(f"{time},{value}\n" for time, value in rows)
-    command = [str(BUILD / "gpuplan"), "trend", "-", "--horizon", "24h", "-o", "json"]
+    command = [GPUPLAN, "trend", "-", "--horizon", "24h", "-o", "json"]
     result = json.loads(
         subprocess.run(command, input=text, text=True, capture_output=True, check=True).stdout
     )
@@ -46,7 +46,7 @@ def score(path: Path) -> tuple[Figures, list[Outcome]]:
         rows = [(int(row["timestamp"]), float(row["value"])) for row in csv.DictReader(file)]
     load = [value for _, value in rows]
     day = DAY // (rows[1][0] - rows[0][0])
-    origins = range(7 * day, len(load) - day + 1, max(1, day // 24))
+    origins = range(7 * day, len(load) - day + 1, max(1, day // 24) * sized(1, 500))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         curves, peaks, bounds = zip(*pool.map(lambda origin: forecast(rows[:origin]), origins))
     actual = [max(load[o : o + day]) for o in origins]
@@ -86,16 +86,17 @@ def readings(series: list[list[Outcome]], every: int) -> dict[str, Figures]:
 
 
 def show(table: dict[str, Figures]) -> None:
-    print(" " * 26 + "".join(f"{key:>13}" for key in next(iter(table.values()))))
+    progress(" " * 26 + "".join(f"{key:>13}" for key in next(iter(table.values()))))
     for name, figures in table.items():
-        print(f"{name:26}" + "".join(f"{figure:13.2f}" for figure in figures.values()))
+        progress(f"{name:26}" + "".join(f"{figure:13.2f}" for figure in figures.values()))
 
 
-def main() -> bool:
-    paths = [Path(argument) for argument in sys.argv[1:]] or [DATA / f"{name}.csv" for name in SERIES]
-    if not sys.argv[1:] and not DATA.exists():
-        print("trend: skipped, since its series are not part of this repository and ../shared/data is absent")
-        return True
+def main() -> None:
+    paths = [Path(argument) for argument in sys.argv[1:]] or [
+        DATA / "load" / f"{name}.csv" for name in SERIES
+    ]
+    if not has("All", *paths):
+        return
     scores = {path.stem: score(path) for path in paths}
     table = {name: figures | score_bounds(outcomes) for name, (figures, outcomes) in scores.items()}
     mean = mean_of(list(table.values()))
@@ -103,17 +104,25 @@ def main() -> bool:
     series = [outcomes for _, outcomes in scores.values()]
     bounds = readings(series, 1) | readings(series, 6) | readings(series, 12)
     show(bounds)
-    if mean["mean ratio"] >= 1.7:
-        print("trend: read as the mean of each origin's ratio, the target of 1.7 is missed")
-    return report(
-        [
-            ("trend: peak error, %", mean["peak %"], 28.5),
-            ("trend: peaks above the bound, %", 100 - mean["covered %"], 15),
-            ("trend: the same, pooled, %", 100 - bounds["pooled, every 1h"]["covered %"], 15),
-            ("trend: summed bounds over summed peaks", mean["summed ratio"], 1.7),
-        ]
+    error = mean["peak %"]
+    report(
+        "Peak error, the mean of the series",
+        f"{error:.1f}%",
+        "At most 28.5%",
+        error <= 28.5,
+        f"Repeating yesterday: {mean['daily %']:.1f}%",
     )
+    for what, covered in (
+        ("Peaks within the bound, the mean of the series", mean["covered %"]),
+        ("The same, all origins pooled", bounds["pooled, every 1h"]["covered %"]),
+    ):
+        report(what, f"{covered:.0f}%", "At least 85%", covered >= 85)
+    for what, ratio in (
+        ("Summed bounds over summed peaks", mean["summed ratio"]),
+        ("The mean of bound over peak", mean["mean ratio"]),
+    ):
+        report(what, f"{ratio:.2f}", "Under 1.7", ratio < 1.7)
 
 
 if __name__ == "__main__":
-    sys.exit(0 if main() else 1)
+    main()

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "row.h"
 #include "sched/kueue/admitter.h"
 
 namespace gpuplan::kueue {
@@ -120,7 +121,7 @@ double AdmissionsPerSecond() {
     Baseline baseline;
     seconds.push_back(SecondsOf([&] { baseline.Run(); }));
     if (run == 0) {
-      fmt::print("baseline: {} workloads finished, after {} preemptions\n", baseline.finished,
+      fmt::print(stderr, "baseline: {} workloads finished, after {} preemptions\n", baseline.finished,
                  baseline.preempted);
     }
     if (baseline.finished != kWorkloads) return 0;
@@ -195,21 +196,15 @@ double GangMilliseconds() {
   return slowest;
 }
 
-bool Report(const char* figure, double value, const char* target, bool is_met) {
-  fmt::print("{:<44}{:>10.3f}  {:<16}{}\n", figure, value, target, is_met ? "met" : "MISSED");
-  return is_met;
-}
-
 }  // namespace
 }  // namespace gpuplan::kueue
 
 int main() {
-  using namespace gpuplan::kueue;
-  const double rate = AdmissionsPerSecond();
-  const double milliseconds = GangMilliseconds();
-  const bool is_fast = Report("admissions a second", rate, "at least 36000", rate >= 36'000);
-  return Report("a 512-GPU gang among 5,000 nodes, ms", milliseconds, "under 10", milliseconds < 10) &&
-                 is_fast
-             ? 0
-             : 1;
+  using gpuplan::bench::Report;
+  const double rate = gpuplan::kueue::AdmissionsPerSecond();
+  Report("Admissions a second", fmt::format("{:.0f},000", std::floor(rate / 1000)), "At least 36,000",
+         rate >= 36'000);
+  const double milliseconds = gpuplan::kueue::GangMilliseconds();
+  Report("A 512-GPU gang among 5,000 nodes", fmt::format("{:.1f} ms", milliseconds), "Under 10 ms",
+         milliseconds < 10);
 }

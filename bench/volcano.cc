@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "row.h"
 #include "sched/twin.h"
 
 namespace gpuplan::volcano {
@@ -63,8 +64,6 @@ double MillisecondsPerJob(size_t jobs) {
 int main() {
   const double few = gpuplan::volcano::MillisecondsPerJob(2'000);
   const double many = gpuplan::volcano::MillisecondsPerJob(20'000);
-  const bool is_flat = many < 1.5 * few;
-  fmt::print("Volcano, ms a job: {:.3f} over 2,000 and {:.3f} over 20,000; under 1.5 times as much: {}\n",
-             few, many, is_flat ? "met" : "MISSED");
-  return is_flat ? 0 : 1;
+  gpuplan::bench::Report("CPU time for each of 20,000 jobs", fmt::format("{:.3f} ms", many),
+                         "Under 1.5 of it", many < 1.5 * few, fmt::format("Of 2,000: {:.3f} ms", few));
 }

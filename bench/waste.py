@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import history
-from measure import BUILD, free_port, measure, report
+from measure import BUILD, GPUPLAN, ROOT, free_port, measure
+from rows import has, progress, report
 
-FOLDER = BUILD / "bench-history"
+PROMETHEUS = ROOT / "build/deps/usr/bin/prometheus"
+FOLDER = BUILD / "bench" / f"history-{history.GPUS}"
 QUERY_LOG = FOLDER / "queries.log"
 
 
@@ -32,7 +34,7 @@ def prometheus() -> Iterator[str]:
     log = FOLDER / "prometheus.log"
     with log.open("wb") as output:
         command = [
-            str(BUILD / "deps/usr/bin/prometheus"),
+            str(PROMETHEUS),
             f"--web.listen-address={address}",
             "--storage.tsdb.path=data",
             *flags,
@@ -100,47 +102,33 @@ def is_as_planted(output: Path, days: int) -> bool:
         len(result["idle"]),
     )
     expected = (len(planted), sum(idle for _, _, idle in planted), len(set(planted)), idle_now)
-    print(f"{days} days: GPU-hours, idle ones, pods and idle holders are {found}; planted {expected}")
+    progress(f"{days} days: GPU-hours, idle ones, pods and idle holders are {found}; planted {expected}")
     return bool(found == expected and result["complete"])
 
 
-def main() -> int:
+def main() -> None:
     if not (FOLDER / "done").exists():
-        print(
-            "Sending the history to Prometheus. It takes some minutes, and is kept for the next run.",
-            flush=True,
-        )
+        progress("Sending the history to Prometheus. It takes some minutes, and is kept for the next run.")
         shutil.rmtree(FOLDER, ignore_errors=True)
-        FOLDER.mkdir()
+        FOLDER.mkdir(parents=True)
         with prometheus() as url:
             history.send(url)
         (FOLDER / "done").touch()
     dump = FOLDER / "objects.json"
     dump.write_text(json.dumps({"kind": "List", "items": list(objects_now())}))
-    targets: list[tuple[str, float, float]] = []
     with prometheus() as url:
         for days, most in ((7, 200), (31, 400)):
-            flags = [
-                "-f",
-                str(dump),
-                "--prometheus",
-                url,
-                "--at",
-                str(history.END),
-                "--window",
-                f"{days}d",
-                "-o",
-                "json",
-            ]
+            flags = ["-f", str(dump), "--prometheus", url, "--at", str(history.END), "--window", f"{days}d"]
             began = time.monotonic()
-            cost = measure([str(BUILD / "gpuplan"), "waste", *flags], FOLDER / f"{days}.json")
-            print(f"{days} days: {time.monotonic() - began:.0f} s, {cost.cpu_seconds:.1f} s of gpuplan's CPU")
-            targets.append((f"peak memory for {days} days, MB", cost.megabytes, most))
-    targets.append(("longest query, hours", longest_query_hours(), 24))
+            peak = measure([GPUPLAN, "waste", *flags, "-o", "json"], FOLDER / f"{days}.json").megabytes
+            measured = f"{peak:.0f} MB, in {time.monotonic() - began:.0f} s"
+            report(f"Peak memory for {days} days", measured, f"Under {most} MB", peak < most)
+    longest = longest_query_hours()
+    report("The longest query", f"{longest:g} h", "At most 24 h", longest <= 24)
     # Last, since a child's peak memory starts from its parent's.
-    right = [is_as_planted(FOLDER / f"{days}.json", days) for days in (7, 31)]
-    return 0 if report(targets) and all(right) else 1
+    if not all(is_as_planted(FOLDER / f"{days}.json", days) for days in (7, 31)):
+        sys.exit("the result is not what was planted")
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+if __name__ == "__main__" and has("All", PROMETHEUS):
+    main()
