@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,11 @@
 #include "base/collections.h"
 #include "base/time.h"
 #include "model/labels.h"
+#include "model/pod_spec.h"
+
+namespace gpuplan {
+struct Objects;
+}
 
 // A history of jobs, and the nodes to run it on.
 namespace gpuplan::replay {
@@ -29,11 +35,20 @@ struct Ask {
   int64_t gpus = 0;
   std::string models;  // Those that will do, separated by "|". Empty for any.
   int64_t memory_mib = 0;
+  size_t pod = 0;  // Among the trace's templates, if it has any.
 
   [[nodiscard]] int64_t Milli() const { return gpus * share; }
   [[nodiscard]] bool IsShare() const { return gpus > 0 && share < kWholeGpu; }
   [[nodiscard]] bool Takes(std::string_view model) const;
   auto operator<=>(const Ask&) const = default;
+};
+
+// What the scheduler's filters look at in a pod of a cluster's own history.
+struct PodTemplate {
+  std::string ns;
+  Labels labels;
+  SharedSpec spec;          // With the tolerations that Kueue's flavors gave it when it ran.
+  SharedSpec before_kueue;  // Without them.
 };
 
 struct Pods {
@@ -84,6 +99,7 @@ struct Trace {
   Distinct<Ask> asks;
   Distinct<Origin> origins;
   std::vector<TraceJob> jobs;
+  std::vector<PodTemplate> templates;                // None if it is from a file.
   std::string resource = std::string(kGpuResource);  // What quotas call its GPUs.
 
   // In thousandths.
@@ -105,6 +121,9 @@ struct TraceNode {
   int64_t cpu = 0;  // As in Ask.
   int64_t memory_mib = 0;
   Labels labels;
+  // If it is a Node, or a copy of one: its name, and the cluster that it is in, with no job running.
+  std::string original;
+  std::shared_ptr<const Objects> cluster;
 };
 
 // With this name, and a host name if it has none.

@@ -17,6 +17,8 @@ enum class Room {
 
 // Those with whole GPUs, less what DaemonSets take of them.
 std::vector<TraceNode> NodesOf(const Objects& objects, const Cluster& cluster, Room room);
+// Such a node is replayed all the same.
+bool IsOutOfService(const Node& node);
 int64_t SharedGpusIn(const Cluster& cluster);
 // What pods ask for to get a whole GPU.
 std::string GpuResourceOf(const Cluster& cluster);

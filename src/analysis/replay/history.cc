@@ -4,6 +4,7 @@
 
 #include "analysis/replay/cluster.h"
 #include "analysis/replay/stage.h"
+#include "analysis/replay/templates.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "fleet/node_match.h"
@@ -26,7 +27,11 @@ class Chronicler {
  public:
   Chronicler(const ClusterView& view, const std::vector<TraceNode>& nodes, Time now,
              std::string_view team_label)
-      : objects_(view.inputs.objects), nodes_(nodes), now_(now), team_label_(team_label) {
+      : objects_(view.inputs.objects),
+        nodes_(nodes),
+        now_(now),
+        team_label_(team_label),
+        templates_(objects_, nodes, GpuResourceOf(view.cluster)) {
     trace_.resource = GpuResourceOf(view.cluster);
     for (const Job& job : objects_.job_runs) runs_[KeyOfJob(job)] = &job;
     for (const Pod& pod : objects_.pods) {
@@ -45,7 +50,10 @@ class Chronicler {
     for (const kueue::Workload& workload : objects_.kueue_workloads) {
       created_[KeyOfOwner(workload)] = workload.created.value_or(Time());
       if (!is_within(workload)) continue;
-      Add(workload, KeyOfOwner(workload), workload.queue, workload.priority,
+      const Job* const* owner = FindOrNull(runs_, KeyOfOwner(workload));
+      Add({workload, owner != nullptr ? *owner : nullptr,
+           workload.admission ? &*workload.admission : nullptr},
+          KeyOfOwner(workload), workload.queue, workload.priority,
           FirstOf(workload.started, workload.reserved));
     }
     for (const auto& [key, job] : runs_) {
@@ -54,7 +62,7 @@ class Chronicler {
       if (is_a_part || !created_.emplace(key, job->created.value_or(Time())).second || !is_within(*job)) {
         continue;
       }
-      Add(*job, key, job->group ? job->group->queue : std::string(job->meta.labels[kQueueLabel]),
+      Add({*job}, key, job->group ? job->group->queue : std::string(job->meta.labels[kQueueLabel]),
           std::nullopt, job->started);
     }
   }
@@ -73,7 +81,8 @@ class Chronicler {
                    .duration = job.duration,
                    .recorded_wait = Interval{job.submit, job.start}.Length()});
       for (const auto& [gpus, count] : counts) {
-        added.pods.push_back({trace_.asks.IdOf({.gpus = gpus}), count});
+        added.pods.push_back(
+            {trace_.asks.IdOf({.gpus = gpus, .pod = templates_.AddPlain(job.ns, gpus)}), count});
       }
       unfinished_ += job.is_running ? 1 : 0;
       rough_ends_ += job.has_rough_end ? 1 : 0;
@@ -90,6 +99,7 @@ class Chronicler {
     if (unsure_starts_ > 0) notes.Assume("replay.unsure-starts", {{"count", unsure_starts_}});
     if (from_metrics_ > 0) notes.Assume("replay.from-metrics", {{"count", from_metrics_}});
     if (rough_ends_ > 0) notes.Assume("replay.rough-ends", {{"count", rough_ends_}});
+    trace_.templates = std::move(templates_).Take(notes);
     return std::move(trace_);
   }
 
@@ -108,23 +118,30 @@ class Chronicler {
     std::set<std::string> selected;
     for (const TraceNode& node : nodes_) {
       all.insert(node.model);
-      const Node* object = FindObject(objects_.nodes, "", node.name);
+      const Node* object = FindObject((node.cluster ? *node.cluster : objects_).nodes, "", node.name);
       if (object != nullptr && SelectsNode(constraints, *object)) selected.insert(node.model);
     }
     return selected == all ? "" : Join({selected.begin(), selected.end()}, "|");
   }
 
   // Only GPU nodes are replayed, so pods without GPUs are left out.
-  std::vector<Pods> PodsOf(const Job& job) {
+  [[nodiscard]] int64_t CountOf(const PodSet& pods) const {
+    return Amount(pods.spec->Requests(), trace_.resource) > 0 ? pods.count : 0;
+  }
+
+  std::vector<Pods> PodsOf(JobRecord record, const JobKey& key) {
+    if (const auto* pods = FindOrNull(pods_, key)) record.pods = *pods;
     std::vector<Pods> all;
-    for (const PodSet& pods : job.pod_sets) {
-      const Resources requests = pods.spec->Requests();
+    for (const PodSet& pods : record.job.pod_sets) {
+      if (CountOf(pods) == 0) continue;
+      const size_t pod = templates_.Add(record, pods);
+      const Resources requests = templates_.SpecAt(pod).Requests();
       const int64_t gpus = std::min(Amount(requests, trace_.resource), int64_t{limits::kGpusPerNode} + 1);
-      if (gpus == 0 || pods.count == 0) continue;
       all.push_back({trace_.asks.IdOf({.cpu = Amount(requests, "cpu"),
                                        .gpus = gpus,
-                                       .models = ModelsFor(pods.spec->nodes),
-                                       .memory_mib = Amount(requests, "memory") >> 20}),
+                                       .models = ModelsFor(templates_.SpecAt(pod).nodes),
+                                       .memory_mib = Amount(requests, "memory") >> 20,
+                                       .pod = pod}),
                      pods.count});
     }
     return all;
@@ -147,8 +164,7 @@ class Chronicler {
 
   // When it first had all its pods on nodes. `since` stands in if its pods are gone; empty if they still
   // wait.
-  std::optional<Time> StartOf(const JobKey& key, Time since, const std::vector<Pods>& wanted,
-                              bool has_ended) {
+  std::optional<Time> StartOf(const JobKey& key, Time since, size_t count, bool has_ended) {
     const auto* pods = FindOrNull(pods_, key);
     if (pods == nullptr) {
       ++unsure_starts_;
@@ -158,22 +174,22 @@ class Chronicler {
     for (const Pod* pod : *pods) {
       if (pod->started) starts.push_back(std::max(since, *pod->started));
     }
-    size_t count = 0;
-    for (const Pods& each : wanted) count += static_cast<size_t>(each.count);
     if (starts.empty()) return has_ended || pods->front()->IsBound() ? std::optional(since) : std::nullopt;
     std::ranges::sort(starts);
     return starts[std::min(count, starts.size()) - 1];
   }
 
-  void Add(const Job& job, const JobKey& key, const std::string& queue, std::optional<int64_t> priority,
-           std::optional<Time> let_go) {
-    std::vector<Pods> pods = PodsOf(job);
-    if (pods.empty()) return;
+  void Add(const JobRecord& record, const JobKey& key, const std::string& queue,
+           std::optional<int64_t> priority, std::optional<Time> let_go) {
+    const Job& job = record.job;
+    size_t count = 0;
+    for (const PodSet& pods : job.pod_sets) count += static_cast<size_t>(CountOf(pods));
+    if (count == 0) return;
     if (!job.created || (job.finished && !job.ended)) {
       ++undated_;
       return;
     }
-    const std::optional<Time> start = let_go ? StartOf(key, *let_go, pods, job.finished) : std::nullopt;
+    const std::optional<Time> start = let_go ? StartOf(key, *let_go, count, job.finished) : std::nullopt;
     never_ran_ += start ? 0 : 1;
     if (!start) return;
     unfinished_ += job.finished ? 0 : 1;
@@ -184,7 +200,7 @@ class Chronicler {
          .submit = std::min(*job.created, *start),
          .duration = Interval{*start, job.ended.value_or(now_)}.Length(),
          .priority = priority.value_or(ShapeOfPod(key.first, first.labels, first.spec, objects_)->priority),
-         .pods = std::move(pods),
+         .pods = PodsOf(record, key),
          .recorded_wait = Interval{*job.created, *start}.Length()});
   }
 
@@ -192,6 +208,7 @@ class Chronicler {
   const std::vector<TraceNode>& nodes_;
   const Time now_;
   const std::string_view team_label_;
+  TemplateMaker templates_;
   std::map<JobKey, const Job*> runs_;
   std::map<JobKey, std::vector<const Pod*>> pods_;  // Those with GPUs, under each of their owners.
   std::map<JobKey, Time> created_;                  // Of the jobs that objects tell of.

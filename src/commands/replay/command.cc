@@ -99,6 +99,7 @@ Result<Purchase> PurchaseFor(const Request& request, const Trace& trace, const S
   } else {
     notes.Warn("replay.no-price", {{"model", shape.model}});
   }
+  if (!trace.templates.empty() && !shape.cluster) notes.Assume("replay.new-nodes-open");
   purchase.rows = PurchaseTable(trace, site.nodes, purchase.request);
   notes.Assume("replay.purchase-shares", {{"policy", NameOf(policy)}});
   return purchase;

@@ -262,8 +262,8 @@ Admitter::Progress Admitter::Carry(Verdict& verdict) {
 }
 
 // With a backlog, nearly every head that is woken is only parked again. Where that is sure and bears on no
-// other head, it is parked without a search. It still takes its queue's turn in this cycle, since the cycle in
-// which a workload is tried decides who gets freed quota. Returns whether it parked any.
+// other head, it is parked without a search. It still takes its queue's turn in this cycle, since the cycle
+// in which a workload is tried decides who gets freed quota. Returns whether it parked any.
 bool Admitter::FindHeads() {
   heads_.clear();
   hopeless_.clear();
@@ -278,7 +278,8 @@ bool Admitter::FindHeads() {
   }
   if (refusals_count && !heads_.empty()) {
     Append(heads_, hopeless_);
-    std::ranges::sort(heads_, {}, [](const Entry* head) { return std::string_view(head->queue->spec.meta.name); });
+    std::ranges::sort(heads_, {},
+                      [](const Entry* head) { return std::string_view(head->queue->spec.meta.name); });
     return false;
   }
   for (Entry* head : hopeless_) {

@@ -15,6 +15,27 @@ Resources ResourcesOf(const Trace& trace, int64_t gpus, int64_t cpu, int64_t mem
   return resources;
 }
 
+// A reserve may have left the node less than its object has.
+void TakeFromOriginal(const Trace& trace, const TraceNode& node, Node& made) {
+  const Node* original = node.cluster ? FindObject(node.cluster->nodes, "", node.original) : nullptr;
+  if (original == nullptr) return;
+  made.meta.labels = WithLabel(original->meta.labels, kHostnameLabel, node.labels[kHostnameLabel]);
+  made.taints = original->taints;
+  Resources size = original->allocatable;
+  const auto cap = [&](const char* name, int64_t units, int64_t unit) {
+    size[name] = units > 0 ? std::min(size[name], (units + 1) * unit - 1) : limits::kResourceAmount;
+  };
+  cap("cpu", node.cpu, 1);
+  cap("memory", node.memory_mib, kBytesPerMib);
+  size[trace.resource] = node.gpus;
+  size["pods"] = limits::kPodsPerSet;
+  made.capacity = made.allocatable = size;
+}
+
+bool MindsOtherPods(const PodTemplate& pod) {
+  return !pod.spec->affinities.empty() || !pod.spec->spread.empty() || !pod.spec->ports.empty();
+}
+
 }  // namespace
 
 std::string ObjectNameFor(std::string_view name) {
@@ -33,6 +54,13 @@ std::string ObjectNameFor(std::string_view name) {
   return fmt::format("{}{}{:06x}", stem, stem.empty() || stem.ends_with('-') ? "" : "-", hash >> 8);
 }
 
+const Objects* RulingCluster(const Trace& trace, std::span<const TraceNode> nodes) {
+  if (trace.templates.empty()) return nullptr;
+  const auto known =
+      std::ranges::find_if(nodes, [](const TraceNode& node) { return node.cluster != nullptr; });
+  return known != nodes.end() ? known->cluster.get() : nullptr;
+}
+
 std::vector<Node> NodeObjectsOf(const Trace& trace, std::span<const TraceNode> nodes) {
   std::vector<Node> objects;
   objects.reserve(nodes.size());
@@ -43,11 +71,38 @@ std::vector<Node> NodeObjectsOf(const Trace& trace, std::span<const TraceNode> n
                        .capacity = size,
                        .allocatable = size,
                        .ready = true});
+    if (!trace.templates.empty()) TakeFromOriginal(trace, node, objects.back());
   }
   return objects;
 }
 
-std::vector<SharedSpec> PodSpecsOf(const Trace& trace, std::span<const TraceNode> nodes) {
+Objects SurroundingsOf(const Trace& trace, std::span<const TraceNode> nodes) {
+  Objects objects{.nodes = NodeObjectsOf(trace, nodes)};
+  const Objects* cluster = RulingCluster(trace, nodes);
+  if (cluster == nullptr) return objects;
+  objects.namespaces = cluster->namespaces;
+  objects.volume_claims = cluster->volume_claims;
+  objects.volumes = cluster->volumes;
+  std::set<std::string_view> names;
+  for (const TraceNode& node : nodes) {
+    names.insert(node.name);
+    if (const auto* zones = node.cluster ? FindObject(node.cluster->numa, "", node.original) : nullptr) {
+      objects.numa.emplace_back(*zones).meta.name = node.name;
+    }
+  }
+  const bool are_minded = std::ranges::any_of(trace.templates, MindsOtherPods);
+  std::ranges::copy_if(cluster->pods, std::back_inserter(objects.pods),
+                       [&](const Pod& pod) { return are_minded || !pod.spec->affinities.empty(); });
+  if (!are_minded && objects.pods.empty()) return objects;
+  for (const Node& node : cluster->nodes) {
+    if (!names.contains(node.meta.name)) objects.nodes.push_back({.meta = node.meta, .taints = node.taints});
+  }
+  return objects;
+}
+
+std::vector<SharedSpec> PodSpecsOf(const Trace& trace, std::span<const TraceNode> nodes,
+                                   SharedSpec PodTemplate::* which) {
+  const bool is_ruled = RulingCluster(trace, nodes) != nullptr;
   const std::string_view key = ModelLabelOf(nodes);
   std::set<std::pair<std::string, std::string>> products;  // With the model of each.
   for (const TraceNode& node : nodes) {
@@ -56,6 +111,10 @@ std::vector<SharedSpec> PodSpecsOf(const Trace& trace, std::span<const TraceNode
   std::vector<SharedSpec> specs;
   specs.reserve(trace.asks.All().size());
   for (const Ask& ask : trace.asks.All()) {
+    if (is_ruled) {
+      specs.push_back(trace.templates[ask.pod].*which);
+      continue;
+    }
     PodSpec spec{.containers = {{.requests = ResourcesOf(trace, ask.gpus, ask.cpu, ask.memory_mib)}},
                  .nodes = {.tolerations = {{.any_value = true}}}};
     Requirement wanted{std::string(key), "In"};

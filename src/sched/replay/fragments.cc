@@ -21,6 +21,7 @@ std::vector<AskCount> TypicalAsks(const Trace& trace) {
   for (size_t id = 0; id < by_id.size(); ++id) {
     Ask ask = trace.asks[id];
     ask.memory_mib = 0;
+    ask.pod = 0;
     if (ask.gpus == 0) ask.share = 0;
     counts[ask] += by_id[id];
   }

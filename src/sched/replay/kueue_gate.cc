@@ -69,13 +69,13 @@ Objects WithTraceNodes(Objects setup, const Trace& trace, std::span<const TraceN
 class KueueQueues : public Gate {
  public:
   KueueQueues(const Trace& trace, std::span<const TraceNode> nodes, Objects setup,
-              std::vector<LocalQueueName> routes, bool is_opt_in, Floor* floor)
+              std::vector<LocalQueueName> routes, const Regime& regime, Floor* floor)
       : trace_(trace),
-        is_opt_in_(is_opt_in),
+        regime_(regime),
         floor_(floor),
         setup_(WithTraceNodes(std::move(setup), trace, nodes)),
         routes_(std::move(routes)),
-        specs_(PodSpecsOf(trace, nodes)),
+        specs_(PodSpecsOf(trace, nodes, &PodTemplate::before_kueue)),
         rack_level_(SharedRackLevel(setup_)),
         admitter_(setup_, {}),
         entry_of_job_(trace.jobs.size()) {
@@ -117,7 +117,7 @@ class KueueQueues : public Gate {
 
  private:
   [[nodiscard]] bool Bypasses(size_t job) const {
-    return is_opt_in_ && trace_.origins[trace_.jobs[job].origin].queue.empty();
+    return regime_.IsBypassedBy(trace_.origins[trace_.jobs[job].origin]);
   }
 
   std::vector<Part> AdmittedParts(size_t job) {
@@ -127,36 +127,35 @@ class KueueQueues : public Gate {
     std::vector<Part> parts;
     for (size_t set = 0; set < admission.pod_sets.size(); ++set) {
       const kueue::PodSetAssignment& given = admission.pod_sets[set];
-      const Labels flavors = FlavorLabelsOf(given);
+      const Area flavors = AreaOfFlavors(given);
       if (given.domains.empty()) parts.push_back({traced.pods[set], floor_->AreaOf(flavors)});
       for (const kueue::Domain& domain : given.domains) {
-        Labels labels = flavors;
-        for (size_t i = 0; i < given.levels.size(); ++i) labels.Add(given.levels[i], domain.values[i]);
-        Part& part = parts.emplace_back(Part{{traced.pods[set].ask, domain.count}});
-        if (const size_t* node = FindOrNull(node_of_host_, labels[kHostnameLabel])) {
-          part.node = *node;
-        } else {
-          part.area = floor_->AreaOf(labels);
-        }
+        Area area = flavors;
+        for (size_t i = 0; i < given.levels.size(); ++i) area.labels.Add(given.levels[i], domain.values[i]);
+        const size_t* node = FindOrNull(node_of_host_, area.labels[kHostnameLabel]);
+        parts.push_back({{traced.pods[set].ask, domain.count},
+                         floor_->AreaOf(node != nullptr ? flavors : area),
+                         node != nullptr ? std::optional(*node) : std::nullopt});
       }
     }
     return parts;
   }
 
-  [[nodiscard]] Labels FlavorLabelsOf(const kueue::PodSetAssignment& given) const {
-    Labels labels;
+  [[nodiscard]] Area AreaOfFlavors(const kueue::PodSetAssignment& given) const {
+    Area area;
     for (const kueue::FlavorUse& use : given.uses) {
       const kueue::Flavor* flavor = FindObject(setup_.flavors, "", use.flavor);
-      if (flavor == nullptr) continue;
+      if (flavor == nullptr || Has(area.flavors, flavor)) continue;
+      area.flavors.push_back(flavor);
       for (const auto& [key, value] : flavor->node_labels.Entries()) {
-        if (labels[key] != value) labels.Add(key, value);
+        if (area.labels[key] != value) area.labels.Add(key, value);
       }
     }
-    return labels;
+    return area;
   }
 
   const Trace& trace_;
-  const bool is_opt_in_;
+  const Regime& regime_;
   Floor* floor_;
   const Objects setup_;
   const std::vector<LocalQueueName> routes_;  // By origin.
@@ -175,8 +174,7 @@ std::unique_ptr<Gate> KueueGate(const Trace& trace, std::span<const TraceNode> n
                                 Floor* floor) {
   Objects setup = regime.setup;
   std::vector<LocalQueueName> routes = RouteOrigins(trace, setup);
-  return std::make_unique<KueueQueues>(trace, nodes, std::move(setup), std::move(routes), regime.is_opt_in,
-                                       floor);
+  return std::make_unique<KueueQueues>(trace, nodes, std::move(setup), std::move(routes), regime, floor);
 }
 
 }  // namespace gpuplan::replay

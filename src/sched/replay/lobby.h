@@ -28,9 +28,10 @@ class Lobby {
   void Leave(const Ticket& ticket, const std::vector<Part>& parts);
   void NoteRoomFreed() { ++frees_; }
 
-  // Calls `place(ticket, parts)` in order. Those for which it is true leave.
+  // Calls `place(ticket, parts)` in order. Those for which it is true leave. Returns whether any did.
   template <typename Place>
-  void Serve(const Place& place) {
+  bool Serve(const Place& place) {
+    bool has_placed = false;
     for (auto front = fronts_.begin(); front != fronts_.end();) {
       const auto [ticket, group] = *front;
       if (group->second.refused_at == frees_ || !place(ticket, group->first)) {
@@ -39,8 +40,10 @@ class Lobby {
       } else {
         Remove(ticket, group);
         front = fronts_.upper_bound(ticket);
+        has_placed = true;
       }
     }
+    return has_placed;
   }
 
  private:

@@ -11,16 +11,28 @@ namespace {
 
 constexpr uint64_t kTieSeed = 42;
 
+Area WithAllFlavors(const Objects& setup) {
+  Area area;
+  area.flavors.reserve(setup.flavors.size());
+  for (const kueue::Flavor& flavor : setup.flavors) area.flavors.push_back(&flavor);
+  return area;
+}
+
 class Player {
  public:
   Player(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime, Policy policy)
       : trace_(trace),
+        regime_(regime),
         places_gangs_(PlacesGangs(policy) || regime.kind == Regime::Kind::kVolcano),
         rack_levels_(FabricLevelsOf(nodes)) {
     played_.fates.resize(trace.jobs.size());
     if (!nodes.empty()) {
-      floor_.emplace(trace, nodes, policy, kTieSeed);
+      const bool is_volcano = regime.kind == Regime::Kind::kVolcano;
+      floor_.emplace(trace, nodes, policy, kTieSeed,
+                     is_volcano ? Floor::Filtering::kElsewhere : Floor::Filtering::kHere);
       empty_floor_.emplace(trace, nodes, Policy::kBestFit, kTieSeed);
+      if (regime.kind == Regime::Kind::kKueue)
+        under_any_flavor_ = empty_floor_->AreaOf(WithAllFlavors(regime.setup));
     }
 
     if (regime.kind == Regime::Kind::kKueue) {
@@ -62,10 +74,13 @@ class Player {
 
   bool FitsEmptyFloor(const TraceJob& job) {
     if (!empty_floor_) return true;
-    const auto [known, is_new] = fits_.try_emplace(job.pods);
+    std::vector<Part> parts = PartsOf(job);
+    for (Part& part : parts)
+      part.area = regime_.IsBypassedBy(trace_.origins[job.origin]) ? 0 : under_any_flavor_;
+    const auto [known, is_new] = fits_.try_emplace(std::move(parts));
     if (is_new) {
       std::vector<Seat> seats;
-      known->second = empty_floor_->Place(PartsOf(job), seats);
+      known->second = empty_floor_->Place(known->first, seats);
       empty_floor_->Release(seats);
     }
     return known->second;
@@ -88,8 +103,10 @@ class Player {
         Enter(ruling.job, admitted_[ruling.job] = {std::move(ruling.parts), now_});
       }
     }
-    lobby_.Serve(
-        [&](const Ticket& ticket, const std::vector<Part>& parts) { return Place(ticket.job, parts, 1); });
+    const auto place = [&](const Ticket& ticket, const std::vector<Part>& parts) {
+      return Place(ticket.job, parts, 1);
+    };
+    while (lobby_.Serve(place) && floor_ && floor_->DoArrivalsOpenNodes()) lobby_.NoteRoomFreed();
   }
 
   void ForEachTicket(size_t job, const Admitted& admitted, const auto& visit) const {
@@ -199,12 +216,14 @@ class Player {
   }
 
   const Trace& trace_;
+  const Regime& regime_;
   const bool places_gangs_;
   Played played_;
   Meter meter_{trace_, played_};
   std::optional<Floor> floor_;
   std::optional<Floor> empty_floor_;
-  std::map<std::vector<Pods>, bool> fits_;
+  size_t under_any_flavor_ = 0;  // The area in which a job has all the tolerations that Kueue could lend it.
+  std::map<std::vector<Part>, bool> fits_;
   const std::vector<std::string> rack_levels_;
   std::unique_ptr<Gate> gate_;
   Lobby lobby_;

@@ -23,13 +23,15 @@ struct Regime {
   // A job that names no queue goes straight to the nodes, as in a cluster. Otherwise its tenant's queue takes
   // it.
   bool is_opt_in = false;
+
+  [[nodiscard]] bool IsBypassedBy(const Origin& origin) const { return is_opt_in && origin.queue.empty(); }
 };
 constexpr auto NamesOf(Regime::Kind) { return std::array{"none", "static", "kueue", "volcano"}; }
 
 struct JobFate {
   enum class End {
     kNotAdmitted,  // No queue takes it, or its quota is too small.
-    kNoRoom,       // The nodes that it may use would not hold it even if they were empty.
+    kNoRoom,       // The nodes that it may use are none, or would not hold it even if they were empty.
     kFinished,
   };
 

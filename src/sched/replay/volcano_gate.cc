@@ -5,6 +5,8 @@
 namespace gpuplan::replay {
 namespace {
 
+constexpr std::string_view kSetLabel = "gpuplan/pod-set";
+
 // The queue that the job names, else its tenant's or its namespace's.
 std::string VolcanoQueueFor(const Origin& origin, const Objects& setup) {
   for (const std::string& name : {origin.queue, ObjectNameFor(origin.tenant), origin.ns}) {
@@ -23,12 +25,11 @@ TraceNode OnePoolOf(const Trace& trace, const Objects& setup) {
   return Named(pool, "all");
 }
 
-Objects VolcanoSetupFor(const Trace& trace, std::span<const TraceNode> nodes, const Objects& given) {
-  Objects setup{.volcano_queues = given.volcano_queues,
-                .hypernodes = given.hypernodes,
-                .volcano_configs = given.volcano_configs};
-  setup.nodes =
-      nodes.empty() ? NodeObjectsOf(trace, std::array{OnePoolOf(trace, given)}) : NodeObjectsOf(trace, nodes);
+Objects VolcanoSetupFor(const Objects& surroundings, const Objects& given) {
+  Objects setup = SetupOf(surroundings);
+  setup.volcano_queues = given.volcano_queues;
+  setup.hypernodes = given.hypernodes;
+  setup.volcano_configs = given.volcano_configs;
   setup.MarkListed("Node");
   setup.Normalize();
   return setup;
@@ -38,10 +39,16 @@ class VolcanoQueues : public Gate {
  public:
   VolcanoQueues(const Trace& trace, std::span<const TraceNode> nodes, const Regime& regime)
       : trace_(trace),
-        is_opt_in_(regime.is_opt_in),
-        specs_(PodSpecsOf(trace, nodes)),
-        twin_(VolcanoSetupFor(trace, nodes, regime.setup), nothing_live_, Twin::Start::kEmpty, std::nullopt),
-        twin_job_of_(trace.jobs.size()) {
+        regime_(regime),
+        is_ruled_(RulingCluster(trace, nodes) != nullptr),
+        specs_(PodSpecsOf(trace, nodes, &PodTemplate::spec)),
+        surroundings_(nodes.empty() ? SurroundingsOf(trace, std::array{OnePoolOf(trace, regime.setup)})
+                                    : SurroundingsOf(trace, nodes)),
+        twin_(VolcanoSetupFor(surroundings_, regime.setup), surroundings_, Twin::Start::kAsItIs,
+              std::nullopt),
+        twin_job_of_(trace.jobs.size()),
+        job_of_twin_job_(twin_.Jobs().size()) {
+    twin_.SkipReasons();
     for (size_t i = 0; i < nodes.size(); ++i) node_of_name_.emplace(nodes[i].name, i);
   }
 
@@ -50,8 +57,17 @@ class VolcanoQueues : public Gate {
     const Origin& origin = trace_.origins[traced.origin];
     Job made{
         {.ns = ObjectNameFor(origin.tenant), .name = std::to_string(job)}, "Job", PodSetsOf(traced, specs_)};
-    for (PodSet& pods : made.pod_sets) pods.labels.Add(volcano::kTaskLabel, pods.name);
-    if (!is_opt_in_ || !origin.queue.empty()) {
+    for (size_t set = 0; set < made.pod_sets.size(); ++set) {
+      PodSet& pods = made.pod_sets[set];
+      if (is_ruled_) {
+        const PodTemplate& pod = trace_.templates[trace_.asks[traced.pods[set].ask].pod];
+        made.meta.ns = pod.ns;
+        pods.labels = pod.labels;
+      }
+      pods.labels.Add(kSetLabel, pods.name);
+      if (!pods.labels.Find(volcano::kTaskLabel)) pods.labels.Add(volcano::kTaskLabel, pods.name);
+    }
+    if (!regime_.IsBypassedBy(origin)) {
       made.group = {.queue = VolcanoQueueFor(origin, twin_.Setup()), .priority = traced.priority};
     }
     if (made.group && !twin_.Setup().hypernodes.empty()) made.group->nearness = {.is_hard = false};
@@ -85,7 +101,7 @@ class VolcanoQueues : public Gate {
     parts.reserve(followed.pods.size());
     for (const PodId id : followed.pods) {
       const Resident& pod = hosts.PodAt(id);
-      const auto set = static_cast<size_t>(ParseIndex(pod.shape->labels[volcano::kTaskLabel]).value_or(0));
+      const auto set = static_cast<size_t>(ParseIndex(pod.shape->labels[kSetLabel]).value_or(0));
       parts.push_back(
           {{traced.pods[set].ask, 1}, 0, node_of_name_.find(hosts[pod.host].node.meta.name)->second});
     }
@@ -93,9 +109,10 @@ class VolcanoQueues : public Gate {
   }
 
   const Trace& trace_;
-  const bool is_opt_in_;
+  const Regime& regime_;
+  const bool is_ruled_;
   const std::vector<SharedSpec> specs_;
-  const Objects nothing_live_;
+  const Objects surroundings_;
   Twin twin_;
   NameMap<size_t> node_of_name_;
   std::vector<size_t> twin_job_of_;

@@ -37,7 +37,7 @@ class Board {
   Config config;
   QueueTree queues;  // Their use is as it was last tallied.
   HyperNodes hypernodes;
-  std::map<size_t, Gang> gangs;  // By job.
+  std::map<size_t, Gang> gangs;     // By job.
   std::map<size_t, Gang*> stirred;  // Those that are not at rest.
   bool has_nodes = false;
 
