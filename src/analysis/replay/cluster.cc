@@ -61,8 +61,9 @@ Objects WithoutJobs(const Objects& objects, const std::set<PodName>& other_work)
     }
     SharedSpec& landmark = landmarks[pod.spec];
     if (!landmark) landmark = AsLandmark(*SpecOf(pod));
-    left.pods.push_back(
-        {.meta = {.ns = pod.meta.ns, .name = pod.meta.name, .labels = pod.meta.labels}, .node = pod.node, .spec = landmark});
+    left.pods.push_back({.meta = {.ns = pod.meta.ns, .name = pod.meta.name, .labels = pod.meta.labels},
+                         .node = pod.node,
+                         .spec = landmark});
   }
   for (const Node& node : objects.nodes) {
     Node& kept = left.nodes.emplace_back(Node{node.meta, node.capacity, node.allocatable, node.taints});

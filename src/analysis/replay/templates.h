@@ -51,7 +51,7 @@ class TemplateMaker {
   std::vector<Toleration> of_every_gpu_pod_;
   std::vector<PodTemplate> templates_;
   std::map<std::tuple<std::string, Labels, Resources>, std::vector<size_t>> alike_;
-  NameMap<std::set<const Job*>> unfollowed_;  // By the message that tells of them.
+  std::map<std::string_view, std::set<const Job*>> unfollowed_;  // By the message that tells of them.
 };
 
 }  // namespace gpuplan::replay
