@@ -57,6 +57,7 @@ void AddGpuFindings(const Cluster& cluster, const Gpu& gpu, const Onsets& onsets
          {gpu.node.empty() ? Argument("node", Term{"health.unnamed-node"}) : Argument("node", gpu.node),
           {"xid", xid},
           {"how", Term{gpu.fault && gpu.fault->from_counts ? "health.counted" : "health.reported"}}}});
+    findings.back().about = {cluster.name, gpu.node};
   };
   if (gpu.fault) {
     constexpr std::array kRules = {"gpu-xid", "gpu-row-remap-failure", "gpu-unhealthy", "gpu-lost"};
@@ -91,6 +92,7 @@ void AddNodeFindings(const Cluster& cluster, const std::vector<const Gpu*>& gpus
                           Severity::kWatch,
                           cluster.name + "/" + node,
                           {{"node", node}, {"count", count}}});
+      findings.back().about = {cluster.name, node};
     }
   }
   for (const RejectingNode& node : cluster.rejecting) {
@@ -102,6 +104,7 @@ void AddNodeFindings(const Cluster& cluster, const std::vector<const Gpu*>& gpus
                          {"count", node.pods},
                          {"since", Term{node.since ? "health.since" : "health.no-time"}},
                          {"time", node.since.value_or(Time())}}});
+    findings.back().about = {cluster.name, node.name};
   }
 }
 
@@ -168,14 +171,20 @@ Groups GroupByWorkload(const Cluster& cluster, const Onsets& onsets, std::option
 Finding HangFinding(const Incident& incident) {
   const std::string whose =
       incident.workload.empty() ? incident.nodes.front() : incident.ns + "/" + incident.workload;
-  return {"suspected-hang",
-          incident.first_seen ? Severity::kRisk : Severity::kWatch,
-          incident.cluster + "/" + whose,
-          {{"count", incident.hung_gpus},
-           {"nodes", JoinSome(incident.nodes)},
-           {"since", Term{incident.first_seen ? "health.since" : "health.one-reading"}},
-           {"time", incident.first_seen.value_or(Onset()).time},
-           {"node", incident.odd_node.empty() ? incident.nodes.front() : incident.odd_node}}};
+  Finding finding{"suspected-hang",
+                  incident.first_seen ? Severity::kRisk : Severity::kWatch,
+                  incident.cluster + "/" + whose,
+                  {{"count", incident.hung_gpus},
+                   {"nodes", JoinSome(incident.nodes)},
+                   {"since", Term{incident.first_seen ? "health.since" : "health.one-reading"}},
+                   {"time", incident.first_seen.value_or(Onset()).time},
+                   {"node", incident.odd_node.empty() ? incident.nodes.front() : incident.odd_node}}};
+  const bool is_on_one_node = incident.odd_node.empty() && incident.nodes.size() == 1;
+  finding.about = {.cluster = incident.cluster,
+                   .node = is_on_one_node ? incident.nodes.front() : incident.odd_node,
+                   .ns = incident.ns,
+                   .workload = incident.workload};
+  return finding;
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ std::optional<Finding> UnheldActivityFinding(const Cluster& cluster, const Gpu& 
                    .subject = SubjectOf(cluster, gpu),
                    .arguments = {{"node", gpu.node},
                                  {"utilization", Ratio{device->utilization.value_or(0)}},
-                                 {"metric", device->utilization_metric}}};
+                                 {"metric", device->utilization_metric}},
+                   .about = {cluster.name, gpu.node}};
   }
   return std::nullopt;
 }

@@ -4,9 +4,10 @@ namespace gpuplan {
 
 const std::vector<Command>& Commands() {
   static const std::vector<Command> kCommands = {
-      InventoryCommand(),  WasteCommand(),    ForecastCommand(), TrendCommand(),      QuotaCommand(),
-      ExplainCommand(),    SimulateCommand(), ReplayCommand(),   PlanQuotasCommand(), PlanMigCommand(),
-      PlanAlertsCommand(), AssessCommand(),   DiffCommand(),     CpuCommand(),        DoctorCommand()};
+      StatusCommand(), InventoryCommand(),  WasteCommand(),   ForecastCommand(),
+      TrendCommand(),  QuotaCommand(),      ExplainCommand(), SimulateCommand(),
+      ReplayCommand(), PlanQuotasCommand(), PlanMigCommand(), PlanAlertsCommand(),
+      AssessCommand(), DiffCommand(),       CpuCommand(),     DoctorCommand()};
   return kCommands;
 }
 

@@ -86,6 +86,7 @@ struct Command {
 // The one table from which every front end is made.
 const std::vector<Command>& Commands();
 
+Command StatusCommand();
 Command InventoryCommand();
 Command WasteCommand();
 Command ForecastCommand();

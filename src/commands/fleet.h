@@ -50,6 +50,11 @@ class Fleet {
   static Result<std::shared_ptr<const Fleet>> Of(Snapshot snapshot, const std::vector<std::string>& only,
                                                  const Needs& needs, const Progress& progress);
 
+  // The same reading, for a command that needs no more than was read.
+  [[nodiscard]] Result<std::shared_ptr<const Fleet>> For(const Needs& needs, const Progress& progress) const {
+    return Of(snapshot_, {}, needs, progress);
+  }
+
   // A T made from the clusters, once, for all the requests that share this fleet.
   template <typename T>
   const T& Derived() const {

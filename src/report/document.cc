@@ -4,6 +4,15 @@
 
 namespace gpuplan {
 
+Table Figures::AsTable() const {
+  Table table{.rows = {Row()}};
+  for (const auto& [label, value] : labelled) {
+    table.columns.push_back({.title = label, .drop_order = static_cast<int>(table.columns.size())});
+    table.rows.front().cells.push_back(value);
+  }
+  return table;
+}
+
 std::vector<std::string> TreeBranches(const Table& table) {
   std::vector<std::string> branches(table.rows.size());
   // Going upwards, this says for each depth whether a sibling is still to come below.

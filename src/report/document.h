@@ -58,6 +58,15 @@ struct Item {
 struct ItemList {
   bool numbered = false;
   std::vector<Item> items;
+  bool spaced = false;  // Its items are long, and stand apart.
+};
+
+// A few headline figures, side by side.
+struct Figures {
+  std::vector<std::pair<std::string, Span>> labelled;
+
+  // For where there is only text.
+  [[nodiscard]] Table AsTable() const;
 };
 
 // Charts are for HTML. A table near each holds its figures.
@@ -130,8 +139,8 @@ struct Code {
   std::string text;
 };
 
-using Block =
-    std::variant<Paragraph, Table, ItemList, Code, BarChart, LineChart, StackChart, BandChart, FlameGraph>;
+using Block = std::variant<Paragraph, Figures, Table, ItemList, Code, BarChart, LineChart, StackChart,
+                           BandChart, FlameGraph>;
 
 struct Section {
   std::string title;  // May be empty.

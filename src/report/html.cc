@@ -30,6 +30,12 @@ th, td { white-space: pre; }
 .track i { position: absolute; top: -.15rem; bottom: -.15rem; border-left: 2px solid var(--text); }
 svg { width: 100%; min-width: 36rem; max-width: 56rem; font-size: 12px; } svg text { fill: var(--muted); }
 .legend span { margin-right: 1rem; font-size: .875rem; display: inline-block; }
+.figures { display: flex; flex-wrap: wrap; gap: .5rem; margin: 1rem 0; }
+.figures div { flex: 1 1 8rem; padding: .5rem .8rem; border: 1px solid var(--line); border-radius: 8px; background: var(--panel); }
+.figures dt { color: var(--muted); font-size: .75rem; } .figures dd { margin: 0; font-size: 1.4rem; font-weight: 600; }
+.spaced { padding-left: 1.5rem; } .spaced li { margin: 0; padding: .7rem 0; border-top: 1px solid var(--line); }
+.spaced li p:first-child { font-size: 1rem; } .spaced pre { width: fit-content; max-width: 95%; white-space: pre-wrap; }
+@media print { body { print-color-adjust: exact; } li, tr, svg, .bars { break-inside: avoid; } h2, h3 { break-after: avoid; } }
 )css";
 
 std::string EscapeHtml(std::string_view text) {
@@ -88,7 +94,16 @@ std::string HtmlOf(const ItemList& list) {
     if (!item.command.empty()) out += fmt::format("<pre><code>{}</code></pre>", EscapeHtml(item.command));
     out += "</li>\n";
   }
-  return fmt::format("<{0}>\n{1}</{0}>\n", list.numbered ? "ol" : "ul", out);
+  return fmt::format("<{0}{2}>\n{1}</{0}>\n", list.numbered ? "ol" : "ul", out,
+                     list.spaced ? R"( class="spaced")" : "");
+}
+
+std::string HtmlOf(const Figures& figures) {
+  std::string out;
+  for (const auto& [label, value] : figures.labelled) {
+    out += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>\n", EscapeHtml(label), HtmlOf(value));
+  }
+  return fmt::format("<dl class=\"figures\">\n{}</dl>\n", out);
 }
 
 std::string HtmlOf(const Code& code) {

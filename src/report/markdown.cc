@@ -72,6 +72,7 @@ std::string MarkdownOf(const ItemList& list) {
   return out;
 }
 
+std::string MarkdownOf(const Figures& figures) { return MarkdownOf(figures.AsTable()); }
 std::string MarkdownOf(const Code& code) { return fmt::format("```{}\n{}```\n", code.language, code.text); }
 std::string MarkdownOf(const BarChart& /*chart*/) { return ""; }
 std::string MarkdownOf(const LineChart& /*chart*/) { return ""; }

@@ -133,9 +133,12 @@ class TerminalWriter {
 
   void WriteBlock(const Paragraph& paragraph) { WriteText("", paragraph); }
 
+  void WriteBlock(const Figures& figures) { WriteBlock(figures.AsTable()); }
+
   void WriteBlock(const ItemList& list) {
     size_t number = 0;
     for (const Item& item : list.items) {
+      if (list.spaced && &item != list.items.data()) out_ += '\n';
       const std::string marker = list.numbered ? fmt::format("{}. ", ++number) : "- ";
       const std::string indent(marker.size(), ' ');
       WriteText(marker, item.text);

@@ -94,7 +94,11 @@ WordedFinding Word(const Finding& finding) {
   const auto part = [&](std::string_view name) {
     return Say(fmt::format("rule.{}.{}", finding.rule, name), finding.arguments);
   };
-  return {part("message"), part("evidence"), part("fix")};
+  WordedFinding worded{part("message"), part("evidence"), part("fix")};
+  for (const Message& sequel : finding.sequels) {
+    worded.message = Say("report.then", {{"first", worded.message}, {"second", sequel}});
+  }
+  return worded;
 }
 
 std::vector<std::string> KnownRules() {

@@ -1,8 +1,8 @@
 #include "server/metrics.h"
 
-#include "analysis/forecast/forecast.h"
 #include "analysis/inventory.h"
 #include "analysis/quota/quota_report.h"
+#include "analysis/serving/report.h"
 #include "analysis/waste/waste.h"
 #include "formats/text/encodings.h"
 
@@ -127,8 +127,8 @@ std::string FleetMetrics(Service& service) {
   if (const auto [keep, inventory] = ResultOf<Inventory>(service, "inventory"); inventory != nullptr) {
     AddStates(*inventory, out);
   }
-  if (const auto [keep, forecast] = ResultOf<Forecast>(service, "forecast"); forecast != nullptr) {
-    AddPools(*forecast, out);
+  if (const auto [keep, report] = ResultOf<serving::Report>(service, "forecast"); report != nullptr) {
+    AddPools(report->forecast, out);
   }
   // The idle rule does not depend on the window, and a short one costs least.
   if (const auto [keep, waste] = ResultOf<Waste>(service, "waste", {{"window", {"1h"}}}); waste != nullptr) {

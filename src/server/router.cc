@@ -92,7 +92,7 @@ Router::Router(Service& service, Guard guard)
             {"/app.js", file("text/javascript; charset=utf-8", AppJs())},
             {"/app.css", file("text/css; charset=utf-8", AppCss())},
             {"/icon.svg", file("image/svg+xml", IconSvg())}};
-  for (const char* page : {"/inventory", "/forecast", "/waste", "/queues", "/assess", "/cpu"}) {
+  for (const char* page : {"/status", "/inventory", "/forecast", "/waste", "/queues", "/assess", "/cpu"}) {
     files_[page] = files_["/"];
   }
 }

@@ -16,7 +16,7 @@ import pytest
 
 from support.program import BINARY, Gpuplan
 
-COMMANDS = ["inventory", "waste", "forecast", "plan alerts", "assess", "doctor"]
+COMMANDS = ["status", "inventory", "waste", "forecast", "plan alerts", "assess", "doctor"]
 FORMATS = ["json", "yaml", "csv", "markdown", "html", "table"]
 JSON = {"Content-Type": "application/json"}
 SAMPLE = re.compile(r"^gpuplan_(\w+)(?:\{(.*)\})? (\S+)$", re.MULTILINE)

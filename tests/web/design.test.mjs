@@ -14,6 +14,7 @@ import {
 
 const MIG_GPU = "prod-us-east-a100-mig-1/0";
 const PATHS = [
+  "/",
   "/?view=topology",
   "/?view=list&state=idle,error,unavailable",
   "/?node=research-a100-6&tab=health",
@@ -79,7 +80,7 @@ describe("the look and the languages", () => {
   });
 
   it("takes the language from the URL, else the saved choice, else the browser", async (t) => {
-    const page = await site.open(t, "/", { locale: "ko-KR" });
+    const page = await site.open(t, "/inventory", { locale: "ko-KR" });
     const lang = () => page.locator("html").getAttribute("lang");
     await shows(
       page.locator(".kpis"),

@@ -34,7 +34,7 @@ describe("the inventory of the demo", () => {
   const howMany = (matches) => gpus.filter(matches).length;
 
   it("counts all clusters at once, and says that the data is a sample and how old it is", async (t) => {
-    const page = await site.open(t, "/");
+    const page = await site.open(t, "/inventory");
     const { nodes, running, idle, free, error, allocatedRatio } = summary;
     await shows(
       kpis(page),
@@ -49,7 +49,7 @@ describe("the inventory of the demo", () => {
   });
 
   it("filters the list from a KPI, and goes back and forward", async (t) => {
-    const page = await site.open(t, "/");
+    const page = await site.open(t, "/inventory");
     await link(kpis(page), `Idle ${summary.idle}`).click();
     await hasParams(page, { view: "list", state: "idle" });
     await listed(page, summary.idle);
@@ -255,7 +255,7 @@ describe("the inventory of the demo", () => {
   });
 
   it("can be used with the keyboard alone", async (t) => {
-    const page = await site.open(t, "/");
+    const page = await site.open(t, "/inventory");
     const press = (key) => page.keyboard.press(key);
     await settled(page);
     await press("Tab");

@@ -33,7 +33,7 @@ describe("2,000 GPUs with no telemetry", () => {
   });
 
   it("reaches the last node in the Topology and the Explorer", async (t) => {
-    const page = await site.open(t, "/");
+    const page = await site.open(t, "/inventory");
     await settled(page);
     await scrollToEnd(page.getByRole("region", { name: "Topology" }));
     await page.getByRole("link", { name: "node-249" }).click();

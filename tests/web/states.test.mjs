@@ -45,7 +45,7 @@ describe("loading, failure and refresh", () => {
     await page.getByText("Sample data", { exact: true }).waitFor();
   });
 
-  for (const path of ["/", "/forecast", "/waste"]) {
+  for (const path of ["/", "/inventory", "/forecast", "/waste"]) {
     it(`shows the error, the remedy and Retry on ${path}`, async (t) => {
       const prepare = (page) =>
         page.route(DATA, (route) => route.fulfill({ status: 503, json: { error: PROBLEM } }));
@@ -88,7 +88,7 @@ describe("loading, failure and refresh", () => {
 
   it("keeps the figures while the server is away, and recovers", async (t) => {
     const server = await serve(t, "--demo");
-    const page = await site.open(t, "/", { base: server.url, expects: FAILED_REQUEST });
+    const page = await site.open(t, "/inventory", { base: server.url, expects: FAILED_REQUEST });
     await settled(page);
     await page.getByText("Sample data").waitFor();
     await server.stop();

@@ -16,6 +16,14 @@ std::string SubjectOf(const Consumer& consumer) {
   return Join(parts, "/");
 }
 
+Finding OfConsumer(const Consumer& consumer, Finding finding, std::optional<double> per_year = std::nullopt,
+                   const std::string& currency = "") {
+  constexpr double kMonthsPerYear = 12;
+  finding.about = {.cluster = consumer.cluster, .ns = consumer.ns, .workload = consumer.name};
+  if (per_year) finding.cost_per_month = Money{*per_year / kMonthsPerYear, currency};
+  return finding;
+}
+
 Message SiteMessage(const Report& report, const Issue& issue) {
   const Site* site = report.SiteOf(issue);
   if (site == nullptr) return {"cpu.site-unknown"};
@@ -36,20 +44,21 @@ std::optional<Finding> GpuFinding(const Report& report, const Consumer& consumer
   const bool is_saturated = consumer.limits && consumer.limits->IsSaturated() && !is_waiting;
   if (!is_feeding && !is_saturated && !is_waiting) return std::nullopt;
   const std::optional<double> cost = consumer.gpus->IdleCostPerYear();
-  return Finding{is_waiting && !is_feeding ? "gpu-sync-bound" : "cpu-starves-gpu",
-                 Severity::kRisk,
-                 SubjectOf(consumer),
-                 {{"gpus", consumer.gpus->gpus},
-                  {"utilization", Ratio{consumer.gpus->utilization.value_or(0)}},
-                  {"money", Money{cost.value_or(0), report.gpu_currency}},
-                  {"cost", TermIf(cost.has_value(), "cpu.gpu-idle-cost")},
-                  {"waitShare", Ratio{is_waiting ? verdict.shares.at(Pattern::kGpuWait) : 0}},
-                  {"feedShare", Ratio{verdict.feed_share}},
-                  {"cause", TermOf("cpu-cause", verdict.feed)},
-                  {"feed", TermIf(is_feeding, "cpu.feed")},
-                  {"limits", consumer.limits ? LimitsMessage(*consumer.limits) : Message{"word.nothing"}},
-                  {"remedy", is_feeding ? TermOf("cpu-fix", verdict.feed) : Term{"word.nothing"}},
-                  {"raise", TermIf(is_saturated, "cpu.raise-limit")}}};
+  Finding finding{is_waiting && !is_feeding ? "gpu-sync-bound" : "cpu-starves-gpu",
+                  Severity::kRisk,
+                  SubjectOf(consumer),
+                  {{"gpus", consumer.gpus->gpus},
+                   {"utilization", Ratio{consumer.gpus->utilization.value_or(0)}},
+                   {"money", Money{cost.value_or(0), report.gpu_currency}},
+                   {"cost", TermIf(cost.has_value(), "cpu.gpu-idle-cost")},
+                   {"waitShare", Ratio{is_waiting ? verdict.shares.at(Pattern::kGpuWait) : 0}},
+                   {"feedShare", Ratio{verdict.feed_share}},
+                   {"cause", TermOf("cpu-cause", verdict.feed)},
+                   {"feed", TermIf(is_feeding, "cpu.feed")},
+                   {"limits", consumer.limits ? LimitsMessage(*consumer.limits) : Message{"word.nothing"}},
+                   {"remedy", is_feeding ? TermOf("cpu-fix", verdict.feed) : Term{"word.nothing"}},
+                   {"raise", TermIf(is_saturated, "cpu.raise-limit")}}};
+  return OfConsumer(consumer, std::move(finding), cost, report.gpu_currency);
 }
 
 }  // namespace
@@ -58,20 +67,21 @@ Finding FindingOf(const Report& report, const Issue& issue) {
   const std::optional<double> money = report.AtStake(issue);
   const std::string_view tools = ToolsFor(issue.cause, report.verdict.runtime);
   const bool has_evidence = issue.evidence && !(issue.site && issue.site->function == issue.evidence);
-  return {"cpu-hot-spot",
-          issue.is_top ? Severity::kRisk : Severity::kWatch,
-          SubjectOf(*report.Chosen()),
-          {{"cause", TermOf("cpu-cause", issue.cause)},
-           {"share", Ratio{issue.share}},
-           {"money", Money{money.value_or(0), report.rate.currency}},
-           {"cost", TermIf(money.has_value(), "cpu.at-stake")},
-           {"site", SiteMessage(report, issue)},
-           {"frame", issue.evidence ? report.frames.Label(*issue.evidence) : ""},
-           {"frameShare", Ratio{issue.evidence_share}},
-           {"seen", TermIf(has_evidence, "cpu.seen-in")},
-           {"remedy", TermOf("cpu-fix", issue.cause)},
-           {"tools", tools},
-           {"hint", TermIf(!tools.empty(), "cpu.tools")}}};
+  Finding finding{"cpu-hot-spot",
+                  issue.is_top ? Severity::kRisk : Severity::kWatch,
+                  SubjectOf(*report.Chosen()),
+                  {{"cause", TermOf("cpu-cause", issue.cause)},
+                   {"share", Ratio{issue.share}},
+                   {"money", Money{money.value_or(0), report.rate.currency}},
+                   {"cost", TermIf(money.has_value(), "cpu.at-stake")},
+                   {"site", SiteMessage(report, issue)},
+                   {"frame", issue.evidence ? report.frames.Label(*issue.evidence) : ""},
+                   {"frameShare", Ratio{issue.evidence_share}},
+                   {"seen", TermIf(has_evidence, "cpu.seen-in")},
+                   {"remedy", TermOf("cpu-fix", issue.cause)},
+                   {"tools", tools},
+                   {"hint", TermIf(!tools.empty(), "cpu.tools")}}};
+  return OfConsumer(*report.Chosen(), std::move(finding), money, report.rate.currency);
 }
 
 std::vector<Finding> Findings(const Report& report) {
@@ -83,10 +93,10 @@ std::vector<Finding> Findings(const Report& report) {
     if (std::optional<Finding> finding = GpuFinding(report, consumer)) {
       findings.push_back(*std::move(finding));
     } else if (consumer.limits && consumer.limits->IsThrottled()) {
-      findings.push_back({"cpu-throttled",
-                          Severity::kWatch,
-                          SubjectOf(consumer),
-                          {{"limits", LimitsMessage(*consumer.limits)}}});
+      findings.push_back(OfConsumer(consumer, {"cpu-throttled",
+                                               Severity::kWatch,
+                                               SubjectOf(consumer),
+                                               {{"limits", LimitsMessage(*consumer.limits)}}}));
     }
   }
   std::ranges::stable_sort(findings, std::greater(), &Finding::severity);

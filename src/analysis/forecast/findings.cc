@@ -8,7 +8,11 @@ namespace {
 Finding AboutPool(std::string_view rule, Severity severity, const PoolForecast& pool,
                   const Scenario& scenario, Arguments more = {}) {
   Append(more, PoolArguments(pool, scenario));
-  return {rule, severity, pool.FullName(), std::move(more)};
+  return {.rule = rule,
+          .severity = severity,
+          .subject = pool.FullName(),
+          .arguments = std::move(more),
+          .about = {.cluster = pool.census.cluster, .pool = pool.census.pool.name}};
 }
 
 std::optional<Finding> PoolBreaks(const PoolForecast& pool, const Scenario& scenario) {
@@ -48,15 +52,17 @@ std::optional<Finding> QuotaBinds(const std::string& cluster, const GpuQuota& qu
                                   const Scenario& scenario) {
   const double projected = static_cast<double>(quota.used.value_or(0)) * (1 + scenario.growth);
   if (projected <= static_cast<double>(quota.hard) + kTolerance) return std::nullopt;
-  return Finding{"quota-binds",
-                 Severity::kWatch,
-                 fmt::format("{}/{}/{}", cluster, quota.ns, quota.name),
-                 {{"namespace", quota.ns},
-                  {"resource", quota.resource},
-                  {"used", quota.used.value_or(0)},
-                  {"hard", quota.hard},
-                  {"projected", projected},
-                  {"growth", Ratio{scenario.growth}}}};
+  Finding finding{"quota-binds",
+                  Severity::kWatch,
+                  fmt::format("{}/{}/{}", cluster, quota.ns, quota.name),
+                  {{"namespace", quota.ns},
+                   {"resource", quota.resource},
+                   {"used", quota.used.value_or(0)},
+                   {"hard", quota.hard},
+                   {"projected", projected},
+                   {"growth", Ratio{scenario.growth}}}};
+  finding.about = {.cluster = cluster, .ns = quota.ns};
+  return finding;
 }
 
 }  // namespace

@@ -170,14 +170,15 @@ void FindInactiveQueues(Review& review) {
 
 void ReportBypassers(const std::string& ns, GpuCount held, const std::vector<std::string>& names,
                      const std::string& scheduler, Review& review) {
-  review
-      .Find("queue-bypassed", Severity::kRisk, ns,
-            {{"count", held.gpus > 0 ? held.gpus : held.slices},
-             {"units", Term{held.gpus > 0 ? "explain.gpus" : "simulate.slices"}},
-             {"names", JoinSome(names)},
-             {"how", Term{"bypassed." + scheduler}},
-             {"remedy", Term{"bypassed-fix." + scheduler}}})
-      .namespaces = {ns};
+  Review::Concern& concern = review.Find("queue-bypassed", Severity::kRisk, ns,
+                                         {{"count", held.gpus > 0 ? held.gpus : held.slices},
+                                          {"units", Term{held.gpus > 0 ? "explain.gpus" : "simulate.slices"}},
+                                          {"names", JoinSome(names)},
+                                          {"how", Term{"bypassed." + scheduler}},
+                                          {"remedy", Term{"bypassed-fix." + scheduler}}});
+  concern.namespaces = {ns};
+  concern.finding.about.ns = ns;
+  if (names.size() == 1) concern.Of({ns, names.front()});
 }
 
 void ReviewCoverage(Review& review) {

@@ -67,13 +67,13 @@ void ReportGangs(std::string_view rule, Severity severity, const std::vector<Par
     held += review.scene.UseOfJob(gang.job).held;
   }
   const bool is_certain = std::ranges::all_of(gangs, &PartialGang::is_certain);
-  review
-      .Find(rule, severity, gangs.size() == 1 ? names.front() : "",
-            {{"names", JoinSome(names, 6)},
-             {"counts", JoinSome(counts, 6)},
-             {"gpus", held},
-             {"doubt", Term{is_certain ? "word.nothing" : "gang.doubt"}}})
-      .namespaces = namespaces;
+  Review::Concern& concern = review.Find(rule, severity, gangs.size() == 1 ? names.front() : "",
+                                         {{"names", JoinSome(names, 6)},
+                                          {"counts", JoinSome(counts, 6)},
+                                          {"gpus", held},
+                                          {"doubt", Term{is_certain ? "word.nothing" : "gang.doubt"}}});
+  concern.namespaces = namespaces;
+  if (gangs.size() == 1) concern.Of(gangs.front().waiting->name);
 }
 
 }  // namespace

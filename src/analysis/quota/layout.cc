@@ -67,7 +67,7 @@ class ScatterFinder {
                  {"level", label},
                  {"names", JoinSome({domains.begin(), domains.end()})},
                  {"domains", Term{Has(kNvlinkLabels, label) ? "domains.nvlink" : "domains.network"}}})
-          .namespaces = {job.ns};
+          .Of(NameOfJob(job));
       return;
     }
   }

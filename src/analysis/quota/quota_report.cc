@@ -57,7 +57,24 @@ Review::Concern& Review::Find(std::string_view rule, Severity severity, const st
   const std::string& cluster = scene.view.inputs.name;
   const std::string subject = name.empty() ? cluster : cluster + "/" + name;
   Append(arguments, {{"subject", subject}, {"cluster", cluster}});
-  return concerns.emplace_back(Concern{{rule, severity, subject, std::move(arguments)}});
+  return concerns.emplace_back(Concern{{.rule = rule,
+                                        .severity = severity,
+                                        .subject = subject,
+                                        .arguments = std::move(arguments),
+                                        .about = {cluster}}});
+}
+
+Review::Concern& Review::Concern::Of(const JobName& job) {
+  finding.about.ns = job.ns;
+  finding.about.workload = job.workload;
+  if (!Has(namespaces, job.ns)) namespaces.push_back(job.ns);
+  return *this;
+}
+
+bool WaitingJob::IsNoticeable() const {
+  constexpr std::array kOnPurpose = {"why.deactivated", "why.gated", "why.queue-stopped",
+                                     "why.volcano-closed"};
+  return standing.waited >= kNoticeableWait && !Has(kOnPurpose, standing.summary.id);
 }
 
 const Finding* Review::Found(std::string_view rule, Severity least) const {

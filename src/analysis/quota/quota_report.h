@@ -57,12 +57,17 @@ struct QueueRow {
   [[nodiscard]] bool KnowsNominal() const { return !volcano || volcano->deserved; }
 };
 
+constexpr std::chrono::minutes kNoticeableWait{15};
+
 struct WaitingJob {
   std::string cluster;
   JobName name;
   Standing standing;
   std::optional<int64_t> position;
   size_t party = 0;
+
+  // It has waited for some time, and no one holds it back on purpose.
+  [[nodiscard]] bool IsNoticeable() const;
 };
 
 // What some nodes offer of a resource.

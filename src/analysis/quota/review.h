@@ -14,6 +14,9 @@ struct Review {
   struct Concern {
     Finding finding;
     std::vector<std::string> namespaces;  // Empty if it is the whole cluster's.
+
+    // Says that it is about this job.
+    Concern& Of(const JobName& job);
   };
 
   // Its subject is CLUSTER/NAME, or the cluster. Both are among its arguments.

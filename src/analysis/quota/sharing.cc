@@ -12,7 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kNoticeableWait = 15min;
 constexpr Duration kStarvedAfter = 2h;
 constexpr Duration kStarvedInAnyCaseAfter = 24h;
 constexpr size_t kMostJobsTriedAlone = 200;
@@ -22,26 +21,21 @@ const std::string& TeamOf(const WaitingJob& job) {
   return job.standing.queue.empty() ? job.name.ns : job.standing.queue;
 }
 
-// Returns them. A job that someone holds back on purpose is left alone.
+// Returns them.
 std::set<const WaitingJob*> FindHopeless(Review& review) {
-  constexpr std::array kOnPurpose = {"why.deactivated", "why.gated", "why.queue-stopped",
-                                     "why.volcano-closed"};
   std::set<const WaitingJob*> hopeless;
   std::unique_ptr<Twin> empty;
   size_t tried = 0;
   for (const WaitingJob& job : review.report.waiting) {
-    const Standing& standing = job.standing;
-    if (!standing.twin_knows || standing.waited < kNoticeableWait || Has(kOnPurpose, standing.summary.id)) {
-      continue;
-    }
+    if (!job.standing.twin_knows || !job.IsNoticeable()) continue;
     if (++tried > kMostJobsTriedAlone) break;
     if (!empty) empty = review.scene.EmptyTwin();
     const LoneFit fit = FitAlone(review.scene.parties[job.party], review.scene, *empty);
     if (fit.fits != false || fit.in_part) continue;
     const std::string name = job.cluster + "/" + job.name.Text();
     review.concerns.push_back(
-        {FindingWithReason("job-never-starts", Severity::kRisk, name, fit.reasons, {{"job", name}}),
-         {job.name.ns}});
+        {FindingWithReason("job-never-starts", Severity::kRisk, name, fit.reasons, {{"job", name}})});
+    review.concerns.back().Of(job.name).finding.about.cluster = job.cluster;
     hopeless.insert(&job);
   }
   return hopeless;
@@ -111,7 +105,7 @@ void FindStarvation(const WaitingJob& job, const Holders& holders, Review& revie
       {"sign", Term{overtaken > 0 ? "starved.overtaken" : sign}},
       {"why", Term{std::string(job.standing.summary.id)}}};
   Append(arguments, job.standing.summary.arguments);
-  review.Find("starvation", Severity::kRisk, TeamOf(job), std::move(arguments)).namespaces = {job.name.ns};
+  review.Find("starvation", Severity::kRisk, TeamOf(job), std::move(arguments)).Of(job.name);
 }
 
 bool IsLittleUsed(const QueueRow& row, const Review& review) {
@@ -145,7 +139,7 @@ bool FindHoarding(const QueueRow& row, const WaitingJob& job, const Holders& hol
                    {"wanted", UnitsWanted(job)},
                    {"resource", row.resource}});
   concern.namespaces = row.namespaces;
-  concern.namespaces.push_back(job.name.ns);
+  concern.Of(job.name);
   const PodUse use = review.scene.UseOfJob(*holder);
   std::tie(concern.finding.team, concern.finding.contact) = std::tie(use.team, use.contact);
   return true;
@@ -180,7 +174,9 @@ void ReportUnreclaimable(const QueueRow& row, const WaitingJob* waiter, Argument
                  {"job", waits ? waiter->name.Text() : ""},
                  {"waits", Term{waits ? "reclaim.waits" : "word.nothing"}}});
   const Severity severity = waits || row.total.lent > 0 ? Severity::kRisk : Severity::kWatch;
-  review.Find("cannot-reclaim", severity, row.name, std::move(cause)).namespaces = row.namespaces;
+  Review::Concern& concern = review.Find("cannot-reclaim", severity, row.name, std::move(cause));
+  concern.namespaces = row.namespaces;
+  if (waits) concern.Of(waiter->name);
 }
 
 void ReviewSharing(Review& review) {

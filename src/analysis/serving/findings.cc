@@ -23,10 +23,11 @@ std::optional<std::string_view> RuleOfRollout(const Prospect& prospect) {
 
 std::optional<Finding> EvictionFinding(const std::string& cluster, const Ramp& ramp) {
   if (ramp.evicted.empty()) return std::nullopt;
-  return Finding{"growth-evicts",
-                 Severity::kWatch,
-                 cluster,
-                 {{"count", ramp.evicted.size()}, {"names", JoinSome(Keys(ramp.evicted))}}};
+  return Finding{.rule = "growth-evicts",
+                 .severity = Severity::kWatch,
+                 .subject = cluster,
+                 .arguments = {{"count", ramp.evicted.size()}, {"names", JoinSome(Keys(ramp.evicted))}},
+                 .about = {cluster}};
 }
 
 }  // namespace
@@ -60,6 +61,7 @@ std::vector<Finding> FindWorkloadRisks(const World& world, Trials& trials, const
       found.emplace_back(prospect.headroom.order,
                          Finding{*rule, severity, entry.cluster + "/" + service.Text(),
                                  WorkloadArguments(service, entry.cluster, prospect)});
+      found.back().second.about = {entry.cluster, "", service.pool, service.ns, service.name};
     };
     add(RuleOfRisk(service, prospect), prospect.headroom.risk);
     add(RuleOfRollout(prospect), Severity::kWatch);

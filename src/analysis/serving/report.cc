@@ -1,6 +1,7 @@
 #include "analysis/serving/report.h"
 
 #include "analysis/serving/findings.h"
+#include "analysis/serving/gain.h"
 #include "analysis/serving/pools.h"
 #include "analysis/serving/survey.h"
 
@@ -149,6 +150,7 @@ Result<Report> ForecastWorkloads(const std::vector<ClusterView>& clusters, const
   AdviseLinear(report.forecast);
   Append(report.forecast.findings, FindWorkloadRisks(world, trials, report));
   std::ranges::stable_sort(report.forecast.findings, std::greater(), &Finding::severity);
+  for (const Release& release : request.releases) report.gains.push_back(GainOf(release, world, trials));
   KeepServices(std::move(world.services), report);
   return report;
 }

@@ -28,6 +28,18 @@ struct Entry {
   [[nodiscard]] std::string Id() const { return cluster + "/" + service.Text(); }
 };
 
+// What a release does to the pools of its cluster.
+struct Gain {
+  struct Shift {
+    std::string pool;
+    std::optional<double> from;  // The growth at which it breaks. Empty if none does.
+    std::optional<double> to;
+  };
+
+  std::vector<Shift> shifts;  // Of the pools that change, the tightest first.
+  std::vector<About> eased;   // The workloads and pools whose risk falls.
+};
+
 // A forecast by either method. With the linear one alone, it has nothing but `forecast`.
 struct Report {
   Forecast forecast;
@@ -39,6 +51,7 @@ struct Report {
   std::vector<Loss> losses;
   std::optional<Duration> horizon;
   std::string currency;
+  std::vector<Gain> gains;  // Of the request's releases, in the clusters whose workloads are known.
 
   [[nodiscard]] bool KnowsWorkloads() const { return !verdicts.empty() || !losses.empty(); }
   [[nodiscard]] const PoolVerdict* VerdictOf(const PoolForecast& pool) const {

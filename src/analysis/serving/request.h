@@ -25,6 +25,13 @@ struct Launch {
   std::string cluster;  // May be empty.
 };
 
+// GPUs that could be had back: some pods end, or a node returns to service.
+struct Release {
+  std::string cluster;
+  std::vector<PodName> pods;
+  std::string node;
+};
+
 struct Request {
   ForecastRequest linear;
   bool is_required = false;  // Otherwise the linear method stands in where no workload is known.
@@ -35,6 +42,7 @@ struct Request {
   std::optional<Launch> launch;
   std::vector<Loss> losses;
   std::vector<std::string> taken;  // The ids of actions. Empty means those that are recommended.
+  std::vector<Release> releases;   // Each is tried on its own.
 };
 
 }  // namespace gpuplan::serving

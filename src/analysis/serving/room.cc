@@ -65,10 +65,7 @@ const std::map<size_t, Duration>& RoomFinder::IdleServices(size_t site) {
       const Duration* idle_for = FindOrNull(idle_pods, holding->pod);
       shortest = std::min(shortest, idle_for != nullptr ? *idle_for : Duration::zero());
     }
-    // A service that had requests in the window is not ended for a quiet night.
-    const bool had_load =
-        service.Serves() &&
-        (service.peak_rate > 0.0 || service.activity.Peak() >= world_.settings.thresholds.idle_below);
+    const bool had_load = service.HadLoad(world_.settings.thresholds.idle_below);
     if (shortest > Duration::zero() && !had_load) entry->second[id] = shortest;
   }
   return entry->second;

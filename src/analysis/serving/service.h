@@ -144,6 +144,10 @@ struct Service {
   [[nodiscard]] std::string GpuModel() const { return pool.substr(0, pool.find('/')); }
   [[nodiscard]] std::string_view Kind() const { return std::string_view(name).substr(0, name.find('/')); }
   [[nodiscard]] bool HasStandingQueue() const;
+  // In the window. Such a service is not ended for a quiet night.
+  [[nodiscard]] bool HadLoad(double idle_below) const {
+    return Serves() && (peak_rate > 0.0 || activity.Peak() >= idle_below);
+  }
   // Prefill and decode servers both see each request, and neither answers it alone.
   [[nodiscard]] bool IsStage(std::string_view stage) const;
 };

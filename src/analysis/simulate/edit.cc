@@ -160,6 +160,13 @@ Objects InGoodOrder(Objects setup) {
   return setup;
 }
 
+Objects WithNodeInOrder(Objects setup, const std::string& name) {
+  for (Node& node : setup.nodes) {
+    if (node.meta.name == name) node = Sound(std::move(node));
+  }
+  return setup;
+}
+
 Result<Edited> Edit(Objects setup, const Change& change) {
   const std::vector<volcano::Queue> old_queues = setup.volcano_queues;
   Edited edited{std::move(setup)};

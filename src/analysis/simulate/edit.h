@@ -13,6 +13,8 @@ void ApplyManifests(const Objects& manifests, Objects& setup);
 
 // With every node up, uncordoned and free of faults, since those states pass.
 Objects InGoodOrder(Objects setup);
+// Likewise for one node.
+Objects WithNodeInOrder(Objects setup, const std::string& name);
 
 struct Edited {
   Objects setup;

@@ -21,12 +21,15 @@ Finding HolderFinding(std::string_view rule, Severity severity, const std::strin
                         {"contact", whose.contact},
                         {"ask", Term{whose.contact.empty() ? "waste.ask-team" : "waste.ask-contact"}}},
           .team = whose.team,
-          .contact = whose.contact};
+          .contact = whose.contact,
+          .about = {.cluster = cluster, .ns = ns, .workload = whose.workload}};
 }
 
-Arguments MoneyArguments(std::optional<double> amount, const Settings& settings) {
-  return {{"money", Money{amount.value_or(0), settings.prices.currency}},
-          {"cost", Term{amount ? "waste.cost" : "waste.cost-unknown"}}};
+void AddCost(std::optional<double> per_month, const Settings& settings, Finding& finding) {
+  const Money money{per_month.value_or(0), settings.prices.currency};
+  if (per_month) finding.cost_per_month = money;
+  Append(finding.arguments,
+         {{"money", money}, {"cost", Term{per_month ? "waste.cost" : "waste.cost-unknown"}}});
 }
 
 std::vector<std::string> DeviceNames(const IdleHolder& holder) {
@@ -50,7 +53,9 @@ Finding IdleFinding(const IdleHolder& holder, const WasteRequest& request) {
       holder.verdict == Verdict::kIdle && (holder.waiting_pods > 0 || holder.idle_for >= kLongIdle);
   Finding finding =
       HolderFinding(rule, is_urgent ? Severity::kRisk : Severity::kWatch, holder.cluster, holder, holder.ns);
-  Append(finding.arguments, MoneyArguments(holder.cost_per_month, request.settings));
+  AddCost(holder.cost_per_month, request.settings, finding);
+  // Its GPUs may be working after all.
+  if (holder.verdict == Verdict::kContradicted) finding.cost_per_month.reset();
   Append(finding.arguments,
          {{"gpus", holder.gpus},
           {"held", holder.held_gpus},
@@ -86,7 +91,7 @@ Finding OversizedFinding(const Oversized& each, const Settings& settings) {
   const Holding& pod = each.FirstPod();
   const Fit& fit = each.fits.front();
   Finding finding = HolderFinding("oversized-holder", Severity::kWatch, each.cluster, pod, pod.pod.ns);
-  Append(finding.arguments, MoneyArguments(fit.saving_per_month, settings));
+  AddCost(fit.saving_per_month, settings, finding);
   Append(finding.arguments, {{"fit", TermOf("fit", fit.kind)},
                              {"count", fit.devices},
                              {"model", fit.model},
@@ -119,7 +124,8 @@ std::vector<Finding> WasteFindings(const Waste& waste) {
                         .severity = Severity::kWatch,
                         .subject = cluster.cluster,
                         .arguments = {{"share", Ratio{share}}, {"hours", cluster.hours[Use::kStranded]}},
-                        .team = waste.request.settings.platform_team});
+                        .team = waste.request.settings.platform_team,
+                        .about = {cluster.cluster}});
     if (const std::string* contact = FindOrNull(waste.request.settings.contacts, findings.back().team)) {
       findings.back().contact = *contact;
     }

@@ -78,6 +78,12 @@ Needs NeedsOf(const ForecastQuestion& question) {
 
 Result<Answer> RunForecast(const Request& request) {
   ASSIGN_OR_RETURN(ForecastQuestion question, ForecastQuestionFrom(request));
+  return AnswerForecast(request, std::move(question));
+}
+
+}  // namespace
+
+Result<Answer> AnswerForecast(const Request& request, ForecastQuestion question) {
   ASSIGN_OR_RETURN(const auto fleet, request.load(NeedsOf(question)));
   ASSIGN_OR_RETURN(
       serving::Report made,
@@ -106,10 +112,8 @@ Result<Answer> RunForecast(const Request& request) {
                 .json = json,
                 .document = document,
                 .table = [=] { return ForecastTable(*report); },
-                .result = std::shared_ptr<const Forecast>(report, &report->forecast)};
+                .result = report};
 }
-
-}  // namespace
 
 Command ForecastCommand() {
   return {.name = "forecast",

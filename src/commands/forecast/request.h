@@ -18,5 +18,7 @@ std::vector<Parameter> ScenarioParameters();
 std::vector<Parameter> ForecastParameters();
 
 Result<ForecastQuestion> ForecastQuestionFrom(const Request& request);
+// Its result is a serving::Report.
+Result<Answer> AnswerForecast(const Request& request, ForecastQuestion question);
 
 }  // namespace gpuplan

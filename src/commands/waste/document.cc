@@ -157,19 +157,12 @@ class WasteWriter {
   void AddLedger() {
     const Hours& hours = waste_.showback.Total().hours;
     Table table{{{Say("column.state")}, {Say("column.gpu-hours"), true}, {Say("column.share"), true}}};
-    StackChart chart{.cuts = waste_.request.cuts};
     for (const Use use : AllOf<Use>()) {
       const std::optional<double> known = waste_.Knows(use) ? std::optional(hours[use]) : std::nullopt;
       table.rows.push_back({{Say(TermOf("use", use)), AmountCell(known),
                              known ? PercentCell(ShareOf(*known, hours.Total())) : ""}});
-      StackChart::Layer& layer =
-          chart.layers.emplace_back(StackChart::Layer{Say(TermOf("use", use)), std::string(NameOf(use))});
-      for (size_t i = 0; i < waste_.timeline.size(); ++i) {
-        layer.values.push_back(waste_.timeline[i][use] / ToHours(chart.cuts[i + 1] - chart.cuts[i]));
-      }
     }
-    chart.unit = Say("column.gpus");
-    document_.sections.push_back({Say("waste.ledger"), {std::move(table), std::move(chart)}});
+    document_.sections.push_back({Say("waste.ledger"), {std::move(table), LedgerChart(waste_)}});
   }
 
   [[nodiscard]] static std::vector<Span> NameCells(const Account& account, Grouping grouping) {
@@ -282,6 +275,18 @@ class WasteWriter {
 };
 
 }  // namespace
+
+StackChart LedgerChart(const Waste& waste) {
+  StackChart chart{.cuts = waste.request.cuts, .unit = Say("column.gpus")};
+  for (const Use use : AllOf<Use>()) {
+    StackChart::Layer& layer =
+        chart.layers.emplace_back(StackChart::Layer{Say(TermOf("use", use)), std::string(NameOf(use))});
+    for (size_t i = 0; i < waste.timeline.size(); ++i) {
+      layer.values.push_back(waste.timeline[i][use] / ToHours(chart.cuts[i + 1] - chart.cuts[i]));
+    }
+  }
+  return chart;
+}
 
 Document WasteDocument(const Waste& waste, const WasteView& asked, const View& view) {
   return WasteWriter(waste, asked, view).Write();

@@ -24,6 +24,7 @@ std::string NameOr(const Account& account, const std::string& name);
 Json::Object WasteJson(const Waste& waste, const WasteView& asked);
 std::string WasteOutline();
 DataTable WasteTable(const Waste& waste, const WasteView& asked);
+StackChart LedgerChart(const Waste& waste);
 Document WasteDocument(const Waste& waste, const WasteView& asked, const View& view);
 
 }  // namespace gpuplan

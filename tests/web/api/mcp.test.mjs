@@ -14,6 +14,7 @@ const { StreamableHTTPClientTransport } = requirePackage(
 const Ajv = requirePackage("ajv/dist/2020.js");
 
 const KINDS = {
+  status: "Status",
   inventory: "Inventory",
   waste: "Waste",
   forecast: "Forecast",

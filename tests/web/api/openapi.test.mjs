@@ -10,6 +10,7 @@ const Ajv = requirePackage("ajv/dist/2020.js");
 
 // These answer with no parameter. `explain` needs a job, and `trend` a request rate or a series.
 const PLAIN_COMMANDS = [
+  "status",
   "inventory",
   "waste",
   "forecast",

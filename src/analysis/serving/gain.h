@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/serving/report.h"
+
+namespace gpuplan::serving {
+
+// Raises the traffic again, with the release made. The world is left as it was.
+Gain GainOf(const Release& release, World& world, Trials& trials);
+
+// The same for a cluster that the linear method judges: the pods' units are no longer allocated.
+Gain LinearGainOf(const Release& release, const Cluster& cluster, const Forecast& forecast);
+
+}  // namespace gpuplan::serving
