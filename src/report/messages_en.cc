@@ -91,7 +91,7 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"status.more-and-details", "Add --top {count} for all, --details for the evidence, or --out status.html for a report to send."},
     {"status.fault-cost", "That loses {money} a month."},
     {"status.alike", "The cluster has {count} more like it."},
-    {"status.alike-cost", "With {count} more like it in the cluster, {money} a month is at stake."},
+    {"status.whole-cost", "In all, {money} a month is at stake."},
     {"status.freeing-it", "Freeing it"},
     {"status.freeing", "Freeing {names}"},
     {"status.repairing", "Returning {node} to service"},

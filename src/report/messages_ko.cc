@@ -91,7 +91,7 @@ constexpr auto kKorean = std::to_array<CatalogueEntry>({
     {"status.more-and-details", "전체는 --top {count}, 근거는 --details, 공유용 보고서는 --out status.html을 추가하세요."},
     {"status.fault-cost", "월 {money}의 손실입니다."},
     {"status.alike", "이 클러스터에 유사한 항목이 {count}건 더 있습니다."},
-    {"status.alike-cost", "이 클러스터의 유사 항목 {count}건을 합하면 월 {money} 규모입니다."},
+    {"status.whole-cost", "모두 합해 월 {money} 규모입니다."},
     {"status.freeing-it", "이를 회수하면"},
     {"status.freeing", "{names} 회수 시"},
     {"status.repairing", "{node} 노드를 복구하면"},

@@ -91,7 +91,7 @@ constexpr auto kChinese = std::to_array<CatalogueEntry>({
     {"status.more-and-details", "加 --top {count} 查看全部，加 --details 查看依据，或加 --out status.html 生成可转发的报告。"},
     {"status.fault-cost", "每月损失 {money}。"},
     {"status.alike", "该集群另有 {count} 项同类问题。"},
-    {"status.alike-cost", "连同该集群另外 {count} 项同类问题，每月涉及 {money}。"},
+    {"status.whole-cost", "合计每月涉及 {money}。"},
     {"status.freeing-it", "释放后"},
     {"status.freeing", "释放 {names} 后"},
     {"status.repairing", "{node} 恢复服务后"},

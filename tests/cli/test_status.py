@@ -191,7 +191,9 @@ def test_what_was_not_measured_is_not_called_well(gpuplan):
 
 def test_fail_on_goes_by_the_joined_severity(gpuplan):
     """The job waits at Kueue's quota, so no pod is pending and each finding alone is only a watch."""
-    cluster = q.two_teams(*q.running("nb", ["n1"]), *q.running("long", ["n2"], ns="blue"), w.unadmitted())
+    cluster = q.two_teams(
+        *q.running("nb", ["n1"], hours=5), *q.running("long", ["n2"], ns="blue"), w.unadmitted()
+    )
     flags = w.source(gpuplan, cluster, idle=["nb"])
     gpuplan.run("waste", *flags, "--fail-on", "risk")
     item = gpuplan.json("status", *flags, "--fail-on", "risk", code=1)["items"][0]

@@ -57,6 +57,21 @@ Gain GainBetween(const Ramp& before, const Ramp& after, size_t site, const Move&
   return gain;
 }
 
+// The memory of a device that others still share is taken to stay in use.
+Cluster Without(const std::vector<PodName>& pods, Cluster cluster) {
+  for (Gpu& gpu : cluster.gpus) {
+    for (Device* device : gpu.Devices()) {
+      const size_t gone =
+          std::erase_if(device->holders, [&](const Holder& each) { return Has(pods, each.pod); });
+      if (gone == 0 || device->HeldUnits() > 0) continue;
+      device->held = Held::kNo;
+      device->state = State::kFree;
+      if (device->memory_used_mib) device->memory_used_mib = 0;
+    }
+  }
+  return cluster;
+}
+
 }  // namespace
 
 Gain GainOf(const Release& release, World& world, Trials& trials) {
@@ -72,26 +87,22 @@ Gain GainOf(const Release& release, World& world, Trials& trials) {
   return GainBetween(before, after, at, *ending, world);
 }
 
-Gain LinearGainOf(const Release& release, const Cluster& cluster, const Forecast& forecast) {
-  NameMap<double> freed;
-  for (const Gpu& gpu : cluster.gpus) {
-    for (const Device* device : gpu.Devices()) {
-      Device rest = *device;
-      std::erase_if(rest.holders, [&](const Holder& holder) { return Has(release.pods, holder.pod); });
-      if (rest.holders.size() == device->holders.size()) continue;
-      if (rest.holders.empty()) rest.held = Held::kNo;
-      freed[device->pool] += device->Allocation() - rest.Allocation();
-    }
-  }
+Gain LinearGainOf(const Release& release, const ClusterView& view, const Forecast& forecast) {
+  const std::string& cluster = view.cluster.name;
+  const auto is_own = [&](const PoolForecast& pool) {
+    return pool.IsLinear() && pool.census.cluster == cluster;
+  };
+  if (release.pods.empty() || std::ranges::none_of(forecast.pools, is_own)) return {};
+  const Cluster freed = Without(release.pods, view.cluster);
+  const Forecast then = ProjectLinear({{view.inputs, freed, view.history}}, {.scenario = forecast.scenario});
   Gain gain;
-  for (const PoolForecast& pool : forecast.pools) {
-    const std::string& name = pool.census.pool.name;
-    if (!pool.IsLinear() || pool.census.cluster != cluster.name || !freed.contains(name)) continue;
-    Load load = pool.load;
-    load.allocated -= freed[name];
-    const Projection after = Project(load, forecast.scenario);
-    AddShift({name, pool.projection.breaks_at, after.breaks_at}, gain);
-    if (after.risk < pool.projection.risk) gain.eased.push_back({.cluster = cluster.name, .pool = name});
+  for (const PoolForecast& before : forecast.pools) {
+    const auto after = std::ranges::find(then.pools, before.FullName(), &PoolForecast::FullName);
+    if (!is_own(before) || after == then.pools.end() || !after->Judged()) continue;
+    const std::string& pool = before.census.pool.name;
+    AddShift({pool, before.projection.breaks_at, after->projection.breaks_at}, gain);
+    if (after->projection.risk < before.projection.risk)
+      gain.eased.push_back({.cluster = cluster, .pool = pool});
   }
   return gain;
 }

@@ -7,7 +7,7 @@ namespace gpuplan::serving {
 // Raises the traffic again, with the release made. The world is left as it was.
 Gain GainOf(const Release& release, World& world, Trials& trials);
 
-// The same for a cluster that the linear method judges: the pods' units are no longer allocated.
-Gain LinearGainOf(const Release& release, const Cluster& cluster, const Forecast& forecast);
+// The same for a cluster that the linear method judges, on a copy in which the pods hold nothing.
+Gain LinearGainOf(const Release& release, const ClusterView& view, const Forecast& forecast);
 
 }  // namespace gpuplan::serving

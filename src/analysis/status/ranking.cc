@@ -179,7 +179,7 @@ void Rank(std::vector<Matter>& matters) {
 }
 
 // So that forty idle notebooks do not hide everything else. One whose effect is known stands alone.
-std::vector<Matter> FoldAlike(std::vector<Matter> ranked, const std::string& currency) {
+std::vector<Matter> FoldAlike(std::vector<Matter> ranked) {
   std::vector<Matter> folded;
   std::map<std::tuple<std::string, std::string_view, Severity>, size_t> firsts;
   std::map<size_t, int64_t> others;
@@ -202,11 +202,18 @@ std::vector<Matter> FoldAlike(std::vector<Matter> ranked, const std::string& cur
   for (const auto& [at, count] : others) {
     Matter& matter = folded[at];
     matter.cost_per_month = CostOfAll(matter);
-    matter.lead.finding.sequels.push_back(
-        {matter.cost_per_month ? "status.alike-cost" : "status.alike",
-         {{"count", count}, {"money", Money{matter.cost_per_month.value_or(0), currency}}}});
+    matter.lead.finding.sequels.push_back({"status.alike", {{"count", count}}});
   }
   return folded;
+}
+
+// Unless its own message has that figure. Those about CPU are by the year.
+void SayTheWholeCost(const std::string& currency, Matter& matter) {
+  if (!matter.cost_per_month ||
+      (matter.lead.area != Area::kCpu && matter.cost_per_month == CostOf(matter.lead)))
+    return;
+  matter.lead.finding.sequels.push_back(
+      {"status.whole-cost", {{"money", Money{*matter.cost_per_month, currency}}}});
 }
 
 }  // namespace
@@ -222,8 +229,9 @@ std::vector<Matter> JoinAndRank(std::vector<Concern> concerns, const std::vector
   for (const Relief& relief : reliefs) joiner.Add(relief);
   std::vector<Matter> matters = std::move(joiner).Finish();
   Rank(matters);
-  matters = FoldAlike(std::move(matters), currency);
+  matters = FoldAlike(std::move(matters));
   Rank(matters);
+  for (Matter& matter : matters) SayTheWholeCost(currency, matter);
   return matters;
 }
 

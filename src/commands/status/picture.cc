@@ -87,6 +87,10 @@ class Inspection {
 
   void Record(Area area, const Fleet& fleet, std::vector<Note> notes,
               const std::optional<Unjudged>& unjudged) {
+    // What a command chose for its own report is not worth a line on stderr here.
+    for (Note& note : notes) {
+      if (note.kind == Note::Kind::kChoice) note.kind = Note::Kind::kAssumption;
+    }
     Append(notes, fleet.notes);
     picture_.areas[area] = {.unjudged = unjudged, .complete = !unjudged && !HasGap(notes)};
     Append(picture_.notes, std::move(notes));
@@ -217,7 +221,7 @@ class Inspection {
     if (!relief.gain.shifts.empty() || !relief.starts.empty()) return;
     for (const ClusterView& view : picture_.fleet->clusters) {
       if (view.cluster.name == relief.release.cluster)
-        relief.gain = serving::LinearGainOf(relief.release, view.cluster, report.forecast);
+        relief.gain = serving::LinearGainOf(relief.release, view, report.forecast);
     }
   }
 
