@@ -31,7 +31,7 @@ th, td { white-space: pre; }
 svg { width: 100%; min-width: 36rem; max-width: 56rem; font-size: 12px; } svg text { fill: var(--muted); }
 .legend span { margin-right: 1rem; font-size: .875rem; display: inline-block; }
 .figures { display: flex; flex-wrap: wrap; gap: .5rem; margin: 1rem 0; }
-.figures div { flex: 1 1 8rem; padding: .5rem .8rem; border: 1px solid var(--line); border-radius: 8px; background: var(--panel); }
+.figures div { flex: 1 1 6.5rem; padding: .5rem .8rem; border: 1px solid var(--line); border-radius: 8px; background: var(--panel); }
 .figures dt { color: var(--muted); font-size: .75rem; } .figures dd { margin: 0; font-size: 1.4rem; font-weight: 600; }
 .spaced { padding-left: 1.5rem; } .spaced li { margin: 0; padding: .7rem 0; border-top: 1px solid var(--line); }
 .spaced li p:first-child { font-size: 1rem; } .spaced pre { width: fit-content; max-width: 95%; white-space: pre-wrap; }

@@ -75,7 +75,7 @@ constexpr auto kEnglish = std::to_array<CatalogueEntry>({
     {"status.first-break", "Traffic headroom"},
     {"status.no-limit", "no limit"},
     {"status.some", "{count} {count|thing needs|things need} attention."},
-    {"status.some-of-many", "{count} things need attention, and {shown|this one|these} most."},
+    {"status.some-of-many", "{count} things need attention. Here {shown|is|are} the top {shown}."},
     {"status.all-well", "Nothing needs attention."},
     {"status.well-so-far", "Nothing needs attention in what could be checked. `{command}` says what is missing."},
     {"status.no-gpus", "No GPUs were found. If there are some, `{command}` says why they are not seen."},

@@ -133,6 +133,16 @@ def test_the_faults_of_a_node_are_one_thing_and_its_repair_is_tried(gpuplan):
     assert effect["pools"] == [{"name": POOL, "breaksAtGrowth": holds(14), "breaksAtGrowthAfter": holds(8)}]
 
 
+def test_a_node_that_is_out_costs_each_of_its_gpus_once(gpuplan):
+    taints = [
+        {"key": f"node.kubernetes.io/{key}", "effect": "NoSchedule"} for key in ("not-ready", "unschedulable")
+    ]
+    down = q.node("n2", ready=False, allocatable={f.GPU: 7}, spec={"unschedulable": True, "taints": taints})
+    item = status(gpuplan, lab(down, nodes=2))["items"][0]
+    assert {"node-cordoned", "node-not-ready"} <= {x["rule"] for x in [item, *item["related"]]}
+    assert (item["node"], item["costPerMonth"]) == ("n2", 8 * GPU_MONTH)
+
+
 def test_the_linear_method_is_lifted_by_the_freed_gpus(gpuplan):
     """Bare pods have no known role. 8 of 8 are allocated, and 5 once it is freed."""
     cluster = lab(s.pod("quiet", "n1", 3), s.pod("busy", "n1", 5), idle=("quiet",), serves=False)

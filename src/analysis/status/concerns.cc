@@ -5,6 +5,7 @@
 #include "analysis/assess/assessment.h"
 #include "analysis/assess/from_cluster.h"
 #include "analysis/waste/holdings.h"
+#include "base/text.h"
 
 namespace gpuplan::status {
 namespace {
@@ -30,6 +31,19 @@ bool IsPriceAssumed(const std::string& node, const ClusterView& view, const Pric
   });
 }
 
+// Of those that no one holds and that have no fault of their own.
+std::optional<double> CostOfUnavailable(const std::string& node, const ClusterView& view,
+                                        const PriceList& prices) {
+  std::optional<double> sum;
+  for (const Gpu& gpu : std::ranges::equal_range(view.cluster.gpus, node, NaturalLess, &Gpu::node)) {
+    if (gpu.state != State::kUnavailable) continue;
+    const std::optional<double> price = MonthlyPrice(gpu, view, prices);
+    if (!price) return std::nullopt;
+    sum = sum.value_or(0) + *price;
+  }
+  return sum;
+}
+
 std::optional<double> CostOfHang(const About& about, const std::vector<Incident>& incidents,
                                  const ClusterView& view, const PriceList& prices) {
   const auto incident = std::ranges::find_if(incidents, [&](const Incident& each) {
@@ -43,19 +57,27 @@ std::optional<double> CostOfHang(const About& about, const std::vector<Incident>
 
 }  // namespace
 
-std::vector<Finding> PricedFaults(std::vector<Finding> findings, const std::vector<Incident>& incidents,
-                                  const std::vector<ClusterView>& clusters, const PriceList& prices,
-                                  Notes& notes) {
+bool TakesNodeOut(const Finding& finding) {
+  return !finding.about.node.empty() &&
+         Has(std::array{"node-cordoned", "node-not-ready", "node-rejects-pods"}, finding.rule);
+}
+
+std::vector<Finding> WithLostGpusPriced(std::vector<Finding> findings, const std::vector<Incident>& incidents,
+                                        const std::vector<ClusterView>& clusters, const PriceList& prices,
+                                        Notes& notes) {
   for (const ClusterView& view : clusters) {
     NameMap<std::optional<double>> of_faulty;
     for (const Gpu& gpu : view.cluster.gpus) {
       if (gpu.fault) of_faulty[SubjectOf(view.cluster, gpu)] = MonthlyPrice(gpu, view, prices);
     }
+    const auto cost_of = [&](const Finding& finding) {
+      if (finding.rule == "suspected-hang") return CostOfHang(finding.about, incidents, view, prices);
+      return TakesNodeOut(finding) ? CostOfUnavailable(finding.about.node, view, prices)
+                                   : of_faulty[finding.subject];
+    };
     for (Finding& finding : findings) {
-      if (finding.about.cluster != view.cluster.name) continue;
-      const std::optional<double> cost = finding.rule == "suspected-hang"
-                                             ? CostOfHang(finding.about, incidents, view, prices)
-                                             : of_faulty[finding.subject];
+      const std::optional<double> cost =
+          finding.about.cluster == view.cluster.name ? cost_of(finding) : std::nullopt;
       if (!cost) continue;
       finding.cost_per_month = Money{*cost, prices.currency};
       finding.sequels.push_back({"status.fault-cost", {{"money", *finding.cost_per_month}}});

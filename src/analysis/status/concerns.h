@@ -21,10 +21,13 @@ struct Concern {
   std::vector<Message> actions;  // That the forecast has tried, and recommends.
 };
 
-// A faulty or hung GPU costs its price, and does no work.
-std::vector<Finding> PricedFaults(std::vector<Finding> findings, const std::vector<Incident>& incidents,
-                                  const std::vector<ClusterView>& clusters, const PriceList& prices,
-                                  Notes& notes);
+// Whether it says that one node takes no pods.
+bool TakesNodeOut(const Finding& finding);
+
+// A GPU that is faulty, hung or on such a node costs its price, and does no work.
+std::vector<Finding> WithLostGpusPriced(std::vector<Finding> findings, const std::vector<Incident>& incidents,
+                                        const std::vector<ClusterView>& clusters, const PriceList& prices,
+                                        Notes& notes);
 
 // Those of the report, and one for each job that has waited long and is in none of them.
 std::vector<Finding> QueueFindings(const QuotaReport& report);

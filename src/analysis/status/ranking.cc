@@ -73,7 +73,7 @@ bool IsCause(const Concern& concern) {
   return concern.finding.rule == "idle-holder" || (!about.node.empty() && about.workload.empty());
 }
 
-// Several findings may price the same GPUs of a workload, so of those only the dearest counts.
+// Several findings may price the same GPUs of a workload or a node, so of those only the dearest counts.
 std::optional<double> CostOfAll(const Matter& matter) {
   std::optional<double> sum;
   NameMap<double> counted;
@@ -81,7 +81,7 @@ std::optional<double> CostOfAll(const Matter& matter) {
     const Finding& finding = concern.finding;
     if (!finding.cost_per_month) return;
     double more = CostOf(concern);
-    if (!finding.about.workload.empty() && finding.rule != "cpu-hot-spot") {
+    if (TakesNodeOut(finding) || (!finding.about.workload.empty() && finding.rule != "cpu-hot-spot")) {
       double& before = counted[KeysOf(finding.about).back()];
       more = std::max(0.0, more - before);
       before += more;

@@ -47,7 +47,7 @@ Item MatterItem(const Matter& matter, const std::string& command, const View& vi
   const Finding& finding = matter.lead.finding;
   Item item = FindingItem(finding);
   const std::string fix = item.details.back();
-  item.details.resize(view.brief ? 0 : 1);
+  item.details.clear();
   const size_t shown = std::min(matter.related.size(), view.brief ? kRelatedInBrief : kRelatedInFull);
   for (const auto& [tie, concern] : std::span(matter.related).first(shown))
     item.details.push_back(RelatedLine(tie, concern.finding, finding));
@@ -66,6 +66,14 @@ Section MattersSection(const Briefing& briefing, const View& view) {
     list.items.push_back(MatterItem(briefing.picture.matters[at], briefing.commands[at], view));
   }
   return {Say("status.attention"), {std::move(list)}};
+}
+
+// Apart from the matters, so that a reader who will not act on them can stop before it.
+Section EvidenceSection(const Picture& picture) {
+  ItemList list{.numbered = true};
+  for (const Matter& matter : picture.matters)
+    list.items.push_back({.text = {.body = Word(matter.lead.finding).evidence}});
+  return {Say("column.evidence"), {std::move(list)}};
 }
 
 Section AreasSection(const Briefing& briefing) {
@@ -148,6 +156,7 @@ Document BriefingDocument(const Briefing& briefing, const View& view) {
     document.sections.push_back(SpendingSection(*picture.waste, picture.currency));
   if (!view.brief && picture.forecast) document.sections.push_back(HeadroomSection(*picture.forecast));
   document.sections.push_back(AreasSection(briefing));
+  if (!view.brief && !picture.matters.empty()) document.sections.push_back(EvidenceSection(picture));
   if (view.brief && !picture.matters.empty()) {
     document.sections.push_back(
         {.blocks = {

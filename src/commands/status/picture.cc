@@ -126,8 +126,8 @@ class Inspection {
     if (inventory == nullptr) return Ok();
     picture_.gpus = inventory->summary;
     Notes notes;
-    Keep(Area::kFaults, PricedFaults(answer.findings, inventory->incidents, answer.fleet->clusters,
-                                     settings_.prices, notes));
+    Keep(Area::kFaults, WithLostGpusPriced(answer.findings, inventory->incidents, answer.fleet->clusters,
+                                           settings_.prices, notes));
     Append(picture_.notes, notes.Take());
     return Ok();
   }
@@ -142,7 +142,8 @@ class Inspection {
       if (!view.inputs.objects.Listed("Node") && view.inputs.snapshots.empty()) continue;
       unjudged.reset();
       Notes notes(view.inputs.name);
-      Append(findings, SetupFindings(view, fleet->clock, notes));
+      Append(findings, WithLostGpusPriced(SetupFindings(view, fleet->clock, notes), {}, fleet->clusters,
+                                          settings_.prices, notes));
       Append(all_notes, notes.Take());
     }
     Record(Area::kSetup, *fleet, std::move(all_notes), unjudged);
