@@ -14,7 +14,7 @@ from measure import GPUPLAN, measure, sized
 from rows import progress, report
 
 JOBS, NODES, TEAMS = sized(1_000_000, 500), sized(5_000, 1_600), 50
-VOLCANO_JOBS = JOBS // 100  # All would take too long.
+KUEUE_JOBS, VOLCANO_JOBS = JOBS // 10, JOBS // 100  # All would take too long.
 
 
 def write_busy_history(folder: Path) -> None:
@@ -73,7 +73,7 @@ def main(folder: Path) -> None:
     time_replay(folder, "plain Kubernetes", JOBS, "--policy", "kubernetes")
     time_replay(folder, "`fgd`", JOBS, "--policy", "fgd")
     time_replay(folder, "static quotas", JOBS, "--policy", "spread", "--quotas", str(folder / "static.csv"))
-    time_replay(folder, "Kueue", JOBS, "--policy", "best-fit", "--quotas", str(folder / "kueue.yaml"))
+    time_replay(folder, "Kueue", KUEUE_JOBS, "--policy", "best-fit", "--quotas", str(folder / "kueue.yaml"))
     time_replay(folder, "Volcano", VOLCANO_JOBS, "--quotas", str(folder / "volcano.yaml"))
 
 
