@@ -12,11 +12,7 @@
 #include "base/collections.h"
 #include "base/time.h"
 #include "model/labels.h"
-#include "model/pod_spec.h"
-
-namespace gpuplan {
-struct Objects;
-}
+#include "model/objects.h"
 
 // A history of jobs, and the nodes to run it on.
 namespace gpuplan::replay {
