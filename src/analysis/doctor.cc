@@ -126,7 +126,8 @@ class Doctor {
     if (cluster.pods_listed || !cluster.holdings_listed) {
       check("pods", cluster.pods_listed, objects.pods.size());
     }
-    Record("gpus", CheckStatus::kOk, {"doctor.count", {{"count", cluster.gpus.size()}}});
+    Record("gpus", cluster.gpus.empty() ? CheckStatus::kMissing : CheckStatus::kOk,
+           {"doctor.count", {{"count", cluster.gpus.size()}}});
     if (!objects.volcano_queues.empty()) {
       const bool is_configured = !objects.volcano_configs.empty();
       Record("volcano",

@@ -2,6 +2,7 @@
 
 #include "commands/capture_history.h"
 #include "commands/common_parameters.h"
+#include "commands/fleet.h"
 #include "fleet/join.h"
 #include "fleet/node_finder.h"
 #include "fleet/node_health.h"
@@ -97,18 +98,9 @@ std::vector<Parameter> CaptureParameters() {
 Result<CaptureFile> MakeCapture(const Values& values, const SourceOptions& options,
                                 const Settings& settings) {
   ASSIGN_OR_RETURN(const Duration window, WindowFrom(values));
-  ASSIGN_OR_RETURN(Inputs inputs,
-                   LoadInputs(options, settings,
-                              {.demand = true,
-                               .label_schemes = true,
-                               .scheduling = true,
-                               .statements = true,
-                               .serving = true,
-                               .job_runs = true,
-                               .alert_rules = true,
-                               .setup = true,
-                               .past = EverySignalOver(window),
-                               .window = [&](Time clock) { return Interval{clock - window, clock}; }}));
+  Needs needs = EveryNeed(window);
+  needs.past = EverySignalOver(window);
+  ASSIGN_OR_RETURN(Inputs inputs, LoadInputs(options, settings, needs));
   AddHistory(inputs, options, settings, window);
   Capture capture{.clock = inputs.clock, .is_demo = inputs.is_demo, .clusters = std::move(inputs.clusters)};
   CaptureFile file;
@@ -122,15 +114,18 @@ Result<CaptureFile> MakeCapture(const Values& values, const SourceOptions& optio
   }
   size_t nodes = 0;
   size_t pods = 0;
+  bool has_history = false;
   for (ClusterInputs& cluster : capture.clusters) {
+    has_history |= !cluster.access.stores.empty();
     nodes += cluster.objects.nodes.size();
     pods += cluster.objects.pods.size();
     if (values.Given("redact")) SpellOutWhatNamesImply(cluster);
   }
   if (values.Given("redact")) Redact(capture, settings.team_label);
   file.summary =
-      Say(capture.redacted ? "capture.redacted" : "capture.done",
+      Say(has_history ? "capture.done" : "capture.no-history",
           {{"clusters", capture.clusters.size()}, {"nodes", nodes}, {"pods", pods}, {"window", window}});
+  if (capture.redacted) file.summary += " " + Say("capture.redacted");
   file.bytes = WriteCapture(std::move(capture));
   return file;
 }

@@ -81,6 +81,7 @@ struct Command {
   std::string outline;                  // Of its own members in JSON: see schema.h.
   Result<Answer> (*run)(const Request&) = nullptr;
   bool is_answered_ahead = true;  // A server repeats its recent questions with each refresh.
+  bool is_about_gpus = false;     // If no cluster has one, the result says so, and what to check.
 };
 
 // The one table from which every front end is made.

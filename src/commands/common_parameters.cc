@@ -163,23 +163,22 @@ std::vector<Parameter> SourceParameters() {
 }
 
 std::vector<Parameter> ProfilerParameters() {
-  return InGroup(
-      "Continuous profiler",
-      {{.name = "pyroscope", .value_name = "URL", .help = "Read CPU profiles from this Pyroscope"},
-       {.name = "parca", .value_name = "URL", .help = "Read CPU profiles from this Parca"},
-       {.name = "profiler-token-file", .value_name = "PATH", .help = "A file with its bearer token"},
-       {.name = "profiler-tenant", .value_name = "NAME", .help = "Sent as X-Scope-OrgID"},
-       {.name = "profiler-header",
-        .value_name = "'NAME: VALUE'",
-        .help = "Another header to send",
-        .kind = Kind::kRepeated,
-        .secret = true},
-       {.name = "profiler-certificate-authority",
-        .value_name = "PATH",
-        .help = "CA that signed its certificate"},
-       {.name = "profiler-insecure-skip-tls-verify",
-        .help = "Do not check its certificate",
-        .kind = Kind::kSwitch}});
+  return InGroup("Continuous profiler",
+                 {{.name = "pyroscope", .value_name = "URL", .help = "Read CPU profiles from this Pyroscope"},
+                  {.name = "parca", .value_name = "URL", .help = "Read CPU profiles from this Parca"},
+                  {.name = "profiler-token-file", .value_name = "PATH", .help = "File with a bearer token"},
+                  {.name = "profiler-tenant", .value_name = "ID", .help = "Sent as X-Scope-OrgID"},
+                  {.name = "profiler-header",
+                   .value_name = "'NAME: VALUE'",
+                   .help = "Another header to send",
+                   .kind = Kind::kRepeated,
+                   .secret = true},
+                  {.name = "profiler-certificate-authority",
+                   .value_name = "PATH",
+                   .help = "CA that signed its certificate"},
+                  {.name = "profiler-insecure-skip-tls-verify",
+                   .help = "Do not check its certificate",
+                   .kind = Kind::kSwitch}});
 }
 
 Result<SourceOptions> SourceOptionsFrom(const Values& values) {
@@ -246,14 +245,15 @@ Result<Duration> WindowFrom(const Values& values) {
 }
 
 std::vector<Parameter> IdleRuleParameters() {
-  return InGroup("Idle rule", {{.name = "idle-below",
-                                .value_name = "PERCENT",
-                                .help = "Activity below this is idle; by default 10%",
-                                .remote = true},
-                               {.name = "idle-for",
-                                .value_name = "DURATION",
-                                .help = "For how long a holder may be idle; by default 2h",
-                                .remote = true}});
+  return InGroup("Idle rule",
+                 {{.name = "idle-below",
+                   .value_name = "PERCENT",
+                   .help = "Activity below this is idle; by default as configured, else 10%",
+                   .remote = true},
+                  {.name = "idle-for",
+                   .value_name = "DURATION",
+                   .help = "For how long a holder may be idle; by default as configured, else 2h",
+                   .remote = true}});
 }
 
 Result<Thresholds> IdleRuleFrom(const Values& values, Thresholds configured) {

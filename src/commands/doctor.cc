@@ -108,7 +108,8 @@ Command DoctorCommand() {
       .long_lists = {"checks", "findings"},
       .outline = R"(checks: [{cluster name status detail: string}], manifests: [object],
                     missingRights: [{cluster verb apiGroup resource: string}])",
-      .run = RunDoctor};
+      .run = RunDoctor,
+      .is_about_gpus = true};
 }
 
 }  // namespace gpuplan

@@ -118,6 +118,19 @@ Result<std::shared_ptr<const Fleet>> Fleet::Of(Snapshot snapshot, const std::vec
   return fleet;
 }
 
+Needs EveryNeed(Duration window) {
+  return {.autoscalers = true,
+          .demand = true,
+          .label_schemes = true,
+          .scheduling = true,
+          .statements = true,
+          .serving = true,
+          .job_runs = true,
+          .alert_rules = true,
+          .setup = true,
+          .window = [=](Time clock) { return Interval{clock - window, clock}; }};
+}
+
 Result<std::shared_ptr<const Fleet>> LoadFleet(const SourceOptions& options, const Settings& settings,
                                                const Needs& needs) {
   ASSIGN_OR_RETURN(Snapshot snapshot, LoadSnapshot(options, settings, needs));

@@ -72,6 +72,9 @@ class Fleet {
   mutable std::map<std::type_index, std::any> derived_;
 };
 
+// What any command may need. `window` is how far back it may look.
+Needs EveryNeed(Duration window);
+
 // For a command that runs once.
 Result<std::shared_ptr<const Fleet>> LoadFleet(const SourceOptions& options, const Settings& settings,
                                                const Needs& needs);

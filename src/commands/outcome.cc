@@ -22,6 +22,28 @@ Section ListSection(std::string_view title, const std::vector<std::string>& text
   return {Say(title), {std::move(list)}};
 }
 
+// Without this, a cluster that has no GPUs would be told to look for their metrics.
+void SayIfNoGpus(Answer& answer) {
+  const std::vector<ClusterView>& clusters = answer.fleet->clusters;
+  const auto has_none = [](const ClusterView& view) {
+    return view.inputs.objects.Listed("Node") && view.cluster.gpus.empty();
+  };
+  if (clusters.empty() || !answer.fleet->unread.empty() || !std::ranges::all_of(clusters, has_none)) return;
+  const bool has_nodes =
+      std::ranges::any_of(clusters, [](const auto& view) { return !view.inputs.objects.nodes.empty(); });
+  const char* cause = has_nodes ? "fleet.no-gpus" : "fleet.no-nodes";
+  const char* remedy = has_nodes ? "fleet.no-gpus-remedy" : "fleet.no-nodes-remedy";
+  // A store may know of GPUs that are gone, so there the command's own reason stands.
+  const bool has_store =
+      std::ranges::any_of(clusters, [](const auto& view) { return !view.inputs.access.stores.empty(); });
+  if (answer.unjudged && !has_store) {
+    answer.unjudged = Unjudged{{cause}, {remedy}};
+  } else {
+    answer.notes.push_back(
+        {Note::Kind::kWarning, "", {"note.error", {{"cause", Term{cause}}, {"remedy", Term{remedy}}}}});
+  }
+}
+
 }  // namespace
 
 Status CheckMutes(const std::vector<Mute>& muted) {
@@ -48,6 +70,7 @@ Result<Outcome> Outcome::Of(const Command& command, const Request& request) {
   outcome.command_ = &command;
   ASSIGN_OR_RETURN(outcome.answer, command.run(request));
   std::erase_if(outcome.answer.findings, [&](const Finding& finding) { return IsMuted(finding, muted); });
+  if (command.is_about_gpus) SayIfNoGpus(outcome.answer);
   const Fleet& fleet = *outcome.answer.fleet;
   if (fleet.is_demo) outcome.notes_.push_back({Note::Kind::kAssumption, "", {"note.demo"}});
   Append(outcome.notes_, fleet.notes);
@@ -106,12 +129,15 @@ Json Outcome::ToJson(const std::optional<Page>& page) const {
 }
 
 Json ResultSchema(const Command& command) {
-  return SchemaFromOutline(R"({
+  const Json outlined = SchemaFromOutline(R"({
     apiVersion kind: string, at: string?, sampleData stale complete: boolean, warnings assumptions: [string],
     findings: [{rule severity subject message evidence fix: string, team?: string, contact?: string?}],
     unjudged?: {message remedy: string}, cutShort?: [string],
     page?: {list: string, offset: integer, limit: integer?, totals: counts},)" +
-                           command.outline + "}");
+                                          command.outline + "}");
+  Json::Object schema = {{"title", command.kind}};
+  Append(schema, *outlined.If<Json::Object>());
+  return schema;
 }
 
 Document Outcome::ToDocument(bool brief, bool with_warnings) const {

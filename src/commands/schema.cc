@@ -17,6 +17,10 @@ class OutlineReader {
       type = "array";
       schema.emplace_back("items", ReadType());
       Take("]");
+    } else if (Take("{*:")) {
+      type = "object";
+      schema.emplace_back("additionalProperties", ReadType());
+      Take("}");
     } else if (Take("{")) {
       type = "object";
       schema = ReadMembers();

@@ -14,6 +14,7 @@ constexpr size_t kColumnGap = 2;
 constexpr size_t kWidestProse = 100;
 constexpr size_t kComfortableCell = 24;
 constexpr size_t kNarrowestCell = 6;
+constexpr size_t kNarrowestWrappedCell = 18;
 
 size_t TotalWidth(const std::vector<size_t>& widths) {
   size_t total = 0;
@@ -44,6 +45,42 @@ void FitColumns(const std::vector<Column>& columns, size_t room, std::vector<siz
   shrink_to(kNarrowestCell);
 }
 
+bool IsCramped(const std::vector<Column>& columns, size_t room, const std::vector<size_t>& wanted,
+               const std::vector<size_t>& widths) {
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].wraps && widths[i] > 0 && widths[i] < std::min(wanted[i], kNarrowestWrappedCell))
+      return true;
+  }
+  return TotalWidth(widths) > room;
+}
+
+// A row as an entry of a list. It is headed by its cells up to the first that wraps, and the others follow
+// under their titles. Long cells that are alike are written once.
+Item RowAsItem(const std::vector<Column>& columns, const std::vector<Span>& cells) {
+  const auto wrapping = std::ranges::find_if(columns, &Column::wraps);
+  const size_t heading = wrapping == columns.end() ? 0 : static_cast<size_t>(wrapping - columns.begin());
+  Item item{{cells.front()}};
+  std::vector<std::pair<std::string, std::string>> lines;
+  for (size_t i = 1; i < cells.size(); ++i) {
+    const std::string& text = cells[i].text;
+    if (text.empty()) continue;
+    const auto alike = std::ranges::find(lines, text, &std::pair<std::string, std::string>::second);
+    if (i <= heading) {
+      item.text.body.text += item.text.body.text.empty() ? text : ", " + text;
+    } else if (columns[i].wraps && alike != lines.end()) {
+      alike->first += ", " + columns[i].title;
+    } else {
+      lines.emplace_back(columns[i].title, text);
+    }
+  }
+  if (!item.text.body.text.empty()) item.text.lead.text += ":";
+  item.details.reserve(lines.size());
+  for (const auto& [title, text] : lines) {
+    item.details.push_back(title.empty() ? text : fmt::format("{}: {}", title, text));
+  }
+  return item;
+}
+
 // A path has no spaces, so it is broken after a separator where that fills half of the line.
 std::vector<std::string> CellLines(std::string_view text, size_t width) {
   // More bytes than a line can take. Measuring all the rest for each line would take quadratic time.
@@ -51,7 +88,7 @@ std::vector<std::string> CellLines(std::string_view text, size_t width) {
   std::vector<std::string> lines;
   while (text.size() > ahead || DisplayWidth(text) > width) {
     std::string line = Wrap(text.substr(0, ahead), width).front();
-    const size_t joint = line.find_last_of("/._");
+    const size_t joint = line.find_last_of("/._-");
     const bool splits_word = text.substr(line.size(), 1) != " ";
     if (splits_word && joint != std::string::npos && joint >= line.size() / 2) line.resize(joint + 1);
     text = Trim(text.substr(line.size()));
@@ -162,13 +199,25 @@ class TerminalWriter {
             widths[i], DisplayWidth(Printable(cells[i].text)) + (i == 0 ? DisplayWidth(branches[at]) : 0));
       }
     }
-    if (terminal_.width) FitColumns(table.columns, *terminal_.width, widths);
+    if (terminal_.width) {
+      const std::vector<size_t> wanted = widths;
+      FitColumns(table.columns, *terminal_.width, widths);
+      if (IsCramped(table.columns, *terminal_.width, wanted, widths)) return WriteAsList(table);
+    }
     WriteRow(table, widths, titles, "");
     for (size_t at = 0; at < table.rows.size(); ++at) {
       for (const auto& line : RowLines(table, widths, table.rows[at].cells)) {
         WriteRow(table, widths, line, branches[at]);
       }
     }
+  }
+
+  void WriteAsList(const Table& table) {
+    ItemList list;
+    for (const Row& row : table.rows) {
+      if (!row.cells.empty()) list.items.push_back(RowAsItem(table.columns, row.cells));
+    }
+    WriteBlock(list);
   }
 
   void WriteRow(const Table& table, const std::vector<size_t>& widths, const std::vector<Span>& cells,

@@ -162,8 +162,10 @@ Status CheckEnoughWasRead(ClusterSource& source, const Needs& needs, bool has_re
     return Failure(source.obstacles.front());
   }
   if (is_lost && !TellsOfGpus(objects) && !may_simulate && (!needs.window || !has_stores)) {
-    return Unavailable("there are no Nodes and no current GPU metrics, so nothing says which GPUs exist",
-                       "Add the output of `kubectl get nodes -o json`, or dcgm-exporter's metrics.");
+    return Unavailable(
+        "there are no Nodes and no current GPU metrics, so nothing says which GPUs exist",
+        "Add the output of `kubectl get nodes -o json`, or dcgm-exporter's metrics. If that list is empty, "
+        "check kubectl's context.");
   }
   const std::optional<Error>& store_error = source.inputs.access.store_error;
   for (const Error& obstacle : source.obstacles) {

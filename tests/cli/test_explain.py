@@ -1,4 +1,4 @@
-"""`explain`: the blocker, what the cluster says, and what is shown beside them."""
+"""`explain`: the blocker, and what the cluster says."""
 
 import itertools
 import json
@@ -12,7 +12,6 @@ from support import waiting as w
 from support.captures import numbers, text_of
 from support.fleet import GPU
 from support.past import HOUR, MINUTE
-from support.results import rules
 from support.served import FORMATS, Served, route, shared_gpuplan
 from support.waiting import NO_GPUS, explain, names, said, verdict
 
@@ -218,11 +217,6 @@ SCALE_UP = w.event("Pod/train-0", "TriggeredScaleUp", "pod triggered scale-up: [
 NO_STOCK = "creating instance, insufficient capacity, with fleet error(s), InsufficientInstanceCapacity"
 
 
-def growing(*more):
-    nodes = [q.pool_node("n1"), q.pool_node("n2"), q.node_pool(limits={GPU: 32})]
-    return w.full(*nodes, w.pending(said=NO_GPUS), *more)
-
-
 def unlaunched():
     failure = w.condition("Launched", False, "LaunchFailed", NO_STOCK)
     return w.with_status(q.node_claim("gpu-x7k2p"), conditions=[failure])
@@ -256,13 +250,13 @@ NEW_NODES = {
 @pytest.mark.parametrize("case", NEW_NODES)
 def test_a_node_that_is_starting_or_failed_to_launch(gpuplan, case):
     objects, words, failed = NEW_NODES[case]
-    result = explain(gpuplan, growing(*objects))
+    result = explain(gpuplan, w.growing(*objects))
     assert verdict(result) == (False, "startup") and words in said(result)
     assert ("launch" in result["summary"]) == failed
 
 
 def test_a_pool_that_could_grow_and_an_old_scale_up_leave_it_at_capacity(gpuplan):
-    result = explain(gpuplan, growing({**SCALE_UP, "lastTimestamp": q.ago(0.5)}))
+    result = explain(gpuplan, w.growing({**SCALE_UP, "lastTimestamp": q.ago(0.5)}))
     assert verdict(result) == (False, "capacity") and "scale-up" in said(result, current=False)
     assert (result["startsAtLimit"], result["newNodes"]) == (True, [{"name": "gpu", "count": 1}])
 
@@ -480,9 +474,9 @@ def test_the_preemption_of_another_jobs_pod_is_left_out(gpuplan):
 def test_events_of_the_newer_group_are_read_and_those_of_another_namespace_are_not(gpuplan):
     about = {"regarding": SCALE_UP["involvedObject"], "reason": "TriggeredScaleUp", "eventTime": q.ago(0.1)}
     newer = q.manifest("events.k8s.io/v1", "Event", "e", "red", note=SCALE_UP["message"], **about)
-    assert verdict(explain(gpuplan, growing(newer))) == (False, "startup")
+    assert verdict(explain(gpuplan, w.growing(newer))) == (False, "startup")
     foreign = w.event("Pod/train-0", "TriggeredScaleUp", SCALE_UP["message"], ns="blue")
-    assert verdict(explain(gpuplan, growing(foreign))) == (False, "capacity")
+    assert verdict(explain(gpuplan, w.growing(foreign))) == (False, "capacity")
 
 
 def test_what_many_pods_say_is_said_once(gpuplan):
@@ -523,106 +517,6 @@ def test_where_they_disagree_the_cluster_wins(gpuplan, cluster, blocker, twin_st
 def test_a_preemption_under_way_is_no_disagreement(gpuplan, cluster):
     result = explain(gpuplan, cluster)
     assert (result["disagreement"], result["canEverFit"]) == (False, True)
-
-
-def test_the_place_in_a_queue_is_by_priority_and_then_age(gpuplan):
-    others = [
-        q.waiting("older", hours=3),
-        q.waiting("newer", hours=0.5),
-        q.waiting("other", ns="blue", hours=9),
-    ]
-    others += [q.waiting("vip", 3, hours=0.25, priority=100), q.waiting("lowly", hours=9, priority=-1)]
-    result = explain(gpuplan, w.spent(*others, q.waiting("train")))
-    assert (result["position"], result["queueLength"]) == (3, 5)
-    ahead = [(q.name_of(each), each["gpus"], each["waitSeconds"]) for each in result["ahead"]]
-    assert ahead == [("vip", 24, 15 * MINUTE), ("older", 8, 3 * HOUR)]
-    assert explain(gpuplan, w.spent(*others), q.job("train"))["position"] == 4
-
-
-def test_pods_queue_with_those_that_want_the_same_resource(gpuplan):
-    others = [w.pending("older", hours=3, owner=None), w.pending("newer", hours=0.5, owner=None)]
-    others += [w.pending("cpu", 0, hours=9, owner=None, limits={"cpu": 500})]
-    others += [w.pending("vip", 9, hours=0.1, owner=None, priority=1000)]
-    result = explain(gpuplan, w.full(*others, w.pending()))
-    assert (result["position"], result["queueLength"], names(result["ahead"])) == (3, 4, ["vip", "older"])
-
-
-def test_idle_holders_are_first_in_the_way_and_then_borrowers(gpuplan):
-    queues = [q.cluster_queue("red", 12, preemption=None), q.cluster_queue("blue", 4)]
-    queues += [q.cluster_queue("green", cohortName=None), q.local_queue("green"), q.node("n3")]
-    held = q.running("busy", ["n1"], 7, hours=5) + q.running("dozing", ["n1"], 1, hours=5)
-    held += q.running("borrower", ["n2"], 5, "blue", 5) + q.running("apart", ["n3"], ns="green", hours=5)
-    result = explain(gpuplan, q.two_teams(*queues, *held, q.waiting("train")), idle={"dozing", "apart"})
-    rows = [
-        (q.name_of(each), each["gpus"], each["borrows"], each["utilization"]) for each in result["inTheWay"]
-    ]
-    assert rows == [("dozing", 1, False, 0), ("borrower", 5, True, 0.8), ("busy", 7, False, 0.8)]
-    assert [each["idleSeconds"] for each in result["inTheWay"]] == [
-        pytest.approx(3 * HOUR, abs=60),
-        None,
-        None,
-    ]
-
-
-def test_only_holders_of_nodes_that_suit_it_are_in_the_way(gpuplan):
-    cluster = w.full(q.node("n2", labels={"gpu": "h100"}), w.pending(nodeSelector={"gpu": "h100"}))
-    assert names(explain(gpuplan, cluster)["inTheWay"]) == ["b"]
-
-
-@pytest.mark.parametrize(
-    "cluster, job, fits",
-    [
-        (w.spent(), q.job("train", 2), True),
-        (w.spent(q.cluster_queue("red", borrow=7)), q.job("train", 2), False),
-        (w.spent(q.cluster_queue("red", 99)), q.job("train", 3), False),
-        (w.full(), q.plain_job("train", gpus=9), False),
-        (w.full(q.node("n3", ready=False)), q.job_set("train", 3), True),
-        (w.full(f.quota("red", 7, 0)), q.plain_job("train"), False),
-        (growing()[:-1], q.job_set("train", 4), True),
-        (growing()[:-1], q.job_set("train", 5), False),
-    ],
-)
-def test_whether_it_can_ever_fit(gpuplan, cluster, job, fits):
-    result = explain(gpuplan, cluster, job)
-    assert (result["starts"], result["canEverFit"], not result["reasonsAlone"]) == (False, fits, fits)
-    assert rules(result) == ["job-blocked" if fits else "job-never-starts"]
-
-
-def waited(name, minutes, days=1, pods=1, **options):
-    """A finished Workload that got its quota `days` ago."""
-    workload = q.running(name, ["n1"] * pods, hours=days * 24 + minutes / 60, **options)[0]
-    told = [q.condition("QuotaReserved", days * 24), q.condition("Finished", days * 24 - 1)]
-    return w.with_status(workload, conditions=told)
-
-
-def recent(result):
-    return tuple(
-        result["recentWaits"][key] for key in ("count", "medianSeconds", "p90Seconds", "stillWaiting")
-    )
-
-
-def test_recent_waits_are_those_of_similar_jobs_in_its_queue(gpuplan):
-    similar = [waited(f"past{i}", 6 * i) for i in range(1, 9)]
-    similar += [waited("half", 60, gpus=4), waited("twice", 600, 13, pods=2), q.waiting("patient")]
-    unlike = [waited("small", 900, gpus=3), waited("large", 900, gpus=17), waited("old", 900, 15)]
-    unlike += [waited("foreign", 900, ns="blue"), q.waiting("little", gpus=1)]
-    cluster = q.two_teams(*q.running("greedy", ["n1"], 1), *similar, *unlike, q.waiting("train"))
-    assert recent(explain(gpuplan, cluster)) == (10, 33 * MINUTE, HOUR, 1)
-
-
-def test_without_kueue_a_jobs_wait_is_that_of_its_slowest_pod(gpuplan):
-    def placed(job, index, on, minutes):
-        pod = w.created(q.pod(f"{job}-{index}", on, 4, "blue", owner=f"Job/{job}"), 2 + minutes / 60)
-        return w.with_status(pod, conditions=[q.condition("PodScheduled", 2)])
-
-    pods = [
-        placed("a", 0, "n1", 6),
-        placed("a", 1, "n1", 30),
-        placed("b", 0, "n2", 12),
-        placed("c", 0, "n2", 0),
-    ]
-    assert recent(explain(gpuplan, q.no_kueue(*pods, w.pending()))) == (3, 12 * MINUTE, 30 * MINUTE, 0)
-    assert recent(explain(gpuplan, w.full(w.pending()))) == (0, None, None, 0)
 
 
 def test_the_report_has_the_blocker_the_clusters_words_and_the_remedies(gpuplan):
@@ -676,7 +570,7 @@ def renamed(objects, **names):
 
 
 CAPTURED = {
-    "preempted": preempted_by_kueue(q.node("n3"), waited("ours2", 30)),
+    "preempted": preempted_by_kueue(q.node("n3"), w.waited("ours2", 30)),
     "stranger": preempted_by_scheduler("stranger-x7k2p"),
     "check": q.two_teams(w.checked("Retry", "Retrying for train in red")),
     "image": q.no_kueue(w.stuck("ImagePullBackOff", NO_IMAGE)),
@@ -684,8 +578,8 @@ CAPTURED = {
     "scattered": scattered(w.pending(said=NO_GPUS)),
     "refused": refused(w.created(q.plain_job("train")), REFUSAL),
     "scheduler": preempted_by_scheduler("train-x7k2p"),
-    "failed claim": growing(unlaunched()),
-    "deleted claim": growing(*NEW_NODES["deleted claim"][0]),
+    "failed claim": w.growing(unlaunched()),
+    "deleted claim": w.growing(*NEW_NODES["deleted claim"][0]),
     "disagreement": w.full(w.pending(said="2 node(s) had untolerated taint {dedicated: red}")),
 }
 

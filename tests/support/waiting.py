@@ -185,3 +185,15 @@ def remedies(result):
 
 def said(result, current=True):
     return " ".join(each["message"] for each in result["statements"] if each["current"] == current)
+
+
+def growing(*more):
+    nodes = [q.pool_node("n1"), q.pool_node("n2"), q.node_pool(limits={GPU: 32})]
+    return full(*nodes, pending(said=NO_GPUS), *more)
+
+
+def waited(name, minutes, days=1, pods=1, **options):
+    """A finished Workload that got its quota `days` ago."""
+    workload = q.running(name, ["n1"] * pods, hours=days * 24 + minutes / 60, **options)[0]
+    told = [q.condition("QuotaReserved", days * 24), q.condition("Finished", days * 24 - 1)]
+    return with_status(workload, conditions=told)

@@ -5,6 +5,7 @@
 
 #include "analysis/assess/identity.h"
 #include "base/text.h"
+#include "model/catalogue.h"
 #include "model/setup.h"
 
 namespace gpuplan::aicr {
@@ -155,6 +156,39 @@ bool IsComparable(const Seen& seen) {
          seen.path != "K8s.node.container-runtime-name";
 }
 
+// The values of one fact, spelled alike whichever reading they came from.
+struct Spelled {
+  std::set<std::string> values;
+  Scope scope;
+
+  // What one node has need only be among what the cluster has.
+  [[nodiscard]] bool IsWithin(const Spelled& other) const {
+    return values == other.values || (scope == Scope::kNode && other.scope == Scope::kCluster &&
+                                      std::ranges::includes(other.values, values));
+  }
+};
+
+Spelled Spell(const Seen& seen, bool is_model) {
+  Spelled spelled{.scope = ScopeOf(seen.path)};
+  for (const Seen::Part& part : seen.parts)
+    spelled.values.insert(is_model ? ModelName(part.text) : part.text);
+  return spelled;
+}
+
+bool AllAgree(const std::vector<Spelled>& sides) {
+  return std::ranges::all_of(sides, [&](const Spelled& a) {
+    return std::ranges::all_of(sides, [&](const Spelled& b) { return a.IsWithin(b) || b.IsWithin(a); });
+  });
+}
+
+// Two clusters may well differ in size, and one may grow.
+bool HasLostGpus(const Snapshots& snapshots, const std::vector<Identity>& identities) {
+  const bool is_one_cluster = snapshots.front()->name == snapshots.back()->name ||
+                              !CommonNodes({snapshots.front(), snapshots.back()}).empty();
+  const std::optional<int64_t> last = ParseInteger(identities.back().gpus.Text());
+  return is_one_cluster && last && last < ParseInteger(identities.front().gpus.Text());
+}
+
 // These are compared whichever reading they came from, so they hold across generations of the format.
 void CompareIdentities(const Snapshots& snapshots, std::vector<Difference>& differences) {
   struct Line {
@@ -164,7 +198,7 @@ void CompareIdentities(const Snapshots& snapshots, std::vector<Difference>& diff
   };
   constexpr auto kLines = std::to_array<Line>({{"kubernetes", &Identity::kubernetes, Severity::kRisk},
                                                {"nodes", &Identity::nodes, Severity::kWatch},
-                                               {"gpus", &Identity::gpus, Severity::kRisk},
+                                               {"gpus", &Identity::gpus, Severity::kWatch},
                                                {"gpus-on-node", &Identity::gpus_on_node, Severity::kWatch},
                                                {"gpu-model", &Identity::gpu_model, Severity::kRisk},
                                                {"driver", &Identity::driver, Severity::kRisk},
@@ -177,19 +211,21 @@ void CompareIdentities(const Snapshots& snapshots, std::vector<Difference>& diff
   for (const Snapshot* snapshot : snapshots) identities.push_back(Identify(*snapshot, ListNodes(*snapshot)));
   for (const Line& line : kLines) {
     Difference difference{.path = line.id, .area = Area::kSummary, .severity = line.severity};
-    std::set<std::set<std::string>> known;
+    if (line.member == &Identity::gpus && HasLostGpus(snapshots, identities))
+      difference.severity = Severity::kRisk;
+    std::vector<Spelled> known;
     for (const Identity& identity : identities) {
       const Seen& seen = identity.*line.member;
-      const bool is_sure = IsComparable(seen);
-      difference.values.push_back(is_sure ? std::optional(seen.Text()) : std::nullopt);
-      std::set<std::string> spellings;
-      for (const Seen::Part& part : seen.parts) spellings.insert(ReplaceAll(part.text, " ", "-"));
-      if (is_sure) known.insert(std::move(spellings));
+      std::optional<std::string>& value = difference.values.emplace_back();
+      if (IsComparable(seen)) {
+        const auto& values = known.emplace_back(Spell(seen, line.member == &Identity::gpu_model)).values;
+        value = Join({values.begin(), values.end()}, ", ");
+      }
       difference.is_repeat |= std::ranges::any_of(differences, [&](const Difference& other) {
-        return other.path == seen.path && other.severity >= line.severity;
+        return other.path == seen.path && other.severity >= difference.severity;
       });
     }
-    if (known.size() > 1) differences.push_back(std::move(difference));
+    if (!AllAgree(known)) differences.push_back(std::move(difference));
   }
 }
 

@@ -46,7 +46,7 @@ bool Trials::MoveAway(const std::vector<PodId>& pods, const Objects& setup, Twin
 
 std::optional<Effect> Trials::Try(const Attempt& attempt) {
   if (--left_ < 0) return std::nullopt;
-  Result<Edited> edited = Edit(scene.setup, {.additions = attempt.nodes});
+  Result<Edited> edited = Edit(scene.setup, {.additions = attempt.nodes}, scene.live);
   if (!edited) return std::nullopt;
   for (const QuotaFigure& figure : attempt.quotas) SetQuotaFigure(figure, edited->setup);
   if (!CheckVolcanoQueues(scene.setup.volcano_queues, edited->setup.volcano_queues)) return std::nullopt;

@@ -49,21 +49,6 @@ void Recut(const Move::Recut& recut, Objects& setup) {
   }
 }
 
-// A new node gets the DaemonSets' pods that its model has.
-void LeaveRoomForDaemons(const std::string& like, const Objects& live, Objects& setup) {
-  Resources taken;
-  for (const Pod& pod : live.pods) {
-    if (pod.node != like || pod.finished || !pod.meta.owner || pod.meta.owner->kind != "DaemonSet") continue;
-    AddResources(taken, pod.requests);
-    ++taken["pods"];
-  }
-  const std::string prefix = like + "+";
-  for (Node& node : setup.nodes) {
-    if (!node.meta.name.starts_with(prefix)) continue;
-    for (auto& [name, amount] : node.allocatable) amount -= std::min(amount, Amount(taken, name));
-  }
-}
-
 void RaisePoolLimit(const Move& move, Objects& setup) {
   const Node* like = FindObject(setup.nodes, "", move.like);
   for (NodePool& pool : setup.node_pools) {
@@ -113,10 +98,7 @@ Objects SetupAfter(const Moves& moves, size_t site, const World& world) {
   }
   if (!change.additions.empty()) {
     // It cannot fail: each model node is there, and the count is within the limit.
-    setup = Edit(std::move(setup), change).value_or(Edited()).setup;
-    for (const NodeAddition& addition : change.additions) {
-      LeaveRoomForDaemons(addition.like, world.sites[site].Live(), setup);
-    }
+    setup = Edit(std::move(setup), change, world.sites[site].Live()).value_or(Edited()).setup;
   }
   // After the additions, which are like their model as it is today.
   for (const Move& move : moves) {

@@ -65,10 +65,26 @@ Node Sound(Node node) {
   return node;
 }
 
-Result<Node> NodeLike(const std::string& name, const Objects& setup) {
-  if (const Node* model = FindObject(setup.nodes, "", name)) return Sound(*model);
+NameMap<Resources> TakenByDaemonSets(const Objects& live) {
+  NameMap<Resources> taken;
+  for (const Pod& pod : live.pods) {
+    if (pod.finished || !pod.meta.owner || pod.meta.owner->kind != "DaemonSet") continue;
+    AddResources(taken[pod.node], pod.requests);
+    ++taken[pod.node]["pods"];
+  }
+  return taken;
+}
+
+Result<Node> NodeLike(const std::string& name, const Objects& setup, const Objects& live) {
+  NameMap<Resources> daemons = TakenByDaemonSets(live);
+  if (const Node* model = FindObject(setup.nodes, "", name)) {
+    Node node = Sound(*model);
+    for (auto& [resource, amount] : node.allocatable)
+      amount -= std::min(amount, Amount(daemons[name], resource));
+    return node;
+  }
   if (const NodePool* pool = FindObject(setup.node_pools, "", name)) {
-    const NodeKinds kinds = KindsOf(*pool, setup, {});
+    const NodeKinds kinds = KindsOf(*pool, setup, daemons);
     if (!kinds.known.empty()) return kinds.known.back().node;
     return BadInput(fmt::format("nothing tells what a node of the pool \"{}\" is like", name),
                     "Give a Node's manifest with --apply.");
@@ -96,8 +112,8 @@ void CopyEquipment(const std::string& model, const std::string& name, const Obje
   }
 }
 
-Status AddNodesLike(const NodeAddition& addition, const Objects& setup, Objects& added) {
-  ASSIGN_OR_RETURN(const Node model, NodeLike(addition.like, setup));
+Status AddNodesLike(const NodeAddition& addition, const Objects& setup, const Objects& live, Objects& added) {
+  ASSIGN_OR_RETURN(const Node model, NodeLike(addition.like, setup, live));
   if (setup.nodes.size() + added.nodes.size() + static_cast<size_t>(addition.count) > limits::kTwinNodes) {
     return BadInput(fmt::format("that makes more than {} nodes", limits::kTwinNodes), "Add fewer.");
   }
@@ -160,7 +176,7 @@ Objects InGoodOrder(Objects setup) {
   return setup;
 }
 
-Result<Edited> Edit(Objects setup, const Change& change) {
+Result<Edited> Edit(Objects setup, const Change& change, const Objects& live) {
   const std::vector<volcano::Queue> old_queues = setup.volcano_queues;
   Edited edited{std::move(setup)};
   Objects applied = change.manifests.setup;
@@ -188,7 +204,7 @@ Result<Edited> Edit(Objects setup, const Change& change) {
   RETURN_IF_ERROR(CheckVolcanoQueues(old_queues, edited.setup.volcano_queues));
   Objects added;
   for (const NodeAddition& addition : change.additions) {
-    RETURN_IF_ERROR(InContext("--add-nodes", AddNodesLike(addition, edited.setup, added)));
+    RETURN_IF_ERROR(InContext("--add-nodes", AddNodesLike(addition, edited.setup, live, added)));
   }
   for (const std::string& target : change.drains) {
     RETURN_IF_ERROR(InContext("--drain", Cordon(target, edited)));

@@ -21,7 +21,8 @@ struct Edited {
   std::vector<QuotaFigure> quotas;
 };
 
-// It fails if the change names a node or pool that is not there.
-Result<Edited> Edit(Objects setup, const Change& change);
+// It fails if the change names a node or pool that is not there. An added node loses what the DaemonSets
+// of `live` take of its model.
+Result<Edited> Edit(Objects setup, const Change& change, const Objects& live);
 
 }  // namespace gpuplan

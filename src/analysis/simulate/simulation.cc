@@ -260,14 +260,14 @@ Result<Simulation> Simulate(const Objects& live, const std::vector<NodePool>& po
                             std::optional<Time> now, Notes& notes) {
   Objects setup = SetupOf(live);
   ApplyManifests({.node_pools = pools}, setup);
-  ASSIGN_OR_RETURN(const Edited edited, Edit(setup, change));
+  ASSIGN_OR_RETURN(const Edited edited, Edit(setup, change, live));
   Simulation result{.cluster = notes.Cluster(),
                     .changes = DescribeChange(change, edited),
                     .caveats = CaveatsOfInputs(live, edited.setup, change)};
   LimitTable limits;
   {
     const Objects sound = InGoodOrder(setup);
-    ASSIGN_OR_RETURN(Edited sound_edited, Edit(sound, change));
+    ASSIGN_OR_RETURN(Edited sound_edited, Edit(sound, change, live));
     Twin before(sound, live, Twin::Start::kEmpty, now);
     Twin after(std::move(sound_edited.setup), live, Twin::Start::kEmpty, now);
     limits.ReadBounds(before, after);

@@ -188,7 +188,8 @@ Command PlanAlertsCommand() {
                        "gpuplan plan alerts --kind PrometheusRule --rule-label release=monitoring"},
           .parameters = std::move(parameters),
           .outline = "alerts: [{cluster alert severity: string}], manifests: [object]",
-          .run = RunPlanAlerts};
+          .run = RunPlanAlerts,
+          .is_about_gpus = true};
 }
 
 }  // namespace gpuplan

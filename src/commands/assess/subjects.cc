@@ -108,7 +108,7 @@ Parameter SnapshotParameter(bool several) {
 Parameter TitleParameter(bool several) {
   return {.name = "title",
           .value_name = "NAME",
-          .help = "What the report calls each input, in their order",
+          .help = several ? "What the report calls each input, in their order" : "What the report calls it",
           .kind = several ? Parameter::Kind::kRepeated : Parameter::Kind::kValue,
           .remote = true};
 }

@@ -149,12 +149,15 @@ class Inquiry {
 
   [[nodiscard]] std::optional<Unjudged> WhatIsMissing() const {
     if (!report_.consumers.empty()) return std::nullopt;
-    const auto has_cores = [](const Consumer& each) { return each.cores.has_value(); };
+    const auto has_use = [&](const ClusterView& view) {
+      const auto uses = view.history->ReadCpuUse(UseRange(window_, fleet_->clock.value_or(Time())));
+      return uses && !uses->empty();
+    };
     const bool is_filtered =
         std::ranges::any_of(std::array{"workload", "namespace", "pod", "container", "node"},
                             [&](const char* flag) { return values_.Given(flag); });
     const bool has_profiles = !profiles_.main.empty() || HasProfiler();
-    if (is_filtered && (has_profiles || std::ranges::any_of(workloads_, has_cores))) {
+    if (is_filtered && (has_profiles || std::ranges::any_of(fleet_->clusters, has_use))) {
       return Unjudged{{"cpu.nothing-matches"}, {"cpu.nothing-matches-remedy"}};
     }
     if (has_profiles) return Unjudged{{"cpu.nothing-profiled"}, {"cpu.nothing-profiled-remedy"}};

@@ -132,7 +132,7 @@ std::string ReportOutline() {
       pods containers nodes: [string]}],
     analyzed: {
       name: string, cluster namespace measures runtime: string?, samples windowSeconds unsymbolizedShare: number?,
-      patternShares: object, caveats: [string], inputs: [{name format sampleType: string}]}?,
+      patternShares: {*: number}, caveats: [string], inputs: [{name format sampleType: string}]}?,
     issues: [{top functionInferred: boolean, pattern cause fix: string, share: number, costPerYear: number?,
       function frame: string?, site: )" +
          site + "?}], allocationSites: [" + site + R"(],

@@ -84,7 +84,7 @@ Result<std::string> NamespaceFrom(const Values& values) {
   if (values.Given("workload") == values.Given("manifest")) {
     return BadInput(values.Given("manifest") ? "a job and --manifest cannot be mixed" : "no job was named",
                     "Write `gpuplan explain job/train -n NAMESPACE`, or give a job that is not submitted yet "
-                    "with --manifest.");
+                    "with --manifest. `gpuplan quota` lists the jobs that wait.");
   }
   std::string ns = values.Text("namespace");
   if (ns.empty() || IsNamespaceName(ns)) return ns;

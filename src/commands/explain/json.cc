@@ -140,7 +140,7 @@ std::string ExplainOutline() {
                        utilization idleSeconds waitSeconds: number?}}],
     reasonsAlone: {1},
     recentWaits: {{count stillWaiting: integer, medianSeconds p90Seconds: number?}},
-    remedies: [{{type description: string, count: integer?, name command: string?, nodeSelector: object,
+    remedies: [{{type description: string, count: integer?, name command: string?, nodeSelector: {{*: string}},
                  tolerations: [{{key value effect: string}}],
                  quotas: [{{kind name resource: string, flavor: string?, amount: number}}],
                  workloads: [{{namespace workload: string}}], pods: [{{namespace name node: string}}],

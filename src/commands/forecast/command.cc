@@ -121,7 +121,8 @@ Command ForecastCommand() {
           .parameters = ForecastParameters(),
           .long_lists = {"pools", "findings", "actions", "workloads"},
           .outline = ForecastOutline(),
-          .run = RunForecast};
+          .run = RunForecast,
+          .is_about_gpus = true};
 }
 
 }  // namespace gpuplan

@@ -99,7 +99,8 @@ Command InventoryCommand() {
           .parameters = std::move(parameters),
           .long_lists = {"gpus", "findings", "incidents", "unmatched"},
           .outline = InventoryOutline(),
-          .run = RunInventory};
+          .run = RunInventory,
+          .is_about_gpus = true};
 }
 
 }  // namespace gpuplan

@@ -23,8 +23,9 @@ Paragraph Headline(const InventorySummary& summary) {
     }
   }
   const std::optional<double> ratio = summary.AllocatedRatio();
+  const char* if_unsure = summary.held > 0 ? "inventory.held-at-least" : "inventory.held-unknown";
   std::string text =
-      Say(ratio ? "inventory.held" : "inventory.held-at-least",
+      Say(ratio ? "inventory.held" : if_unsure,
           {{"states", Join(states, ", ")}, {"held", summary.held}, {"ratio", Ratio{ratio.value_or(0)}}});
   if (summary.slices > 0) text += " " + Say("inventory.slices", {{"count", summary.slices}});
   return {Say("inventory.count", {{"gpus", summary.gpus}, {"nodes", summary.nodes}}), text};

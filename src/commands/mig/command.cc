@@ -156,7 +156,8 @@ Command PlanMigCommand() {
           .parameters = std::move(parameters),
           .long_lists = {"nodes", "workloads", "pods", "unchanged", "sparedNodes", "findings"},
           .outline = mig::PlanOutline(),
-          .run = mig::RunPlanMig};
+          .run = mig::RunPlanMig,
+          .is_about_gpus = true};
 }
 
 }  // namespace gpuplan

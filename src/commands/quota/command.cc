@@ -38,7 +38,7 @@ Result<Answer> RunQuota(const Request& request) {
 
 Command QuotaCommand() {
   std::vector<Parameter> parameters =
-      InGroup("Utilization", {WindowParameter("The time over which each holder's is averaged", "24h")});
+      InGroup("Utilization", {WindowParameter("How far back to average each holder's utilization", "24h")});
   Append(parameters, IdleRuleParameters());
   Append(parameters, FilterParameters({"cluster", "namespace"}));
   return {.name = "quota",
@@ -49,7 +49,8 @@ Command QuotaCommand() {
           .parameters = std::move(parameters),
           .long_lists = {"queues", "waiting", "findings"},
           .outline = QuotaOutline(),
-          .run = RunQuota};
+          .run = RunQuota,
+          .is_about_gpus = true};
 }
 
 }  // namespace gpuplan

@@ -13,19 +13,10 @@ constexpr size_t kMostOutcomes = 128;
 constexpr size_t kRepeatedPerCommand = 3;
 constexpr std::chrono::minutes kRepeatedFor{15};
 
-// All that any command needs.
-Needs Everything() {
-  return {.autoscalers = true,
-          .demand = true,
-          .survey = true,
-          .label_schemes = true,
-          .scheduling = true,
-          .statements = true,
-          .serving = true,
-          .job_runs = true,
-          .alert_rules = true,
-          .setup = true,
-          .window = [](Time clock) { return Interval{clock - std::chrono::days(62), clock}; }};
+Needs NeedsOfService() {
+  Needs needs = EveryNeed(std::chrono::days(62));
+  needs.survey = true;
+  return needs;
 }
 
 std::string KeyOfNeeds(const Needs& needs) {
@@ -144,7 +135,7 @@ std::shared_ptr<Service::Generation> Service::Current() const {
 void Service::Refresh() {
   const std::scoped_lock one_at_a_time(refreshing_);
   const Time began = Now();
-  Result<Snapshot> fresh = LoadSnapshot(options_.sources, options_.settings, Everything());
+  Result<Snapshot> fresh = LoadSnapshot(options_.sources, options_.settings, NeedsOfService());
   for (size_t i = 0; fresh && i < fresh->parts.size(); ++i) {
     Snapshot::Part& part = fresh->parts[i];
     part.history = history_.InFrontOf(part.history, *part.loaded, options_.sources.files.empty());

@@ -161,7 +161,9 @@ Section VerdictSection(const SimulateResult& result) {
   lead.text += ":";
   const Term confidence = TermOf("confidence", result.confidence);
   if (simulation.changes.empty()) {
-    return {"", {Paragraph{.body = Say("simulate.no-change", {{"confidence", confidence}})}}};
+    return {"",
+            {Paragraph{.body = Say("simulate.no-change", {{"confidence", confidence}})},
+             Paragraph{.body = {Say("simulate.give-change"), Tone::kMuted}}}};
   }
   std::vector<std::string> changes;
   changes.reserve(simulation.changes.size());

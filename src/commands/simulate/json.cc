@@ -150,21 +150,24 @@ std::string SimulateOutline() {
   constexpr std::string_view kLoss = "pods gpus slices: integer, lostGpuHours lostSliceHours: number?";
   constexpr std::string_view kFate = R"(
     namespace workload state: string, queue: string?, submitted borrows: boolean, pods runningPods gpus slices: integer,
-    nodes: [{name: string, count: integer}],
-    podSets: [{name: string, count: integer, flavors: object,
-               topology?: {levels: [string], domains: [{values: [string], count: integer}]}}])";
+    nodes: [{name: string, count: integer}])";
+  constexpr std::string_view kPodSets = R"(
+    [{name: string, count: integer, flavors: {*: string},
+      topology?: {levels: [string], domains: [{values: [string], count: integer}]}}])";
   return fmt::format(R"(
     cluster verdict confidence: string, changes: [string], total: {{{0}}},
     queues: [{{kind name resource: string, flavor: string?, changed: boolean,
                before after: {{guarantee used: number, nominal ceiling: number?}}?}}],
-    started: [{{{1}}}],
+    started: [{{{1}, podSets: {2}}}],
     preempted: [{{namespace workload reason state: string, queue: string?, by: {{namespace workload: string}}?, {0}}}],
-    waiting: [{{{1}, blocker: string?, startsAtLimit: boolean?, newNodes: [{{name: string, count: integer}}],
+    waiting: [{{{1}, podSets: {2}, blocker: string?, startsAtLimit: boolean?,
+                newNodes: [{{name: string, count: integer}}],
                 reasons reasonsAtLimit: [{{blocker message: string}}]}}],
-    nodePools: [{{name source: string, nodes gpus newNodes: integer, gpusAtLimit: integer?, limits: object}}],
+    nodePools: [{{name source: string, nodes gpus newNodes: integer, gpusAtLimit: integer?, limits: {{*: number}}}}],
     steps: [{{step: integer, action name: string, preempted: [{{name reason: string, by: string?}}],
-              workloads: object, settles?: boolean}}])",
-                     kLoss, kFate);
+              workloads: {{*: {{state: string, message? clusterQueue?: string, podSets?: {2}}}}},
+              settles?: boolean}}])",
+                     kLoss, kFate, kPodSets);
 }
 
 DataTable SimulateTable(const SimulateResult& result) {

@@ -189,7 +189,8 @@ Command WasteCommand() {
           .long_lists = {"idle", "partlyIdle", "standby", "kept", "unconfirmed", "oversized", "teams",
                          "namespaces", "workloads", "findings"},
           .outline = WasteOutline(),
-          .run = RunWaste};
+          .run = RunWaste,
+          .is_about_gpus = true};
 }
 
 }  // namespace gpuplan

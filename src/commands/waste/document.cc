@@ -24,8 +24,11 @@ class WasteWriter {
     document_.title = asked_.month.empty()
                           ? Say("waste.title", {{"window", asked_.window}})
                           : Say("waste.month-title", {{"month", asked_.month}, {"zone", asked_.time_zone}});
-    if (!waste_.judged) {
-      document_.sections.push_back({.blocks = {Paragraph{.body = Say("waste.unjudged")}}});
+    const bool is_filtered_away = !waste_.request.filter.IsEmpty() && waste_.findings.empty() &&
+                                  waste_.showback.Total().hours.Total() <= 0;
+    if (!waste_.judged || is_filtered_away) {
+      document_.sections.push_back(
+          {.blocks = {Paragraph{.body = Say(waste_.judged ? "inventory.none-match" : "waste.unjudged")}}});
       return std::move(document_);
     }
     const bool shows_advice = !view_.brief || !asked_.IsShowback();

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/json/reader.h"
 #include "formats/snapshot/ending.h"
+#include "formats/snapshot/setup.h"
 #include "formats/snapshot/topology.h"
 #include "formats/text/sniff.h"
 
@@ -39,7 +40,7 @@ void Flatten(JsonView map, const std::string& prefix, Entries& entries) {
       Flatten(value, path + ".", entries);
     } else {
       entries.emplace_hint(entries.end(), std::move(path),
-                           value.IsArray() ? value.Serialize() : value.Text());
+                           value.IsArray() ? value.Serialize() : ReadingText(value));
     }
   }
 }
@@ -196,7 +197,11 @@ Result<std::vector<Snapshot>> ReadEachSnapshot(std::string_view text, std::strin
     const bool may_be_cut = EndOf(text) == TextEnd::kMidLine &&
                             Contains(read.error().message, "invalid YAML") &&
                             (Contains(text, "measurements") || Contains(text, "snapshot."));
-    return may_be_cut ? CutShort(read.error().message) : Failure(read.error());
+    if (may_be_cut) return CutShort(read.error().message);
+    // The syntax of another format is no mistake to point at.
+    if (Contains(text, "measurements") || Contains(text, "apiVersion") ||
+        !Contains(read.error().message, "invalid YAML"))
+      return Failure(read.error());
   }
   if (!snapshots.empty()) return snapshots;
   return BadInput(other_kind.empty()

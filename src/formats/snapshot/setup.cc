@@ -52,11 +52,16 @@ void DecodePolicy(JsonView spec, const std::string& prefix, Objects& objects) {
   for (const auto& [key, value] : spec.Members()) {
     const std::string path = prefix + std::string(key);
     if (value.IsObject()) DecodePolicy(value, path + ".", objects);
-    if (IsMainPolicySetting(key)) AddReading("K8s.policy", "", path, value.Text(), objects);
+    if (IsMainPolicySetting(key)) AddReading("K8s.policy", "", path, ReadingText(value), objects);
   }
 }
 
 }  // namespace
+
+std::string ReadingText(JsonView value) {
+  std::string text = value.Text();
+  return Has(std::array{"TRUE", "True", "FALSE", "False"}, text) ? Lower(text) : text;
+}
 
 void DecodeSetup(std::string_view kind, JsonView object, Objects& objects) {
   if (kind == "Node") DecodeNodeSetup(object, objects);

@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::string_view kAccepted =
     "Give `kubectl get -o json` or `-o yaml`, an exporter's /metrics, a Prometheus API reply, `nvidia-smi -q "
-    "-x` or a capture.";
+    "-x` or a capture. A job trace, a load series or a profile is the first argument of replay, trend or "
+    "cpu.";
 
 bool IsNameCharacter(char c) { return IsLetter(c) || IsDigit(c) || c == '_' || c == ':'; }
 
