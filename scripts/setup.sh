@@ -10,6 +10,7 @@ declare -A installed=(
            libcurl4-openssl-dev libcli11-dev zlib1g-dev libzstd-dev libutf8proc-dev libpugixml-dev
            libcctz-dev libsodium-dev libre2-dev libprotozero-dev tzdata"
   [test]="libgtest-dev libgmock-dev librapidcheck-dev python3 python3-pytest python3-yaml openssl zstd
+          python3-jsonschema python3-markdown-it python3-html5lib
           chromium fonts-noto-cjk golang-go clang-19 libclang-rt-19-dev"
   [lint]="clang-format-19 clang-tidy-19 shellcheck black flake8 mypy"
   [bench]="python3 python3-yaml jq chromium wrk golang-go"

@@ -2,7 +2,7 @@ import pytest
 
 from support import fleet as f
 from support import queues as q
-from support.snapshots import CONTAINERD, CORDON, DRIVER, SYSCTL, diff, gpu_node, snapshot
+from support.snapshots import CONTAINERD, CORDON, DRIVER, SYSCTL, as_yaml, diff, gpu_node, snapshot
 
 
 def changes(result):
@@ -149,3 +149,40 @@ def test_a_renamed_image_and_another_clusters_cliques_are_no_drift(gpuplan):
     old = snapshot({"K8s.image.dra-driver": "v25.8.0"}, nodes={"x1": gpu_node("x")})
     new = snapshot({"K8s.image.k8s-dra-driver-gpu": "v25.8.0"}, nodes={"y1": gpu_node("y")})
     assert drift(diff(gpuplan, old, new)) == {}
+
+
+@pytest.mark.parametrize(
+    "old, new, severity",
+    [("a1 a2", "a1", "risk"), ("a1", "a1 a2", "watch"), ("x1 x2", "y1", "watch")],
+    ids=["a cluster shrinks", "it grows", "another cluster"],
+)
+def test_the_total_of_gpus_is_a_risk_only_when_a_cluster_loses_some(gpuplan, old, new, severity):
+    sides = [snapshot(nodes={name: gpu_node("a") for name in names.split()}) for names in (old, new)]
+    assert drift(diff(gpuplan, *sides))["gpus"] == severity
+
+
+@pytest.mark.parametrize(
+    "labels, values",
+    [(["Tesla T4 SHARED"], None), (["Tesla T4", f.H100], None), ([f.H100], ["T4", "H100-80GB-HBM3"])],
+)
+def test_nvidia_smis_name_for_a_model_is_compared_with_its_label(gpuplan, labels, values):
+    then = gpuplan.files(snapshot({"GPU.smi.gpu.model": f.T4}, nodes={}), cluster="1-then")
+    now = gpuplan.files([f.node(f"n{i}", product=each) for i, each in enumerate(labels)], cluster="2-now")
+    assert changes(gpuplan.json("diff", *then, *now)).get("gpu-model", {}).get("values") == values
+
+
+def test_many_inputs_in_a_narrow_terminal_are_listed_with_whole_values(gpuplan):
+    kernels = ["6.8.0-1036-aws"] * 9 + ["5.14.0-427.111.1.el9_4.x86_64"]
+    diff(gpuplan, *(snapshot({"K8s.node.kernel-version": kernel}) for kernel in kernels))
+    names = [f"s{i}" for i in range(10)]
+    lines = gpuplan.run("diff", *names, env={"COLUMNS": "80"}).stdout.splitlines()
+    at = lines.index("- risk: Kernel")
+    assert lines[at + 1 : at + 3] == [f"  {', '.join(names[:9])}: {kernels[0]}", f"  s9: * {kernels[9]}"]
+    assert max(map(len, lines)) <= 80
+
+
+@pytest.mark.parametrize("spelling", ["TRUE", "True"])
+def test_yamls_other_spellings_of_true_are_no_drift(gpuplan, spelling):
+    text = as_yaml(snapshot())
+    assert ": true\n" in text
+    assert diff(gpuplan, text, text.replace(": true\n", f": {spelling}\n"))["changes"] == []

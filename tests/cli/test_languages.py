@@ -1,18 +1,14 @@
 import itertools
 import re
-import unicodedata
 
 import pytest
 
 from support import fleet as f
 from support import incidents, planted
+from support.formats import SCRIPTS, UNFILLED, check_terminal, languages_in
 from support.past import json_text
-from support.program import UNFILLED_MESSAGE
 from support.served import COMMANDS, Served, route, shared_gpuplan
 
-SCRIPTS = {"zh": re.compile("[\u4e00-\u9fff]"), "ko": re.compile("[\uac00-\ud7a3]")}
-# In ASCII, since a placeholder may follow a Chinese or Korean word with no space.
-UNFILLED = re.compile(UNFILLED_MESSAGE.pattern, re.ASCII)
 REPORTS = [command for command in COMMANDS if command != "plan alerts"]
 each_language = pytest.mark.parametrize("language", SCRIPTS)
 
@@ -28,10 +24,6 @@ def site(tmp_path_factory):
     flags += gpuplan.files([f.node("a"), f.pod("p", "a"), f.pod("bad", "a", "many")], cluster="blind")
     with Served(gpuplan, *flags, "--refresh=0s") as server:
         yield gpuplan, flags, server
-
-
-def languages_in(text):
-    return [language for language, script in SCRIPTS.items() if script.search(text)]
 
 
 @each_language
@@ -51,11 +43,8 @@ def test_tables_fit_the_terminal(site, command, language):
     gpuplan, flags, _ = site
     for columns, more in ((50, []), (80, ["--details"])):
         done = gpuplan.run(command, *flags, "--lang", language, *more, env={"COLUMNS": str(columns)})
-        assert languages_in(done.stdout) == languages_in(done.stderr) == [language]
-        assert UNFILLED.findall(done.stdout + done.stderr) == []
-        for line in done.stdout.splitlines():
-            width = sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line)
-            assert width <= columns or line.lstrip().startswith("gpuplan "), line
+        assert languages_in(done.stderr) == [language] and UNFILLED.findall(done.stderr) == []
+        check_terminal(done.stdout, language, columns)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -310,6 +310,15 @@ def test_added_nodes_are_empty_and_numbered_after_their_own_model(gpuplan):
     assert started(result) == {"train": {"n1+1": 2, "n1+2": 2, "n2+1": 1}}
 
 
+@pytest.mark.parametrize("like", ["n1", "gpu"])
+@pytest.mark.parametrize("cpu, starts", [(90, True), (91, False)])
+def test_an_added_node_loses_what_daemon_sets_take_of_its_model(gpuplan, like, cpu, starts):
+    agent = q.pod("agent", "n1", 0, "kube-system", owner="DaemonSet/agent", limits={"cpu": 6})
+    cluster = [q.node_pool(), q.pool_node("n1"), agent, q.pod("holder", "n1", 8)]
+    job = q.plain_job("train", limits={"cpu": cpu})
+    assert bool(started(simulate(gpuplan, cluster, "--add-nodes", f"{like}=1", submit=job))) == starts
+
+
 def test_edits_come_before_jobs_whatever_the_order_of_flags_and_documents(gpuplan):
     manifests = [q.job("train", 3), q.cluster_queue("red", 16)]
     result = simulate(gpuplan, q.two_teams(), "--drain", "n1", "--add-nodes", "n1=2", apply=manifests)

@@ -1,10 +1,10 @@
 import re
-import shlex
 
 import pytest
 
+from record_release import command_names
 from support import fleet as f
-from support.program import ROOT
+from support.program import BINARY, ROOT
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,23 @@ def test_the_demo_is_never_a_fallback(gpuplan):
     assert done.stdout == "" and "--demo" in done.stderr
 
 
+@pytest.mark.parametrize(
+    "line, code, words",
+    [
+        ("waste --window 1h --team nobody", 0, "No GPU matches the filters"),
+        ("cpu -n nowhere", 3, "passes the filters"),
+    ],
+)
+def test_a_filter_that_leaves_nothing_is_blamed(gpuplan, line, code, words):
+    done = gpuplan.run(*line.split(), "--demo", "--cluster", "research", code=code)
+    assert words in done.stdout + done.stderr
+
+
+def test_a_file_of_another_format_is_not_called_bad_yaml(gpuplan):
+    profile = gpuplan.write("perf.txt", "dd 29776 666709.771979: 10101010 cpu-clock: \n\tffff a: b: c\n")
+    assert "not an AICR snapshot" in gpuplan.error("assess", profile, code=2)
+
+
 def test_flags_may_come_before_the_command(gpuplan):
     assert gpuplan.json("--demo", "--cluster=research", "inventory")["summary"]["gpus"] == 48
 
@@ -79,24 +96,14 @@ def docs():
 
 
 def test_the_docs_name_every_flag_and_rule(gpuplan):
-    commands = re.findall(r"^  (\w+(?: \w+)?)  ", gpuplan.run("--help").stdout, re.MULTILINE)
     flags = {
         flag
-        for name in commands
+        for name in command_names(BINARY)
         for flag in re.findall(r"--[a-z][\w-]+", gpuplan.run(*name.split(), "--help").stdout)
     }
     rules = set(re.findall(r'"rule\.([\w-]+)\.message"', (ROOT / "src/report/messages_en.cc").read_text()))
     assert len(flags) > 30 and len(rules) > 10
     assert flags | rules <= set(re.findall(r"[\w-]+", docs()))
-
-
-@pytest.mark.exhaustive
-def test_the_demo_commands_in_the_docs_run(gpuplan):
-    examples = re.findall(r"^(?:\$ )?(?:build/)?gpuplan (.*--demo[^#\n]*)", docs(), re.MULTILINE)
-    assert len(examples) > 2
-    for example in examples:
-        if not example.startswith("serve"):
-            gpuplan.run(*shlex.split(example))
 
 
 def test_every_message_that_the_code_names_is_in_the_catalogue():

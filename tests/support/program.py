@@ -1,5 +1,6 @@
 """Runs the built binary, cut off from the user's own clusters and settings."""
 
+import functools
 import json
 import os
 import re
@@ -7,6 +8,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
+from record_release import result_schemas
+from support.schemas import mismatches
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("GPUPLAN_BUILD", "build")
@@ -19,6 +23,17 @@ def third_party(path):
     if not found.exists():
         pytest.skip("third-party captures are not part of this repository, and ../shared/data is absent")
     return found
+
+
+@functools.cache
+def schemas():
+    return result_schemas(BINARY)
+
+
+def checked(result):
+    """Every result that a test reads must fit its schema, and have no field that the schema leaves out."""
+    assert list(mismatches(result, schemas()[result["kind"]])) == []
+    return result
 
 
 class Gpuplan:
@@ -38,12 +53,12 @@ class Gpuplan:
             timeout=timeout,
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-        assert done.returncode == code, done.stderr
+        assert done.returncode in (code if isinstance(code, tuple) else [code]), done.stderr
         assert not UNFILLED_MESSAGE.search(done.stdout + done.stderr)
         return done
 
     def json(self, *args, **options):
-        return json.loads(self.run(*args, "-o", "json", **options).stdout)
+        return checked(json.loads(self.run(*args, "-o", "json", **options).stdout))
 
     def error(self, *args, code, **options):
         """The error's text, which must end with a remedy."""

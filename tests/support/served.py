@@ -14,7 +14,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from support.program import BINARY, Gpuplan
+from support.program import BINARY, Gpuplan, checked
 
 COMMANDS = ["inventory", "waste", "forecast", "plan alerts", "assess", "doctor"]
 FORMATS = ["json", "yaml", "csv", "markdown", "html", "table"]
@@ -103,7 +103,7 @@ class Client:
         return self.send("POST", path, json.dumps(value), JSON)
 
     def api(self, command, /, **parameters):
-        return self.get(route(command), **parameters).json()
+        return checked(self.get(route(command), **parameters).json())
 
     def tool(self, command, /, **arguments):
         return self.post("/mcp", tool_call(command, arguments)).json()["result"]
