@@ -46,7 +46,8 @@ def all_examples():
 
 @pytest.fixture(scope="module")
 def servers(tmp_path_factory):
-    with Prometheus(tmp_path_factory.mktemp("store"), site.history()) as prometheus:
+    retention = ["--storage.tsdb.retention.time=90d"]
+    with Prometheus(tmp_path_factory.mktemp("store"), site.history(), flags=retention) as prometheus:
         answers = {
             "prod": site.api_server(site.prod(), prometheus.url),
             "east": site.api_server(site.east()),
