@@ -1,7 +1,7 @@
 """Runs every `gpuplan …` of the README, the manual, the skills and the help, as it is written.
 
-Only placeholders and addresses are filled in. A new example that names a new file needs it in
-`example_site.files`.
+Only placeholders and addresses are filled in, and a synopsis is run with --help. An example that names
+a new file needs it in `example_site.files`.
 """
 
 import itertools
@@ -29,6 +29,7 @@ def examples_in(text):
     blocks = [code for language, code in FENCED.findall(text) if language in ("", "sh", "console")]
     spans = [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", FENCED.sub("", text))]
     for line in COMMAND.findall("\n".join(blocks + spans).replace("\\\n", " ")):
+        line = re.sub(r"( \S*[A-Z]\S*)? \[FLAGS\]", " --help", line)  # A synopsis must name a command.
         words = shlex.shlex(line, posix=True, punctuation_chars=True)
         words.whitespace_split = True
         yield tuple(itertools.takewhile(lambda word: word[0] not in "|&;>)", words))
@@ -109,5 +110,7 @@ def test_examples_are_found_however_they_are_written():
     text = (
         "gpuplan is a program. Run `gpuplan a\n--b`, or `x | gpuplan c -`.\n"
         "```sh\nbuild/gpuplan d 'e f' # g\n$ kubectl gpuplan h \\\n  --i >> j\nsource <(gpuplan k)\n```\n"
+        "`gpuplan l FILE... [FLAGS]`"
     )
-    assert list(examples_in(text)) == [("d", "e f"), ("h", "--i"), ("k",), ("a", "--b"), ("c", "-")]
+    expected = [("d", "e f"), ("h", "--i"), ("k",), ("a", "--b"), ("c", "-"), ("l", "--help")]
+    assert list(examples_in(text)) == expected
