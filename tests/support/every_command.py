@@ -24,7 +24,7 @@ BARE = {
 }
 # These need only Nodes and Pods.
 ANSWERED = {"inventory", "quota", "explain", "simulate", "assess", "doctor"}
-ABOUT_GPUS = {"inventory", "waste", "forecast", "quota", "plan mig", "plan alerts", "doctor"}
+ABOUT_GPUS = {"status", "inventory", "waste", "forecast", "quota", "plan mig", "plan alerts", "doctor"}
 # A remedy names a flag or a command to run.
 ACTIONABLE = re.compile(r"(?<!\w)--?[a-z]|`(gpuplan|kubectl) ")
 
