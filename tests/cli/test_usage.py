@@ -4,6 +4,7 @@ import pytest
 
 from record_release import command_names
 from support import fleet as f
+from support import planted
 from support.program import BINARY, ROOT
 
 
@@ -45,16 +46,10 @@ def test_the_demo_is_never_a_fallback(gpuplan):
     assert done.stdout == "" and "--demo" in done.stderr
 
 
-@pytest.mark.parametrize(
-    "line, code, words",
-    [
-        ("waste --window 1h --team nobody", 0, "No GPU matches the filters"),
-        ("cpu -n nowhere", 3, "passes the filters"),
-    ],
-)
-def test_a_filter_that_leaves_nothing_is_blamed(gpuplan, line, code, words):
-    done = gpuplan.run(*line.split(), "--demo", "--cluster", "research", code=code)
-    assert words in done.stdout + done.stderr
+def test_a_filter_that_leaves_nothing_is_blamed(gpuplan):
+    files = planted.afternoon().files(gpuplan)
+    assert "No GPU matches the filters" in gpuplan.run("waste", *files, "--team", "nobody").stdout
+    assert "passes the filters" in gpuplan.error("cpu", "--demo", "--cluster=research", "-n", "none", code=3)
 
 
 def test_a_file_of_another_format_is_not_called_bad_yaml(gpuplan):

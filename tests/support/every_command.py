@@ -24,7 +24,7 @@ BARE = {
 }
 # These need only Nodes and Pods.
 ANSWERED = {"inventory", "quota", "explain", "simulate", "assess", "doctor"}
-ABOUT_GPUS = {"status", "inventory", "waste", "forecast", "quota", "plan mig", "plan alerts", "doctor"}
+ABOUT_GPUS = {"inventory", "waste", "forecast", "quota", "plan mig", "plan alerts", "doctor"}
 # A remedy names a flag or a command to run.
 ACTIONABLE = re.compile(r"(?<!\w)--?[a-z]|`(gpuplan|kubectl) ")
 
@@ -43,8 +43,9 @@ def check_formats(server, command, parameters):
     formats.check_csv(data["csv"])
     rows = set()
     for language in formats.LANGUAGES:
-        rows.add(formats.check_markdown(ask("markdown", language), language))
-        rows.add(formats.check_html(ask("html", language), language))
+        in_markdown = formats.check_markdown(ask("markdown", language), language)
+        assert in_markdown >= formats.check_html(ask("html", language), language), "a table does not parse"
+        rows.add(in_markdown)
         if command.startswith("plan "):
             formats.check_yaml(ask("table", language), result, True)
         else:

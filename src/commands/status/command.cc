@@ -128,8 +128,7 @@ Command StatusCommand() {
       .examples = {"gpuplan status --demo", "gpuplan status --all-contexts --window 7d --out weekly.html"},
       .parameters = status::StatusParameters(),
       .outline = status::BriefingOutline(),
-      .run = status::RunStatus,
-      .is_about_gpus = true};
+      .run = status::RunStatus};
 }
 
 }  // namespace gpuplan
