@@ -168,7 +168,7 @@ struct Spelled {
   }
 };
 
-Spelled Spell(const Seen& seen, bool is_model) {
+Spelled AsSpelled(const Seen& seen, bool is_model) {
   Spelled spelled{.scope = ScopeOf(seen.path)};
   for (const Seen::Part& part : seen.parts)
     spelled.values.insert(is_model ? ModelName(part.text) : part.text);
@@ -218,7 +218,7 @@ void CompareIdentities(const Snapshots& snapshots, std::vector<Difference>& diff
       const Seen& seen = identity.*line.member;
       std::optional<std::string>& value = difference.values.emplace_back();
       if (IsComparable(seen)) {
-        const auto& values = known.emplace_back(Spell(seen, line.member == &Identity::gpu_model)).values;
+        const auto& values = known.emplace_back(AsSpelled(seen, line.member == &Identity::gpu_model)).values;
         value = Join({values.begin(), values.end()}, ", ");
       }
       difference.is_repeat |= std::ranges::any_of(differences, [&](const Difference& other) {
