@@ -15,8 +15,12 @@ if(CCACHE)
 endif()
 
 # Designated initializers leave fields out on purpose. g++ 12 sees overlaps in std::string that are not there.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -Wno-missing-field-initializers
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Only with the compilers that CI runs, so that another one's new warning does not stop an installation.
+if("${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" MATCHES "^(GNU 12|Clang 19)\\.")
+  add_compile_options(-Werror)
+endif()
 # Clang takes libstdc++ 12's own stable_sort for a use of a deprecated function; g++ still checks ours.
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
   add_compile_options(-Wno-unknown-warning-option -Wno-deprecated-declarations -Wno-missing-designated-field-initializers)
@@ -24,6 +28,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 add_executable(gpuplan_make_fleet EXCLUDE_FROM_ALL bench/make_fleet.cc)
 target_link_libraries(gpuplan_make_fleet PRIVATE gpuplan_demo)

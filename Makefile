@@ -16,12 +16,27 @@ all:
 run: all
 	build/gpuplan serve --demo --open
 
+.PHONY: install package reference
+PREFIX ?= /usr/local
+install: all
+	cmake --install build --strip --prefix $(PREFIX)
+
+# Into build/dist. MAINTAINER and DOWNLOAD_URL replace the placeholders: see docs/install.md.
+package: all
+	@scripts/setup.sh package
+	cpack --config build/CPackConfig.cmake $(if $(MAINTAINER),-D "CPACK_DEBIAN_PACKAGE_MAINTAINER=$(MAINTAINER)") \
+	  $(if $(DOWNLOAD_URL),-D "CPACK_GPUPLAN_DOWNLOAD_URL=$(DOWNLOAD_URL)")
+	@rm -rf build/dist/_CPack_Packages
+
+reference: all
+	python3 scripts/reference.py build/gpuplan docs/reference
+
 test:
 	@scripts/setup.sh build test
 	@cmake --preset release --log-level=WARNING -DGPUPLAN_TESTS=ON >/dev/null
 	cmake --build --preset release
 	build/gpuplan_unit_tests --gtest_brief=1
-	@$(MAKE) --no-print-directory -j2 -Otarget test-e2e test-web test-cli
+	@$(MAKE) --no-print-directory -j2 $(if $(filter output-sync,$(.FEATURES)),-Otarget) test-e2e test-web test-cli
 
 # These three take the build as it is.
 test-cli test-e2e:

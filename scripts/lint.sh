@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-mapfile -t cpp < <(find src tests bench -name '*.cc' -o -name '*.h')
+cpp=()
+while IFS= read -r file; do cpp+=("$file"); done < <(find src tests bench -name '*.cc' -o -name '*.h')
 if [ "${1:-}" = --fix ]; then
   clang-format-19 -i "${cpp[@]}"
   black --quiet --line-length 110 scripts tests bench
@@ -21,7 +22,7 @@ shellcheck .ci/run scripts/*.sh
 
 # That preset compiles each folder as one unit, so its headers are parsed once. The largest start first.
 cmake --preset sanitize --log-level=WARNING >/dev/null
-find build/sanitize -name 'unity_*.cxx' -not -path '*/boost_json.dir/*' -print0 | xargs -0 ls -S |
+find build/sanitize -name 'unity_*.cxx' -not -path '*/boost_json.dir/*' -not -path '*/fmt_once.dir/*' -print0 | xargs -0 ls -S |
   xargs -n 1 -P "$(getconf _NPROCESSORS_ONLN)" clang-tidy-19 --quiet -p build/sanitize 2>&1 |
   { grep -v 'warnings generated' || true; }
 echo "lint: clean"

@@ -1,24 +1,33 @@
 #!/usr/bin/env bash
-# Installs what the named groups (build, test, lint, bench) need and this machine lacks.
+# Installs what the named groups (build, package, test, lint, bench) need and this machine lacks.
 # Nothing is ever removed, and no service is started: see unpack().
 set -euo pipefail
 cd "$(dirname "$0")/.."
 deps=$PWD/build/deps
 
-declare -A installed=(
-  [build]="g++ cmake ninja-build ccache pkgconf ca-certificates libfmt-dev libexpected-dev libyaml-dev
-           libcurl4-openssl-dev libcli11-dev zlib1g-dev libzstd-dev libutf8proc-dev libpugixml-dev
-           libcctz-dev libsodium-dev libre2-dev libprotozero-dev tzdata"
-  [test]="libgtest-dev libgmock-dev librapidcheck-dev python3 python3-pytest python3-yaml openssl zstd
-          chromium fonts-noto-cjk golang-go clang-19 libclang-rt-19-dev"
-  [lint]="clang-format-19 clang-tidy-19 shellcheck black flake8 mypy"
-  [bench]="python3 python3-yaml jq chromium wrk golang-go"
-)
-declare -A unpacked=(
-  [build]="libboost1.81-dev"
-  [test]="prometheus prometheus-alertmanager victoria-metrics tinyproxy-bin"
-  [bench]="prometheus"
-)
+# No associative arrays: macOS has bash 3.2.
+installed_for() {
+  case $1 in
+    build) echo g++ cmake ninja-build ccache pkgconf ca-certificates libfmt-dev libexpected-dev libyaml-dev \
+      libcurl4-openssl-dev libcli11-dev zlib1g-dev libzstd-dev libutf8proc-dev libpugixml-dev \
+      libabsl-dev libsodium-dev libre2-dev libprotozero-dev tzdata ;;
+    package) echo dpkg-dev file ;;
+    test) echo libgtest-dev libgmock-dev librapidcheck-dev python3 python3-pytest python3-yaml openssl zstd \
+      chromium fonts-noto-cjk golang-go clang-19 libclang-rt-19-dev \
+      dpkg-dev file zsh fish man-db groff-base ;;
+    lint) echo clang-format-19 clang-tidy-19 shellcheck black flake8 mypy ;;
+    bench) echo python3 python3-yaml jq chromium wrk golang-go ;;
+    *) echo "setup: there is no group '$1'" >&2 && return 1 ;;
+  esac
+}
+
+unpacked_for() {
+  case $1 in
+    build) echo libboost1.81-dev ;;
+    test) echo prometheus prometheus-alertmanager victoria-metrics tinyproxy-bin ;;
+    bench) echo prometheus ;;
+  esac
+}
 
 is_debian_12() {
   grep -qx 'ID=debian' /etc/os-release 2>/dev/null && grep -qx 'VERSION_ID="12"' /etc/os-release
@@ -80,6 +89,14 @@ fetch_kubernetes() {
   touch "$deps/kubernetes.done"
 }
 
+fetch_helm() {
+  if [ -e "$deps/helm.done" ] || command -v helm >/dev/null || ! command -v micromamba >/dev/null; then return 0; fi
+  echo "setup: fetching Helm into build/deps" >&2
+  rm -rf "$deps/helm"
+  micromamba create -q -y -p "$deps/helm" -c conda-forge kubernetes-helm=4 >/dev/null
+  touch "$deps/helm.done"
+}
+
 # The build needs only the page's own packages. Tests and linters need them all.
 install_web_packages() {
   local wanted=$1 stamp
@@ -93,16 +110,23 @@ install_web_packages() {
   touch "$stamp-$wanted"
 }
 
-if [ "$*" = build ]; then install_web_packages build; else install_web_packages all; fi
+case $* in
+  build | package) install_web_packages build ;;
+  *) install_web_packages all ;;
+esac
 for group in "$@"; do
-  read -r -d '' -a to_install <<<"${installed[$group]}" || true
-  read -r -a to_unpack <<<"${unpacked[$group]:-}"
+  to_install=$(installed_for "$group")
+  to_unpack=$(unpacked_for "$group")
   if is_debian_12; then
-    install_missing "${to_install[@]}"
-    for package in "${to_unpack[@]}"; do unpack "$package"; done
+    # shellcheck disable=SC2086 # A list of words.
+    install_missing $to_install
+    for package in $to_unpack; do unpack "$package"; done
   else
     echo "setup: this is not Debian 12, so nothing is installed for you." >&2
-    echo "  For '$group', install your system's versions of: ${to_install[*]} ${to_unpack[*]}" >&2
+    echo "  For '$group', install your system's versions of: $to_install $to_unpack" >&2
   fi
-  [ "$group" != test ] || fetch_kubernetes
+  if [ "$group" = test ]; then
+    fetch_kubernetes
+    fetch_helm
+  fi
 done

@@ -1,8 +1,10 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -32,6 +34,21 @@ std::optional<Number> ParseWhole(std::string_view text) {
   if (error != std::errc() || end != text.end()) return std::nullopt;
   return value;
 }
+
+#ifndef __cpp_lib_to_chars
+// libc++ has no from_chars for doubles. strtod also takes blanks and hexadecimal; the locale is always "C".
+template <>
+std::optional<double> ParseWhole(std::string_view text) {
+  if (text.empty() || text.find_first_not_of("0123456789+-.eE") != std::string_view::npos)
+    return std::nullopt;
+  const std::string terminated(text);
+  char* end = nullptr;
+  errno = 0;
+  const double value = std::strtod(terminated.c_str(), &end);
+  if (*end != 0 || (errno == ERANGE && value == 0)) return std::nullopt;
+  return value;
+}
+#endif
 
 size_t LeadingDigits(std::string_view text) {
   return static_cast<size_t>(std::ranges::find_if_not(text, IsDigit) - text.begin());

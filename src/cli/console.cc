@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "base/program.h"
 #include "base/text.h"
 #include "report/glyphs.h"
 #include "sources/system.h"
@@ -32,7 +33,8 @@ Terminal TerminalOf(int descriptor) {
 
 void PrintError(const Error& error) {
   PrintNotes("error", {error.message});
-  for (const std::string_view line : Split(error.remedy, '\n')) {
+  const std::string remedy = AsInvoked(error.remedy);
+  for (const std::string_view line : Split(remedy, '\n')) {
     WriteToStderr(fmt::format("  {}\n", Printable(line)));
   }
 }

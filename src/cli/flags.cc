@@ -2,12 +2,13 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/completion.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "commands/common_parameters.h"
 #include "commands/presentation.h"
 
 namespace gpuplan {
-namespace {
 
 using Kind = Parameter::Kind;
 
@@ -40,6 +41,10 @@ std::vector<Parameter> ParametersOf(const Command& command) {
   Append(parameters, SourceParameters());
   return parameters;
 }
+
+std::vector<Parameter> SharedParameters() { return ParametersOf({.run = Commands().front().run}); }
+
+namespace {
 
 Failure UnknownArgument(const std::string& argument, const Command& command,
                         const std::vector<Parameter>& parameters) {
@@ -119,6 +124,22 @@ Result<Values> ParseFlags(const Command& command, const std::vector<Parameter>& 
   return Values(parameters, std::move(given));
 }
 
+// The words that read nothing. Those with underscores are for the shells, the installer and the docs.
+Result<std::optional<std::string>> AboutTheProgram(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) return std::nullopt;
+  const std::string& word = arguments.front();
+  const std::vector<std::string> rest(arguments.begin() + 1, arguments.end());
+  if (word == "--version" || word == "version") return "gpuplan " GPUPLAN_VERSION "\n";
+  if (word == "__complete") return Complete(rest);
+  if (word == "__man") return ManPage();
+  if (word == "__describe") return ToJsonText(DescribeProgram()) + "\n";
+  if (word == "help" && Has(rest, "completion")) return CompletionHelp();
+  if (word != "completion") return std::nullopt;
+  if (Has(rest, "--help") || Has(rest, "-h")) return CompletionHelp();
+  ASSIGN_OR_RETURN(std::string script, CompletionScript(rest));
+  return script;
+}
+
 // Makes one argument of a command such as `plan alerts`.
 Status JoinCommandWords(const std::vector<std::string>& names, bool wants_help,
                         std::vector<std::string>& arguments) {
@@ -145,9 +166,8 @@ Status JoinCommandWords(const std::vector<std::string>& names, bool wants_help,
 Result<Invocation> ParseCommandLine(std::vector<std::string> arguments) {
   std::vector<std::string> names;
   for (const Command* command : CommandLineCommands()) names.push_back(command->name);
-  if (!arguments.empty() && (arguments[0] == "--version" || arguments[0] == "version")) {
-    return Invocation{.text = "gpuplan " GPUPLAN_VERSION "\n"};
-  }
+  ASSIGN_OR_RETURN(const std::optional<std::string> about, AboutTheProgram(arguments));
+  if (about) return Invocation{.text = *about};
   const bool wants_help =
       arguments.empty() || arguments[0] == "help" || Has(arguments, "--help") || Has(arguments, "-h");
 

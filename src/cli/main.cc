@@ -3,6 +3,7 @@
 #include <csignal>
 #include <exception>
 
+#include "base/program.h"
 #include "cli/capture.h"
 #include "cli/console.h"
 #include "cli/flags.h"
@@ -125,5 +126,7 @@ int main(int argc, char** argv) {
   // A closed pipe or a full quota must come back as an error, so that a temporary file is removed.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  if (argc == 0) return static_cast<int>(gpuplan::Main({}));
+  gpuplan::SetProgramPath(argv[0]);
   return static_cast<int>(gpuplan::Main({argv + 1, argv + argc}));
 }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/collections.h"
+#include "base/program.h"
 #include "base/text.h"
 
 namespace gpuplan {
@@ -80,7 +81,8 @@ std::string Say(std::string_view id, const Arguments& arguments) {
                                     TextsOf(KoreanMessages())};
   const std::string_view* found = FindOrNull(kTexts.at(static_cast<size_t>(CurrentLanguage())), id);
   if (found == nullptr) return fmt::format("{{{}}}", id);
-  std::string_view text = *found;
+  const std::string pattern = AsInvoked(*found);
+  std::string_view text = pattern;
   std::string said;
   for (size_t open = text.find('{'); open != std::string_view::npos; open = text.find('{')) {
     const size_t close = text.find('}', open);

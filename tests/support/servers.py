@@ -34,7 +34,9 @@ def shipped_rules():
 
 def program(name):
     deps = ROOT / "build" / "deps"
-    path = shutil.which(name, path=f"{deps}/kubernetes/bin:{deps}/usr/bin:{os.environ['PATH']}")
+    path = shutil.which(
+        name, path=f"{deps}/kubernetes/bin:{deps}/helm/bin:{deps}/usr/bin:{os.environ['PATH']}"
+    )
     if not path:
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop(f"{name} is missing: put it on PATH, or install micromamba and run `make test` again")

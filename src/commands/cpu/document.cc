@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "analysis/cpu/cluster_use.h"
+#include "base/program.h"
 #include "commands/cpu/views.h"
 #include "commands/outcome.h"
 #include "report/words.h"
@@ -179,13 +180,12 @@ Section Observed(const Report& report, const Consumer& consumer, const View& vie
   }
   if (consumer.profiles.empty()) {
     section.blocks.emplace_back(Paragraph{.body = Say("cpu.get-profile")});
-    section.blocks.emplace_back(
-        Code{"sh",
-             "gpuplan cpu --pyroscope URL                  # or --parca URL\n"
-             "gpuplan cpu http://HOST:6060/debug/pprof     # Go\n"
-             "py-spy record -d 30 -f speedscope -o cpu.json -p PID\n"
-             "asprof -d 30 -o collapsed -f cpu.folded PID\n"
-             "perf record -F 99 -g -p PID -- sleep 30 && perf script --header > cpu.txt\n"});
+    section.blocks.emplace_back(Code{
+        "sh", ProgramName() + " cpu --pyroscope URL                  # or --parca URL\n" + ProgramName() +
+                  " cpu http://HOST:6060/debug/pprof     # Go\n"
+                  "py-spy record -d 30 -f speedscope -o cpu.json -p PID\n"
+                  "asprof -d 30 -o collapsed -f cpu.folded PID\n"
+                  "perf record -F 99 -g -p PID -- sleep 30 && perf script --header > cpu.txt\n"});
   }
   if (report.calls.empty()) return section;
   section.blocks.emplace_back(Flames(report));

@@ -1,6 +1,7 @@
 #include "commands/command.h"
 
 #include "analysis/explain/subject.h"
+#include "base/program.h"
 #include "commands/common_parameters.h"
 #include "commands/explain/views.h"
 #include "commands/twin_support.h"
@@ -95,7 +96,7 @@ Result<std::string> NamespaceFrom(const Values& values) {
 Answer AnswerWith(Answer answer, Explanation explanation, const Request& request, Notes& notes) {
   ExplainResult made{std::move(explanation)};
   made.confidence = NoteCaveats(made.explanation.caveats, *answer.fleet, notes);
-  made.simulate = "gpuplan simulate" + request.source_flags;
+  made.simulate = ProgramName() + " simulate" + request.source_flags;
   if (answer.fleet->clusters.size() > 1 || request.values.Given("cluster")) {
     made.simulate += " --cluster " + ShellQuote(notes.Cluster());
   }

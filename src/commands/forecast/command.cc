@@ -1,5 +1,6 @@
 #include "commands/command.h"
 
+#include "base/program.h"
 #include "commands/forecast/request.h"
 #include "commands/forecast/views.h"
 #include "report/words.h"
@@ -30,17 +31,17 @@ std::vector<FollowUp> FollowUps(const serving::Report& report, const Request& re
   std::erase_if(repeated, [&](const Parameter& each) {
     return !request.reads_files && (each.name.starts_with("add") || each.name == "rate");
   });
-  const std::string again = "gpuplan forecast" + sources + request.values.Repeat(repeated);
+  const std::string again = ProgramName() + " forecast" + sources + request.values.Repeat(repeated);
   const double growth = forecast.scenario.growth;
   const double next = std::min(std::max(2 * growth, growth + kWatchMargin), 1000.0);
   std::vector<FollowUp> follow_ups;
   if (!forecast.pools.empty()) {
     const PoolForecast& top = forecast.pools.front();
     const std::string& model = top.census.pool.model;
-    follow_ups.push_back(
-        {{"follow-up.holders", {{"pool", top.FullName()}}},
-         fmt::format("gpuplan inventory{} --cluster {}{} --details", sources, ShellQuote(top.census.cluster),
-                     model.empty() ? "" : " --gpu-model " + ShellQuote(model))});
+    follow_ups.push_back({{"follow-up.holders", {{"pool", top.FullName()}}},
+                          fmt::format("{} inventory{} --cluster {}{} --details", ProgramName(), sources,
+                                      ShellQuote(top.census.cluster),
+                                      model.empty() ? "" : " --gpu-model " + ShellQuote(model))});
   }
   if (!report.horizon) {
     follow_ups.push_back({{"follow-up.growth", {{"next", Ratio{next}}}},

@@ -1,5 +1,6 @@
 #include "commands/command.h"
 
+#include "base/program.h"
 #include "commands/common_parameters.h"
 #include "commands/quota/views.h"
 #include "commands/twin_support.h"
@@ -27,7 +28,7 @@ Result<Answer> RunQuota(const Request& request) {
   answer.findings = report->findings;
   answer.json = [=] { return QuotaJson(*report, window); };
   answer.table = [=] { return QuotaTable(*report); };
-  answer.document = [=, explain = "gpuplan explain" + request.source_flags](const View& shown) {
+  answer.document = [=, explain = ProgramName() + " explain" + request.source_flags](const View& shown) {
     return QuotaDocument(*report, window, explain, shown);
   };
   answer.result = report;

@@ -99,6 +99,11 @@ void ApplyFlags(const KubeOptions& options, KubeTarget& target) {
 
 }  // namespace
 
+std::vector<std::string> KubeContextNames(const KubeOptions& options) {
+  const Result<Kubeconfig> config = ReadKubeconfigs(options);
+  return config ? Keys(config->contexts) : std::vector<std::string>();
+}
+
 Result<std::vector<KubeTarget>> FindKubeTargets(const KubeOptions& options) {
   ASSIGN_OR_RETURN(const Kubeconfig config, ReadKubeconfigs(options));
   std::vector<std::string> names =

@@ -39,4 +39,7 @@ struct KubeTarget {
 // Finds the kubeconfig as kubectl does. Empty if there is none and we are not in a pod.
 Result<std::vector<KubeTarget>> FindKubeTargets(const KubeOptions& options);
 
+// Of that kubeconfig. None if it cannot be read.
+std::vector<std::string> KubeContextNames(const KubeOptions& options);
+
 }  // namespace gpuplan

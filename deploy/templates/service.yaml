@@ -1,0 +1,11 @@
+apiVersion: v1
+kind: Service
+metadata: {{- include "gpuplan.metadata" (list . dict) | nindent 2 }}
+  {{- with .Values.service.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ .Values.service.type }}
+  selector: {{- include "gpuplan.selector" . | nindent 4 }}
+  ports:
+    - {name: http, port: {{ .Values.service.port }}, targetPort: http}
