@@ -1,4 +1,4 @@
-# What gpuplan reads. Bind it to the user or service account that runs it.
+# What gpuplan reads. Bind it to the user or service account that runs it. The chart takes its rules from here.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -75,6 +75,9 @@ serviceMonitor:
   interval: 1m
   # A scrape may have to wait for a forecast.
   scrapeTimeout: 50s
+  # The label `cluster` is "in-cluster". For a store that several clusters write to, replace it:
+  #   - {sourceLabels: [cluster], regex: in-cluster, targetLabel: cluster, replacement: prod-east}
+  metricRelabelings: []
   # If auth.key holds more than one bare token: another key of that Secret, with one that is not limited.
   tokenKey: ""
 

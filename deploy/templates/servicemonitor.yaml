@@ -12,6 +12,9 @@ spec:
       scrapeTimeout: {{ .Values.serviceMonitor.scrapeTimeout }}
       # `namespace` is the idle holder's, and must not become this pod's.
       honorLabels: true
+      {{- with .Values.serviceMonitor.metricRelabelings }}
+      metricRelabelings: {{- toYaml . | nindent 8 }}
+      {{- end }}
       authorization:
         credentials:
           name: {{ include "gpuplan.tokenSecret" . | quote }}
