@@ -201,7 +201,7 @@ Result<std::string> CompletionScript(const std::vector<std::string>& arguments) 
 }
 
 std::string CompletionHelp() {
-  return fmt::format(R"(The script that completes commands, flags and values in a shell.
+  return fmt::format(R"help(The script that completes commands, flags and values in a shell.
 
 Usage: {0} completion bash|zsh|fish|kubectl
 
@@ -213,7 +213,7 @@ The packages install these. Otherwise, add one line to the shell's start-up file
 For `kubectl gpuplan`, in a folder on PATH:
   {0} completion kubectl > kubectl_complete-gpuplan
   chmod +x kubectl_complete-gpuplan
-)",
+)help",
                      ProgramName());
 }
 

@@ -1,4 +1,4 @@
-"""The dashboard and the chart's alerts, in a real Prometheus that scrapes `serve --demo`. Grafana is not run."""
+"""The dashboard and the alerts, in a real Prometheus that scrapes `serve --demo`. Grafana is not run."""
 
 import json
 import re
