@@ -14,7 +14,7 @@ import pytest
 from support import fleet as f
 from support import queues as q
 from support import stacks as s
-from support import two_clusters, waiting
+from support import past, traces, two_clusters, waiting
 from support import volcano as v
 from support.chart import CHART, EVERYTHING, helm, only, rendered, rights
 from support.mock_server import Reply, kubeconfig
@@ -44,10 +44,10 @@ CLUSTER_WIDE = {
 }
 # For the commands that ask nothing without arguments.
 ARGUMENTS = {
-    "trend": ["--query", "DCGM_FI_DEV_GPU_UTIL", "--window", "2d", "--horizon", "1h"],
+    "trend": ["--query", "load", "--window", "2d", "--horizon", "1h"],
     "explain": ["pod/loader", "-n", "red"],
     "simulate": ["--drain", "east-1"],
-    "plan quotas": ["--share", "ml=50%,serving=50%", "--gpus", "16"],
+    "plan quotas": ["--share", "ml=50%,serving=50%"],
     "diff": ["--all-contexts"],
 }
 
@@ -69,6 +69,7 @@ def stand_ins(scope, kinds_by_version):
 def objects():
     east = [each for each in two_clusters.east_objects() if each["metadata"].get("namespace") != "apps"]
     storage = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    lag = (past.NOW - NOW) / 3600  # `traces` counts hours back from a clock of its own.
     return [
         *east,
         f.namespace("red"),
@@ -76,6 +77,7 @@ def objects():
         q.flavor(),
         q.cluster_queue("red"),
         q.local_queue("red"),
+        traces.ran("trained", lag + 3, lag + 3, lag + 2),
         v.queue("default"),
         s.resource_slice("dra", [s.dra_device("gpu-0", uuid="GPU-dra-0")], node="east-cpu"),
         q.manifest("v1", "PersistentVolumeClaim", "data", "red", spec=storage),
@@ -86,13 +88,14 @@ def objects():
 
 
 def history():
-    """A week of east's GPUs, and an hour of one container's CPU use."""
+    """A week of east's GPUs and of one container's CPU use, and two days of a load."""
     times = [*range(NOW - 8 * 86400, NOW - 3600, 1800), *range(NOW - 3600, NOW + 3600, 60)]
     readings = f.as_scraped(two_clusters.east_readings())
     series = [(metric, labels, [(time, value) for time in times]) for metric, labels, value in readings]
     container = {"namespace": "serving", "pod": "chat-0", "container": "main", "node": "east-1"}
     used = [(time, 2 * (time - times[0])) for time in times]
-    return [*series, ("container_cpu_usage_seconds_total", container, used)]
+    load = [(time, 100 + time % 7) for time in range(NOW - 2 * 86400, NOW + 300, 240)]
+    return [*series, ("container_cpu_usage_seconds_total", container, used), ("load", {}, load)]
 
 
 @pytest.fixture(scope="module")
@@ -145,10 +148,11 @@ class Release:
             self.read("clusterroles", f"{self.name}.ops", "/apis/rbac.authorization.k8s.io/v1")["rules"]
         )
 
-    def used(self):
-        """What its account asked for, by the audit log. Nothing may have been refused."""
+    def used(self, may_be_refused=None):
+        """What its account asked for, by the audit log. Nothing else may have been refused."""
         events = [each for each in self.api.requests_by_gpuplan() if each["user"]["username"] == self.account]
-        assert [each["requestURI"] for each in events if each["responseStatus"]["code"] in (401, 403)] == []
+        refused = {each["requestURI"] for each in events if each["responseStatus"]["code"] in (401, 403)}
+        assert refused <= {may_be_refused}
         asked = [(each["verb"], each["objectRef"]) for each in events if "objectRef" in each]
         return {(verb, ref.get("apiGroup", ""), ref["resource"], ref.get("name")) for verb, ref in asked}
 
@@ -293,7 +297,9 @@ def test_to_discover_prometheus_it_may_also_list_services(gpuplan, api, home, re
     assert default.rights == release.rights | {("list", "", "services", None)}
     assert default.rights == rights(shipped_rules()) - {("get", "", "services/proxy", None)}
     with default.running(gpuplan):
-        assert ("list", "", "services", None) in default.used()
+        # Only outside a pod does it try whether it could use the proxy.
+        probe = "/api/v1/namespaces/default/services/gpuplan-probe:1/proxy/"
+        assert ("list", "", "services", None) in default.used(may_be_refused=probe)
     assert "placeholder" in default.notes and "get secret gpuplan-default " in default.notes
 
 
