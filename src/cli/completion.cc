@@ -94,7 +94,7 @@ class Completer {
 
   std::string Finish(std::string_view last) && {
     const size_t equals = last.find('=');
-    if (awaited_) {
+    if (awaited_ != nullptr) {
       OfferValues(*awaited_, last);
     } else if (last.starts_with("--") && equals != std::string_view::npos) {
       if (const Parameter* flag = Flag(last.substr(0, equals))) OfferValues(*flag, last.substr(equals + 1));
@@ -102,7 +102,7 @@ class Completer {
       for (const auto& [shell, script] : ScriptsByShell()) Offer(last, shell);
     } else if (last.starts_with('-')) {
       OfferFlags(last);
-    } else if (!command_) {
+    } else if (command_ == nullptr) {
       OfferCommands(last);
     } else {
       OfferAfterCommand(last);
@@ -113,19 +113,19 @@ class Completer {
 
  private:
   void Take(const std::string& word) {
-    if (awaited_) {
+    if (awaited_ != nullptr) {
       if (awaited_->name == "kubeconfig") kubeconfig_ = word;
-      awaited_.reset();
+      awaited_ = nullptr;
     } else if (std::string_view path = word; ConsumePrefix(path, "--kubeconfig=")) {
       kubeconfig_ = path;
     } else if (word.starts_with('-')) {
       const Parameter* flag = Flag(word);
-      if (flag != nullptr && flag->kind != Parameter::Kind::kSwitch) awaited_ = *flag;
-    } else if (!command_ && word != "help") {
+      if (flag != nullptr && flag->kind != Parameter::Kind::kSwitch) awaited_ = flag;
+    } else if (command_ == nullptr && word != "help") {
       name_ += name_.empty() ? word : " " + word;
       for (const Command* command : CommandLineCommands()) {
         if (command->name != name_) continue;
-        command_ = *command;
+        command_ = command;
         parameters_ = ParametersOf(*command);
       }
     }
@@ -176,16 +176,16 @@ class Completer {
     std::string_view before;  // The values of a list that are already there, or the sign of a sort key.
     if (parameter.kind == Parameter::Kind::kList) before = typed.substr(0, typed.rfind(',') + 1);
     if (parameter.value_name.starts_with("[-]") && typed.starts_with('-')) before = "-";
-    const std::vector<std::string> values = parameter.name == "context"
-                                                ? KubeContextNames({.kubeconfig = kubeconfig_})
-                                                : ChoicesOf(command_.value_or(Command()), parameter);
+    const std::vector<std::string> values =
+        parameter.name == "context" ? KubeContextNames({.kubeconfig = kubeconfig_})
+                                    : ChoicesOf(command_ != nullptr ? *command_ : Command(), parameter);
     for (const std::string& value : values) Offer(typed, std::string(before) + value);
   }
 
-  std::optional<Command> command_;
+  const Command* command_ = nullptr;
   std::vector<Parameter> parameters_ = SharedParameters();
-  std::string name_;                  // The words of the command so far.
-  std::optional<Parameter> awaited_;  // The flag whose value comes next.
+  std::string name_;                    // The words of the command so far.
+  const Parameter* awaited_ = nullptr;  // The flag whose value comes next.
   std::string kubeconfig_;
   std::string offers_;
   PathKind paths_ = PathKind::kNone;
