@@ -1,5 +1,6 @@
 #include "commands/command.h"
 
+#include "base/program.h"
 #include "commands/common_parameters.h"
 #include "commands/status/views.h"
 
@@ -45,7 +46,7 @@ class FurtherCommands {
         return Of(area) + " --details";
       case Area::kQueues:
         if (is_one && Has(kOfWaitingJobs, matter.lead.finding.rule)) {
-          return fmt::format("gpuplan explain{}{}{} {}", request_.source_flags, cluster, ns,
+          return fmt::format("{} explain{}{}{} {}", ProgramName(), request_.source_flags, cluster, ns,
                              ShellQuote(about.workload));
         }
         return Begin(area) + cluster + " --details";
@@ -65,7 +66,7 @@ class FurtherCommands {
                                                 "quota-hoarded"};
 
   [[nodiscard]] std::string Begin(Area area) const {
-    return "gpuplan " + CommandOf(area).name + request_.source_flags +
+    return ProgramName() + " " + CommandOf(area).name + request_.source_flags +
            request_.values.Repeat(SharedParameters(area));
   }
 
@@ -92,7 +93,7 @@ Result<Answer> RunStatus(const Request& request) {
     briefing->commands.push_back(further.Of(matter));
   }
   for (const Area area : AllOf<Area>()) briefing->area_commands[area] = further.Of(area);
-  briefing->doctor_command = "gpuplan doctor" + request.source_flags;
+  briefing->doctor_command = ProgramName() + " doctor" + request.source_flags;
   return answer;
 }
 

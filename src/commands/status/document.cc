@@ -1,3 +1,4 @@
+#include "base/program.h"
 #include "commands/forecast/views.h"
 #include "commands/outcome.h"
 #include "commands/status/views.h"
@@ -87,7 +88,7 @@ Section AreasSection(const Briefing& briefing) {
     const char* checked = state.complete ? "status.checked" : "status.partly-checked";
     table.rows.push_back(
         {{Say(TermOf("area", area)), SeverityCell(risk), risk ? CountCell(state.findings) : "",
-          Say(risk ? checked : "word.no"), "gpuplan " + CommandOf(area).name}});
+          Say(risk ? checked : "word.no"), ProgramName() + " " + CommandOf(area).name}});
   }
   return {Say("status.areas"), {std::move(table)}};
 }
