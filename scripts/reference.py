@@ -40,7 +40,7 @@ def meaning(flag: Entry) -> str:
 def flag_tables(flags: list[Entry]) -> list[str]:
     return [
         table([prose(group), "Meaning"], [(code(flag["spelling"]), meaning(flag)) for flag in members])
-        for group, members in groupby(flags, lambda flag: flag["group"])
+        for group, members in groupby(flags, lambda flag: str(flag["group"]))
     ]
 
 
