@@ -1,3 +1,4 @@
+#include "base/program.h"
 #include "commands/forecast/views.h"
 #include "commands/outcome.h"
 #include "commands/status/views.h"
@@ -47,7 +48,7 @@ Item MatterItem(const Matter& matter, const std::string& command, const View& vi
   const Finding& finding = matter.lead.finding;
   Item item = FindingItem(finding);
   const std::string fix = item.details.back();
-  item.details.resize(view.brief ? 0 : 1);
+  item.details.clear();
   const size_t shown = std::min(matter.related.size(), view.brief ? kRelatedInBrief : kRelatedInFull);
   for (const auto& [tie, concern] : std::span(matter.related).first(shown))
     item.details.push_back(RelatedLine(tie, concern.finding, finding));
@@ -68,6 +69,14 @@ Section MattersSection(const Briefing& briefing, const View& view) {
   return {Say("status.attention"), {std::move(list)}};
 }
 
+// Apart from the matters, so that a reader who will not act on them can stop before it.
+Section EvidenceSection(const Picture& picture) {
+  ItemList list{.numbered = true};
+  for (const Matter& matter : picture.matters)
+    list.items.push_back({.text = {.body = Word(matter.lead.finding).evidence}});
+  return {Say("column.evidence"), {std::move(list)}};
+}
+
 Section AreasSection(const Briefing& briefing) {
   Table table{{{Say("column.area")},
                {Say("column.risk")},
@@ -79,7 +88,7 @@ Section AreasSection(const Briefing& briefing) {
     const char* checked = state.complete ? "status.checked" : "status.partly-checked";
     table.rows.push_back(
         {{Say(TermOf("area", area)), SeverityCell(risk), risk ? CountCell(state.findings) : "",
-          Say(risk ? checked : "word.no"), "gpuplan " + CommandOf(area).name}});
+          Say(risk ? checked : "word.no"), ProgramName() + " " + CommandOf(area).name}});
   }
   return {Say("status.areas"), {std::move(table)}};
 }
@@ -148,6 +157,7 @@ Document BriefingDocument(const Briefing& briefing, const View& view) {
     document.sections.push_back(SpendingSection(*picture.waste, picture.currency));
   if (!view.brief && picture.forecast) document.sections.push_back(HeadroomSection(*picture.forecast));
   document.sections.push_back(AreasSection(briefing));
+  if (!view.brief && !picture.matters.empty()) document.sections.push_back(EvidenceSection(picture));
   if (view.brief && !picture.matters.empty()) {
     document.sections.push_back(
         {.blocks = {
