@@ -48,8 +48,9 @@ void FitColumns(const std::vector<Column>& columns, size_t room, std::vector<siz
 bool IsCramped(const std::vector<Column>& columns, size_t room, const std::vector<size_t>& wanted,
                const std::vector<size_t>& widths) {
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].wraps && widths[i] > 0 && widths[i] < std::min(wanted[i], kNarrowestWrappedCell))
+    if (columns[i].wraps && widths[i] > 0 && widths[i] < std::min(wanted[i], kNarrowestWrappedCell)) {
       return true;
+    }
   }
   return TotalWidth(widths) > room;
 }

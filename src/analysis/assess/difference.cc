@@ -170,8 +170,9 @@ struct Spelled {
 
 Spelled AsSpelled(const Seen& seen, bool is_model) {
   Spelled spelled{.scope = ScopeOf(seen.path)};
-  for (const Seen::Part& part : seen.parts)
+  for (const Seen::Part& part : seen.parts) {
     spelled.values.insert(is_model ? ModelName(part.text) : part.text);
+  }
   return spelled;
 }
 
@@ -211,8 +212,9 @@ void CompareIdentities(const Snapshots& snapshots, std::vector<Difference>& diff
   for (const Snapshot* snapshot : snapshots) identities.push_back(Identify(*snapshot, ListNodes(*snapshot)));
   for (const Line& line : kLines) {
     Difference difference{.path = line.id, .area = Area::kSummary, .severity = line.severity};
-    if (line.member == &Identity::gpus && HasLostGpus(snapshots, identities))
+    if (line.member == &Identity::gpus && HasLostGpus(snapshots, identities)) {
       difference.severity = Severity::kRisk;
+    }
     std::vector<Spelled> known;
     for (const Identity& identity : identities) {
       const Seen& seen = identity.*line.member;

@@ -79,8 +79,9 @@ Result<Node> NodeLike(const std::string& name, const Objects& setup, const Objec
   NameMap<Resources> daemons = TakenByDaemonSets(live);
   if (const Node* model = FindObject(setup.nodes, "", name)) {
     Node node = Sound(*model);
-    for (auto& [resource, amount] : node.allocatable)
+    for (auto& [resource, amount] : node.allocatable) {
       amount -= std::min(amount, Amount(daemons[name], resource));
+    }
     return node;
   }
   if (const NodePool* pool = FindObject(setup.node_pools, "", name)) {

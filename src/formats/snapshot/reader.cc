@@ -200,8 +200,9 @@ Result<std::vector<Snapshot>> ReadEachSnapshot(std::string_view text, std::strin
     if (may_be_cut) return CutShort(read.error().message);
     // The syntax of another format is no mistake to point at.
     if (Contains(text, "measurements") || Contains(text, "apiVersion") ||
-        !Contains(read.error().message, "invalid YAML"))
+        !Contains(read.error().message, "invalid YAML")) {
       return Failure(read.error());
+    }
   }
   if (!snapshots.empty()) return snapshots;
   return BadInput(other_kind.empty()
