@@ -60,7 +60,8 @@ def flags_in(help_text: str) -> dict[str, str]:
     """The kind of each flag, and the flag that each short one stands for."""
     flags = {}
     for short, name, takes_value, rest in FLAG.findall(help_text):
-        flags[name] = "switch" if not takes_value else "repeated" if "(repeats" in rest else "value"
+        several = "list" if "(repeats," in rest else "repeated"
+        flags[name] = "switch" if not takes_value else several if "(repeats" in rest else "value"
         if short:
             flags[short] = name
     if not re.search(r"^Usage: [a-z ]+ \[FLAGS\]$", help_text, re.MULTILINE):

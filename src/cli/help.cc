@@ -37,9 +37,8 @@ std::string SpellingOf(const Parameter& parameter) {
 std::string HelpOf(const Parameter& parameter) {
   std::string help = parameter.help;
   if (!parameter.fallback.empty()) help += fmt::format(" (default {})", parameter.fallback);
-  if (parameter.kind == Parameter::Kind::kRepeated || parameter.kind == Parameter::Kind::kList) {
-    help += " (repeats)";
-  }
+  if (parameter.kind == Parameter::Kind::kRepeated) help += " (repeats)";
+  if (parameter.kind == Parameter::Kind::kList) help += " (repeats, or takes commas)";
   return help;
 }
 

@@ -76,7 +76,7 @@ def test_the_first_configuration_still_means_what_it_did(gpuplan):
 
 def test_the_help_is_understood(interface):
     flags = interface["commands"]["inventory"]
-    expected = {"--demo": "switch", "--window": "value", "--gpu": "repeated", "-n": "--namespace"}
+    expected = {"--demo": "switch", "--window": "value", "--gpu": "list", "-n": "--namespace"}
     expected |= {"--prometheus-header": "repeated", "--prometheus-insecure-skip-tls-verify": "switch"}
     assert {name: flags[name] for name in expected} == expected
     assert "ARGUMENT" not in flags and "ARGUMENT" in interface["commands"]["plan quotas"]
@@ -178,7 +178,7 @@ INTERFACE_CHANGES = [
     ("commands|waste|-n", None, "-n is gone"),
     ("commands|waste|-n", "--node", "-n was --namespace, and is --node"),
     ("commands|waste|--spread", "value", "--spread was switch, and is value"),
-    ("commands|waste|--team", "value", "--team was repeated, and is value"),
+    ("commands|waste|--team", "value", "--team was list, and is value"),
     ("commands|trend|ARGUMENT", None, "ARGUMENT is gone"),
     ("routes|GET /readyz", None, "GET /readyz is gone"),
     ("routes|POST /api/v1/simulate|parameters|apply", None, "apply is gone"),

@@ -183,7 +183,7 @@ Command PlanAlertsCommand() {
   Append(parameters, FilterParameters({"cluster"}));
   return {.name = "plan alerts",
           .kind = "AlertPlan",
-          .summary = "Prometheus rules for idle holders, faults, hangs and lost telemetry",
+          .summary = "Prometheus rules for idle holders, faults, hangs and lost metrics",
           .examples = {"gpuplan plan alerts --out gpu-rules.yaml",
                        "gpuplan plan alerts --kind PrometheusRule --rule-label release=monitoring"},
           .parameters = std::move(parameters),

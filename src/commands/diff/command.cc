@@ -113,7 +113,7 @@ Command DiffCommand() {
   Append(parameters, FilterParameters({"cluster"}));
   return {.name = "diff",
           .kind = "Diff",
-          .summary = "What differs between snapshots, captures or clusters, the gravest first",
+          .summary = "What differs between snapshots, captures or clusters",
           .examples = {"gpuplan diff --demo", "gpuplan diff last-week.yaml today.yaml --fail-on risk",
                        "gpuplan diff monday.capture friday.capture"},
           .parameters = std::move(parameters),

@@ -231,7 +231,7 @@ std::vector<Parameter> ScenarioParameters() {
                    .kind = Parameter::Kind::kSwitch,
                    .remote = true},
                   WindowParameter(
-                      "How far back to look for the peak; with --horizon, the trend's history (14d)", "24h"),
+                      "The history in which the peak is found; with --horizon it is 14d unless given", "24h"),
               });
   Append(parameters, WorkloadParameters());
   for (const SuppliedFlag& flag : kSuppliedFlags) {

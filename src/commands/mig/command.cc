@@ -150,7 +150,7 @@ Command PlanMigCommand() {
   Append(parameters, FilterParameters({"cluster", "node", "namespace", "team", "gpu-model"}));
   return {.name = "plan mig",
           .kind = "MigPlan",
-          .summary = "The MIG layouts that free the most GPUs, and the steps to get there",
+          .summary = "The MIG layouts that free the most GPUs, and how to get there",
           .examples = {"gpuplan plan mig --demo",
                        "gpuplan plan mig --gpu-model H100 --window 30d --out mig.yaml"},
           .parameters = std::move(parameters),

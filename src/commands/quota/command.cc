@@ -44,7 +44,7 @@ Command QuotaCommand() {
   Append(parameters, FilterParameters({"cluster", "namespace"}));
   return {.name = "quota",
           .kind = "Quota",
-          .summary = "Who has, borrows and waits for GPU quota, and what is set up badly",
+          .summary = "Who has, borrows and waits for GPU quota, and what is amiss",
           .examples = {"gpuplan quota --demo", "gpuplan quota -n vision --details",
                        "gpuplan quota --fail-on risk"},
           .parameters = std::move(parameters),
