@@ -209,7 +209,7 @@ Status RunServe(const Values& values, const SourceOptions& options, const Settin
 const Command& McpCommand() {
   static const Command kCommand = [] {
     Command command{.name = "mcp",
-                    .summary = "The commands as tools for an assistant, over standard input and output",
+                    .summary = "The commands as tools for an assistant, over stdin and stdout",
                     .examples = {"gpuplan mcp --all-contexts", "gpuplan mcp --allow-dir ~/captures"},
                     .parameters = InGroup("Tools", {{.name = "allow-dir",
                                                      .value_name = "PATH",

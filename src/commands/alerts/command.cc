@@ -183,12 +183,13 @@ Command PlanAlertsCommand() {
   Append(parameters, FilterParameters({"cluster"}));
   return {.name = "plan alerts",
           .kind = "AlertPlan",
-          .summary = "Prometheus rules for idle holders, faults, hangs and lost telemetry",
+          .summary = "Prometheus rules for idle holders, faults, hangs and lost metrics",
           .examples = {"gpuplan plan alerts --out gpu-rules.yaml",
                        "gpuplan plan alerts --kind PrometheusRule --rule-label release=monitoring"},
           .parameters = std::move(parameters),
           .outline = "alerts: [{cluster alert severity: string}], manifests: [object]",
-          .run = RunPlanAlerts};
+          .run = RunPlanAlerts,
+          .is_about_gpus = true};
 }
 
 }  // namespace gpuplan

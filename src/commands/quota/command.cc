@@ -1,5 +1,6 @@
 #include "commands/command.h"
 
+#include "base/program.h"
 #include "commands/common_parameters.h"
 #include "commands/quota/views.h"
 #include "commands/twin_support.h"
@@ -27,7 +28,7 @@ Result<Answer> RunQuota(const Request& request) {
   answer.findings = report->findings;
   answer.json = [=] { return QuotaJson(*report, window); };
   answer.table = [=] { return QuotaTable(*report); };
-  answer.document = [=, explain = "gpuplan explain" + request.source_flags](const View& shown) {
+  answer.document = [=, explain = ProgramName() + " explain" + request.source_flags](const View& shown) {
     return QuotaDocument(*report, window, explain, shown);
   };
   answer.result = report;
@@ -38,18 +39,19 @@ Result<Answer> RunQuota(const Request& request) {
 
 Command QuotaCommand() {
   std::vector<Parameter> parameters =
-      InGroup("Utilization", {WindowParameter("The time over which each holder's is averaged", "24h")});
+      InGroup("Utilization", {WindowParameter("How far back to average each holder's utilization", "24h")});
   Append(parameters, IdleRuleParameters());
   Append(parameters, FilterParameters({"cluster", "namespace"}));
   return {.name = "quota",
           .kind = "Quota",
-          .summary = "Who has, borrows and waits for GPU quota, and what is set up badly",
+          .summary = "Who has, borrows and waits for GPU quota, and what is amiss",
           .examples = {"gpuplan quota --demo", "gpuplan quota -n vision --details",
                        "gpuplan quota --fail-on risk"},
           .parameters = std::move(parameters),
           .long_lists = {"queues", "waiting", "findings"},
           .outline = QuotaOutline(),
-          .run = RunQuota};
+          .run = RunQuota,
+          .is_about_gpus = true};
 }
 
 }  // namespace gpuplan

@@ -247,7 +247,7 @@ namespace gpuplan {
 Command ReplayCommand() {
   return {.name = "replay",
           .kind = "Replay",
-          .summary = "What another policy, other quotas or more nodes would have done for a job history",
+          .summary = "What other policies, quotas or nodes would do for past jobs",
           .examples = {"gpuplan replay --demo", "gpuplan replay --quotas current --quotas proposed=quotas/",
                        "gpuplan replay jobs.csv --nodes-file nodes.csv --node-shape 8xH100 --growth 40%"},
           .parameters = replay::ReplayParameters(),
