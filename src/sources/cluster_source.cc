@@ -74,21 +74,6 @@ Status ReadApiServer(ClusterSource& source, const KubeTarget& target, const Sour
   return Ok();
 }
 
-Result<Selector> ParseSelector(std::string_view text) {
-  const size_t equals = text.find('=');
-  const std::string_view label = text.substr(0, equals);
-  std::string_view value = equals == std::string_view::npos ? "" : text.substr(equals + 1);
-  if (ConsumePrefix(value, "\"")) ConsumeSuffix(value, "\"");
-  const bool is_name = !label.empty() && !IsDigit(label.front()) && std::ranges::all_of(label, [](char c) {
-    return IsLetter(c) || IsDigit(c) || c == '_';
-  });
-  if (equals == std::string_view::npos || !is_name) {
-    return BadInput(fmt::format("\"{}\" is not a selector", Excerpt(text)),
-                    "Write it as LABEL=VALUE, or none.");
-  }
-  return Selector{std::string(label), std::string(value)};
-}
-
 // False if the store cannot be read.
 Result<bool> SelectCluster(ClusterSource& source, MetricStore& store, const std::vector<Time>& moments) {
   const std::string& given = source.prometheus.selector;

@@ -1,4 +1,4 @@
-set(fuzz_targets Captures Documents Metrics Objects Profiles Requests Scalars Snapshots Tables Written)
+set(fuzz_targets Captures Documents Local Metrics Objects Profiles Requests Scalars Snapshots Tables Written)
 
 list(TRANSFORM fuzz_targets APPEND .cc OUTPUT_VARIABLE sources)
 list(TRANSFORM sources TOLOWER)

@@ -13,10 +13,10 @@ namespace {
 // A target aborts on a broken promise, as the sanitizers do on a fault.
 TEST(Fuzz, KeptInputsBreakNoPromise) {
   const std::map<std::string, void (*)(std::string_view)> targets = {
-      {"captures", FuzzCaptures}, {"documents", FuzzDocuments}, {"metrics", FuzzMetrics},
-      {"objects", FuzzObjects},   {"profiles", FuzzProfiles},   {"requests", FuzzRequests},
-      {"scalars", FuzzScalars},   {"snapshots", FuzzSnapshots}, {"tables", FuzzTables},
-      {"written", FuzzWritten}};
+      {"captures", FuzzCaptures}, {"documents", FuzzDocuments}, {"local", FuzzLocal},
+      {"metrics", FuzzMetrics},   {"objects", FuzzObjects},     {"profiles", FuzzProfiles},
+      {"requests", FuzzRequests}, {"scalars", FuzzScalars},     {"snapshots", FuzzSnapshots},
+      {"tables", FuzzTables},     {"written", FuzzWritten}};
   for (const auto& [name, target] : targets) {
     size_t count = 0;
     for (const auto& file : std::filesystem::directory_iterator(GPUPLAN_FUZZ_FOLDER "/inputs/" + name)) {

@@ -14,7 +14,7 @@ import seeds
 
 BUILD = seeds.ROOT / "build/fuzz"
 KEPT = seeds.ROOT / "tests/fuzz/inputs"
-LONGEST = {"documents": 512, "requests": 1024, "scalars": 128, "snapshots": 8192, "tables": 768}
+LONGEST = {"documents": 512, "local": 256, "requests": 1024, "scalars": 128, "snapshots": 8192, "tables": 768}
 # Leaks are still looked for at exit. A small quarantine keeps the heap in the processor's caches.
 ENVIRONMENT = {
     "UBSAN_OPTIONS": "print_stacktrace=1",

@@ -28,6 +28,7 @@ TARGETS = {
         rb"\A(\x1f\x8b|\x28\xb5|\xff\xfe|\xfe\xff)|&\w+\s|<<:|\n---|\"items\"",
         "formats/json formats/text",
     ),
+    "local": (rb"(?!)", "server/guard.cc sources/files/saved_rate.cc sources/files/source_tree.cc"),
     "metrics": (rb'\w{\w+="|"resultType"|nvidia_smi_log|GPU0|GPU 0|\[MiB\]', "formats/metrics formats/smi"),
     "objects": (rb'\bkind"?:|nvidia\.com/gpu\.product', "formats/objects fleet/stacks"),
     "profiles": (

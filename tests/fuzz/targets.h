@@ -7,6 +7,7 @@ namespace gpuplan::fuzz {
 
 void FuzzCaptures(std::string_view input);
 void FuzzDocuments(std::string_view input);
+void FuzzLocal(std::string_view input);
 void FuzzMetrics(std::string_view input);
 void FuzzObjects(std::string_view input);
 void FuzzProfiles(std::string_view input);

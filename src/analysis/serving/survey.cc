@@ -12,6 +12,7 @@
 #include "analysis/serving/sizing.h"
 #include "analysis/serving/traffic.h"
 #include "analysis/simulate/edit.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "sched/twin.h"
 

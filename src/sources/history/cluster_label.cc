@@ -125,6 +125,21 @@ Failure AmbiguousCluster(std::string_view cause, std::string_view cluster, std::
                   ShellQuote(fmt::format("{}={}=VALUE", cluster, label))));
 }
 
+Result<Selector> ParseSelector(std::string_view text) {
+  const size_t equals = text.find('=');
+  const std::string_view label = text.substr(0, equals);
+  std::string_view value = equals == std::string_view::npos ? "" : text.substr(equals + 1);
+  if (ConsumePrefix(value, "\"")) ConsumeSuffix(value, "\"");
+  const bool is_name = !label.empty() && !IsDigit(label.front()) && std::ranges::all_of(label, [](char c) {
+    return IsLetter(c) || IsDigit(c) || c == '_';
+  });
+  if (equals == std::string_view::npos || !is_name) {
+    return BadInput(fmt::format("\"{}\" is not a selector", Excerpt(text)),
+                    "Write it as LABEL=VALUE, or none.");
+  }
+  return Selector{std::string(label), std::string(value)};
+}
+
 Result<ClusterMatch> InferClusterLabel(const std::vector<Labels>& gpu_series, std::string_view cluster,
                                        const Objects& objects) {
   const NodeFinder finder(objects);

@@ -17,6 +17,9 @@ struct ClusterMatch {
   std::set<std::string> uuids;       // The GPUs on them.
 };
 
+// LABEL=VALUE, as the user gives it.
+Result<Selector> ParseSelector(std::string_view text);
+
 // Finds the label that picks a cluster's GPU series out of a store, by matching node names. Refuses when
 // more than one answer fits, or none does although the store is plainly shared.
 Result<ClusterMatch> InferClusterLabel(const std::vector<Labels>& gpu_series, std::string_view cluster,
