@@ -59,8 +59,7 @@ CONCURRENT := $(addprefix tests/,cli/test_api.py cli/test_guards.py cli/test_mcp
 test-long: test-paper test-races test-fuzz
 
 test-paper: all
-	@test ! -d ../shared/data && echo "../shared/data is absent: the FGD paper's table is skipped" || \
-	  PYTHONPATH=bench /usr/bin/python3 -c 'import replay; exit(not replay.report(replay.compare_with_paper()))'
+	/usr/bin/python3 -B bench/run.py fill
 
 test-races:
 	@scripts/setup.sh build test
