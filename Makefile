@@ -16,12 +16,27 @@ all:
 run: all
 	build/gpuplan serve --demo --open
 
+.PHONY: install package reference
+PREFIX ?= /usr/local
+install: all
+	cmake --install build --strip --prefix $(PREFIX)
+
+# Into build/dist. MAINTAINER and DOWNLOAD_URL replace the placeholders: see docs/install.md.
+package: all
+	@scripts/setup.sh package
+	cpack --config build/CPackConfig.cmake $(if $(MAINTAINER),-D "CPACK_DEBIAN_PACKAGE_MAINTAINER=$(MAINTAINER)") \
+	  $(if $(DOWNLOAD_URL),-D "CPACK_GPUPLAN_DOWNLOAD_URL=$(DOWNLOAD_URL)")
+	@rm -rf build/dist/_CPack_Packages
+
+reference: all
+	python3 scripts/reference.py build/gpuplan docs/reference
+
 test:
 	@scripts/setup.sh build test
 	@cmake --preset release --log-level=WARNING -DGPUPLAN_TESTS=ON >/dev/null
 	cmake --build --preset release
 	build/gpuplan_unit_tests --gtest_brief=1
-	@$(MAKE) --no-print-directory -j2 -Otarget test-e2e test-web test-cli
+	@$(MAKE) --no-print-directory -j2 $(if $(filter output-sync,$(.FEATURES)),-Otarget) test-e2e test-web test-cli
 
 # These three take the build as it is.
 test-cli test-e2e:
@@ -44,8 +59,7 @@ CONCURRENT := $(addprefix tests/,cli/test_api.py cli/test_guards.py cli/test_mcp
 test-long: test-paper test-races test-fuzz
 
 test-paper: all
-	@test ! -d ../shared/data && echo "../shared/data is absent: the FGD paper's table is skipped" || \
-	  PYTHONPATH=bench /usr/bin/python3 -c 'import replay; exit(not replay.report(replay.compare_with_paper()))'
+	/usr/bin/python3 -B bench/run.py fill
 
 test-races:
 	@scripts/setup.sh build test
@@ -67,21 +81,11 @@ format:
 	@scripts/setup.sh lint
 	scripts/lint.sh --fix
 
+# BENCH takes names and options: see docs/benchmarks.md.
 bench: all
 	@scripts/setup.sh bench
 	cmake --build --preset release --target gpuplan_make_fleet gpuplan_bench_twin gpuplan_bench_volcano gpuplan_bench_mig gpuplan_bench_capacity gpuplan_bench_forecast
-	build/gpuplan_bench_twin
-	build/gpuplan_bench_volcano
-	build/gpuplan_bench_mig
-	build/gpuplan_bench_capacity
-	build/gpuplan_bench_forecast
-	/usr/bin/python3 bench/trend.py
-	/usr/bin/python3 bench/replay.py
-	/usr/bin/python3 bench/assess.py
-	/usr/bin/python3 bench/cpu.py
-	/usr/bin/python3 bench/inventory.py
-	/usr/bin/python3 bench/waste.py
-	/usr/bin/python3 bench/serve.py
+	@/usr/bin/python3 -B bench/run.py $(BENCH)
 
 clean:
 	rm -rf build web/node_modules

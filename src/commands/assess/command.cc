@@ -113,7 +113,7 @@ Command AssessCommand() {
   return {
       .name = "assess",
       .kind = "Assessment",
-      .summary = "What kind of cluster this is and what is amiss, from its AICR snapshot",
+      .summary = "What a cluster or its AICR snapshot is, and what is amiss",
       .examples = {"gpuplan assess --demo", "gpuplan assess snapshot.yaml --intent training --out report.md",
                    "gpuplan assess cm://gpu-operator/aicr-snapshot --path OS.grub"},
       .parameters = std::move(parameters),

@@ -1,6 +1,7 @@
 #include "commands/command.h"
 
 #include "analysis/explain/subject.h"
+#include "base/program.h"
 #include "commands/common_parameters.h"
 #include "commands/explain/views.h"
 #include "commands/twin_support.h"
@@ -84,7 +85,7 @@ Result<std::string> NamespaceFrom(const Values& values) {
   if (values.Given("workload") == values.Given("manifest")) {
     return BadInput(values.Given("manifest") ? "a job and --manifest cannot be mixed" : "no job was named",
                     "Write `gpuplan explain job/train -n NAMESPACE`, or give a job that is not submitted yet "
-                    "with --manifest.");
+                    "with --manifest. `gpuplan quota` lists the jobs that wait.");
   }
   std::string ns = values.Text("namespace");
   if (ns.empty() || IsNamespaceName(ns)) return ns;
@@ -95,7 +96,7 @@ Result<std::string> NamespaceFrom(const Values& values) {
 Answer AnswerWith(Answer answer, Explanation explanation, const Request& request, Notes& notes) {
   ExplainResult made{std::move(explanation)};
   made.confidence = NoteCaveats(made.explanation.caveats, *answer.fleet, notes);
-  made.simulate = "gpuplan simulate" + request.source_flags;
+  made.simulate = ProgramName() + " simulate" + request.source_flags;
   if (answer.fleet->clusters.size() > 1 || request.values.Given("cluster")) {
     made.simulate += " --cluster " + ShellQuote(notes.Cluster());
   }

@@ -1,5 +1,6 @@
 #include "commands/command.h"
 
+#include "base/program.h"
 #include "commands/forecast/request.h"
 #include "commands/forecast/views.h"
 #include "report/words.h"
@@ -30,17 +31,17 @@ std::vector<FollowUp> FollowUps(const serving::Report& report, const Request& re
   std::erase_if(repeated, [&](const Parameter& each) {
     return !request.reads_files && (each.name.starts_with("add") || each.name == "rate");
   });
-  const std::string again = "gpuplan forecast" + sources + request.values.Repeat(repeated);
+  const std::string again = ProgramName() + " forecast" + sources + request.values.Repeat(repeated);
   const double growth = forecast.scenario.growth;
   const double next = std::min(std::max(2 * growth, growth + kWatchMargin), 1000.0);
   std::vector<FollowUp> follow_ups;
   if (!forecast.pools.empty()) {
     const PoolForecast& top = forecast.pools.front();
     const std::string& model = top.census.pool.model;
-    follow_ups.push_back(
-        {{"follow-up.holders", {{"pool", top.FullName()}}},
-         fmt::format("gpuplan inventory{} --cluster {}{} --details", sources, ShellQuote(top.census.cluster),
-                     model.empty() ? "" : " --gpu-model " + ShellQuote(model))});
+    follow_ups.push_back({{"follow-up.holders", {{"pool", top.FullName()}}},
+                          fmt::format("{} inventory{} --cluster {}{} --details", ProgramName(), sources,
+                                      ShellQuote(top.census.cluster),
+                                      model.empty() ? "" : " --gpu-model " + ShellQuote(model))});
   }
   if (!report.horizon) {
     follow_ups.push_back({{"follow-up.growth", {{"next", Ratio{next}}}},
@@ -78,6 +79,12 @@ Needs NeedsOf(const ForecastQuestion& question) {
 
 Result<Answer> RunForecast(const Request& request) {
   ASSIGN_OR_RETURN(ForecastQuestion question, ForecastQuestionFrom(request));
+  return AnswerForecast(request, std::move(question));
+}
+
+}  // namespace
+
+Result<Answer> AnswerForecast(const Request& request, ForecastQuestion question) {
   ASSIGN_OR_RETURN(const auto fleet, request.load(NeedsOf(question)));
   ASSIGN_OR_RETURN(
       serving::Report made,
@@ -106,10 +113,8 @@ Result<Answer> RunForecast(const Request& request) {
                 .json = json,
                 .document = document,
                 .table = [=] { return ForecastTable(*report); },
-                .result = std::shared_ptr<const Forecast>(report, &report->forecast)};
+                .result = report};
 }
-
-}  // namespace
 
 Command ForecastCommand() {
   return {.name = "forecast",
@@ -121,7 +126,8 @@ Command ForecastCommand() {
           .parameters = ForecastParameters(),
           .long_lists = {"pools", "findings", "actions", "workloads"},
           .outline = ForecastOutline(),
-          .run = RunForecast};
+          .run = RunForecast,
+          .is_about_gpus = true};
 }
 
 }  // namespace gpuplan

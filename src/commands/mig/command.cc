@@ -150,13 +150,14 @@ Command PlanMigCommand() {
   Append(parameters, FilterParameters({"cluster", "node", "namespace", "team", "gpu-model"}));
   return {.name = "plan mig",
           .kind = "MigPlan",
-          .summary = "The MIG layouts that free the most GPUs, and the steps to get there",
+          .summary = "The MIG layouts that free the most GPUs, and how to get there",
           .examples = {"gpuplan plan mig --demo",
                        "gpuplan plan mig --gpu-model H100 --window 30d --out mig.yaml"},
           .parameters = std::move(parameters),
           .long_lists = {"nodes", "workloads", "pods", "unchanged", "sparedNodes", "findings"},
           .outline = mig::PlanOutline(),
-          .run = mig::RunPlanMig};
+          .run = mig::RunPlanMig,
+          .is_about_gpus = true};
 }
 
 }  // namespace gpuplan

@@ -308,7 +308,7 @@ namespace gpuplan {
 Command PlanQuotasCommand() {
   return {.name = "plan quotas",
           .kind = "QuotaPlan",
-          .summary = "Kueue or Volcano queues in which research borrows and production reclaims",
+          .summary = "Kueue or Volcano queues: research borrows, production reclaims",
           .examples =
               {"gpuplan plan quotas --demo --production nlp",
                "gpuplan plan quotas --gpus 64 --share serving=50%,vision=30%,nlp=20% --production serving",

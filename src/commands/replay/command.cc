@@ -99,6 +99,7 @@ Result<Purchase> PurchaseFor(const Request& request, const Trace& trace, const S
   } else {
     notes.Warn("replay.no-price", {{"model", shape.model}});
   }
+  if (!trace.templates.empty() && !shape.cluster) notes.Assume("replay.new-nodes-open");
   purchase.rows = PurchaseTable(trace, site.nodes, purchase.request);
   notes.Assume("replay.purchase-shares", {{"policy", NameOf(policy)}});
   return purchase;
@@ -246,7 +247,7 @@ namespace gpuplan {
 Command ReplayCommand() {
   return {.name = "replay",
           .kind = "Replay",
-          .summary = "What another policy, other quotas or more nodes would have done for a job history",
+          .summary = "What other policies, quotas or nodes would do for past jobs",
           .examples = {"gpuplan replay --demo", "gpuplan replay --quotas current --quotas proposed=quotas/",
                        "gpuplan replay jobs.csv --nodes-file nodes.csv --node-shape 8xH100 --growth 40%"},
           .parameters = replay::ReplayParameters(),
