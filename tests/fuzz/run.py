@@ -56,7 +56,7 @@ def fuzz(target, seconds, resume):
         code, used, output = run_fuzzer(target, *options, corpus, KEPT / target)
         done["seconds"] += used
         done["inputs"] += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", output)))
-        done["edges"] = int([done["edges"], *re.findall(r" cov: (\d+)", output)][-1])
+        done["edges"] = max([done["edges"], *map(int, re.findall(r" cov: (\d+)", output))])
         record.write_text(json.dumps(done))
     verdict = "ok" if code == 0 else f"FAILED: see {BUILD}/logs/{target}.log"
     figures = "{seconds:5.0f} s {inputs:11,} inputs {edges:7,} edges".format(**done)
