@@ -166,7 +166,7 @@ void PlayRandomCluster(Seen& seen) {
   Twin twin(cluster, cluster, Twin::Start::kAsItIs, std::nullopt);
   for (int step = 0; step < 10; ++step) {
     if (step == 7) {
-      const Edited edited = *Edit(cluster, {.drains = {"node-1"}});
+      const Edited edited = *Edit(cluster, {.drains = {"node-1"}}, cluster);
       twin.Reconfigure(edited.setup);
       twin.Drain("node-1");
     } else {
