@@ -93,8 +93,9 @@ std::string RoffFlags(const std::vector<Parameter>& parameters) {
   std::string text;
   std::string_view group;
   for (const Parameter& parameter : parameters) {
-    if (std::exchange(group, parameter.group) != parameter.group)
+    if (std::exchange(group, parameter.group) != parameter.group) {
       text += fmt::format(".PP\n{}:\n", Roff(group));
+    }
     text += fmt::format(".TP\n\\fB{}\\fR\n{}\n", Roff(SpellingOf(parameter)), Roff(HelpOf(parameter)));
   }
   return text;

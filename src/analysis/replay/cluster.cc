@@ -69,12 +69,14 @@ Objects WithoutJobs(const Objects& objects, const std::set<PodName>& other_work)
     Node& kept = left.nodes.emplace_back(Node{node.meta, node.capacity, node.allocatable, node.taints});
     std::erase_if(kept.taints, IsPassing);
     for (const Pod* pod : lodgers[node.meta.name]) {
-      for (auto& [name, amount] : kept.allocatable)
+      for (auto& [name, amount] : kept.allocatable) {
         amount = std::max<int64_t>(0, amount - Amount(pod->requests, name));
+      }
     }
   }
-  for (const NumaTopology& numa : objects.numa)
+  for (const NumaTopology& numa : objects.numa) {
     left.numa.push_back(ZonesLeftBy(lodgers[numa.meta.name], numa));
+  }
   return left;
 }
 

@@ -26,8 +26,9 @@ std::optional<Move> EndingOf(const std::vector<PodName>& pods, size_t site, cons
     const auto own = static_cast<size_t>(
         std::ranges::count_if(service.holdings, [&](const Holding* each) { return Has(pods, each->pod); }));
     if (own == 0) continue;
-    if (own < service.holdings.size() || service.HadLoad(world.settings.thresholds.idle_below))
+    if (own < service.holdings.size() || service.HadLoad(world.settings.thresholds.idle_below)) {
       return std::nullopt;
+    }
     found += own;
     move.idlers.push_back({id});
   }
@@ -101,8 +102,9 @@ Gain LinearGainOf(const Release& release, const ClusterView& view, const Forecas
     if (!is_own(before) || after == then.pools.end() || !after->Judged()) continue;
     const std::string& pool = before.census.pool.name;
     AddShift({pool, before.projection.breaks_at, after->projection.breaks_at}, gain);
-    if (after->projection.risk < before.projection.risk)
+    if (after->projection.risk < before.projection.risk) {
       gain.eased.push_back({.cluster = cluster, .pool = pool});
+    }
   }
   return gain;
 }

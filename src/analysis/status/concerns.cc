@@ -81,8 +81,9 @@ std::vector<Finding> WithLostGpusPriced(std::vector<Finding> findings, const std
       if (!cost) continue;
       finding.cost_per_month = Money{*cost, prices.currency};
       finding.sequels.push_back({"status.fault-cost", {{"money", *finding.cost_per_month}}});
-      if (IsPriceAssumed(finding.about.node, view, prices))
+      if (IsPriceAssumed(finding.about.node, view, prices)) {
         notes.Assume("note.prices-assumed", {{"date", kAssumedPricesDate}});
+      }
     }
   }
   return findings;
@@ -119,12 +120,14 @@ std::vector<Finding> SetupFindings(const ClusterView& view, std::optional<Time> 
   const ClusterInputs& inputs = view.inputs;
   std::vector<Finding> findings;
   for (const auto& snapshot : inputs.snapshots) Append(findings, aicr::Assess(*snapshot, notes).flags);
-  if (inputs.snapshots.empty())
+  if (inputs.snapshots.empty()) {
     findings = aicr::Assess(aicr::SnapshotOfCluster(inputs, view.cluster, clock), notes).flags;
+  }
   for (Finding& finding : findings) {
     finding.about.cluster = inputs.name;
-    if (FindObject(inputs.objects.nodes, "", finding.subject) != nullptr)
+    if (FindObject(inputs.objects.nodes, "", finding.subject) != nullptr) {
       finding.about.node = finding.subject;
+    }
   }
   return findings;
 }
@@ -134,8 +137,9 @@ std::vector<Message> ActionsFor(const Finding& finding, const serving::Report& r
   std::vector<Message> actions;
   if (finding.severity < Severity::kRisk) return actions;
   for (const serving::TriedAction& action : report.advice.actions) {
-    if (action.is_recommended && action.cluster == about.cluster && action.move.pool == about.pool)
+    if (action.is_recommended && action.cluster == about.cluster && action.move.pool == about.pool) {
       actions.push_back(action.description);
+    }
   }
   // The linear method's are alternatives, the best first.
   const auto best = std::ranges::find_if(report.forecast.actions, [&](const Action& action) {

@@ -19,8 +19,9 @@ std::vector<std::string> KeysOf(const About& about) {
   std::vector<std::string> keys;
   if (!about.node.empty()) keys.push_back(KeyOfNode(about.cluster, about.node));
   if (!about.workload.empty()) keys.push_back(KeyOfWorkload(about.cluster, {about.ns, about.workload}));
-  if (keys.empty() && !about.pool.empty())
+  if (keys.empty() && !about.pool.empty()) {
     keys.push_back(fmt::format("{}\n\n\n{}", about.cluster, about.pool));
+  }
   return keys;
 }
 
@@ -125,12 +126,14 @@ class Joiner {
   void Add(const Relief& relief) {
     std::vector<std::string> keys;
     keys.reserve(relief.holders.size() + 1);
-    for (const JobName& holder : relief.holders)
+    for (const JobName& holder : relief.holders) {
       keys.push_back(KeyOfWorkload(relief.release.cluster, holder));
+    }
     if (keys.empty()) keys.push_back(KeyOfNode(relief.release.cluster, relief.release.node));
     if (!relief.HasEffect() ||
-        !std::ranges::all_of(keys, [&](const std::string& key) { return causes_.contains(key); }))
+        !std::ranges::all_of(keys, [&](const std::string& key) { return causes_.contains(key); })) {
       return;
+    }
     const size_t cause = causes_.at(keys.front());
     for (const std::string& key : keys) groups_.Unite(cause, causes_.at(key));
     reliefs_.emplace_back(cause, &relief);
@@ -145,8 +148,9 @@ class Joiner {
     UniteBySubject();
     std::map<size_t, std::vector<std::pair<Tie, Concern>>> members;
     std::map<size_t, std::vector<Relief>> reliefs;
-    for (size_t at = 0; at < concerns_.size(); ++at)
+    for (size_t at = 0; at < concerns_.size(); ++at) {
       members[groups_.Of(at)].emplace_back(ties_[at], std::move(concerns_[at]));
+    }
     for (const auto& [cause, relief] : reliefs_) reliefs[groups_.Of(cause)].push_back(*relief);
     std::vector<Matter> matters;
     matters.reserve(members.size());
@@ -160,8 +164,9 @@ class Joiner {
     NameMap<size_t> firsts;
     for (size_t at = 0; at < concerns_.size(); ++at) {
       if (ties_[at] == Tie::kRelieved) continue;
-      for (const std::string& key : KeysOf(concerns_[at].finding.about))
+      for (const std::string& key : KeysOf(concerns_[at].finding.about)) {
         groups_.Unite(firsts.try_emplace(key, at).first->second, at);
+      }
     }
   }
 
@@ -196,8 +201,9 @@ std::vector<Matter> FoldAlike(std::vector<Matter> ranked) {
     }
     ++others[at];
     folded[at].related.emplace_back(Tie::kAlike, std::move(matter.lead));
-    for (auto& [tie, concern] : matter.related)
+    for (auto& [tie, concern] : matter.related) {
       folded[at].related.emplace_back(Tie::kAlike, std::move(concern));
+    }
   }
   for (const auto& [at, count] : others) {
     Matter& matter = folded[at];
@@ -210,8 +216,9 @@ std::vector<Matter> FoldAlike(std::vector<Matter> ranked) {
 // Unless its own message has that figure. Those about CPU are by the year.
 void SayTheWholeCost(const std::string& currency, Matter& matter) {
   if (!matter.cost_per_month ||
-      (matter.lead.area != Area::kCpu && matter.cost_per_month == CostOf(matter.lead)))
+      (matter.lead.area != Area::kCpu && matter.cost_per_month == CostOf(matter.lead))) {
     return;
+  }
   matter.lead.finding.sequels.push_back(
       {"status.whole-cost", {{"money", Money{*matter.cost_per_month, currency}}}});
 }

@@ -47,8 +47,9 @@ class ReliefTrials {
   ReliefTrials(const Scene& scene, const std::vector<WaitingJob>& waiting) : scene_(scene) {
     // Where the twin does not see what blocks a job, it cannot tell what would start it.
     for (const WaitingJob& job : waiting) {
-      if (job.standing.twin_knows && !job.standing.disagree && job.standing.starts == false)
+      if (job.standing.twin_knows && !job.standing.disagree && job.standing.starts == false) {
         waiting_.push_back(&job);
+      }
     }
     if (!waiting_.empty()) evicted_anyway_ = Try({}, "").evicts;
   }
@@ -66,8 +67,9 @@ class ReliefTrials {
     }
     for (const Eviction& eviction : twin->Settle().evictions) {
       const JobName name = NameOfJob(twin->Jobs()[eviction.job]);
-      if (eviction.pods > 0 && !Has(evicted_anyway_, name) && !Has(relief.evicts, name))
+      if (eviction.pods > 0 && !Has(evicted_anyway_, name) && !Has(relief.evicts, name)) {
         relief.evicts.push_back(name);
+      }
     }
     const auto runs = [&](size_t id) { return twin->StateOf(twin->Jobs()[id]) == TwinJob::State::kRunning; };
     for (const WaitingJob* job : waiting_) {
@@ -87,7 +89,7 @@ class ReliefTrials {
     };
     const auto found = std::ranges::find_if(relief.starts, needs_several);
     if (found == relief.starts.end()) return std::nullopt;
-    const JobName job = *found;
+    const JobName job{found->ns, found->workload};  // A copy, since `relief` is replaced.
     for (size_t at = ended.size(); at-- > 0 && ended.size() > 2;) {
       std::vector<IdleJobs> fewer = ended;
       fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(at));

@@ -34,8 +34,9 @@ class FurtherCommands {
     About about = matter.lead.finding.about;
     const bool is_one = std::ranges::count(matter.related, Tie::kAlike, &std::pair<Tie, Concern>::first) == 0;
     if (!is_one) about = {about.cluster};
-    if (std::ranges::any_of(matter.reliefs, [](const Relief& each) { return each.holders.size() > 1; }))
+    if (std::ranges::any_of(matter.reliefs, [](const Relief& each) { return each.holders.size() > 1; })) {
       about.ns.clear();
+    }
     const std::string cluster = FlagUnlessEmpty("--cluster", names_cluster_ ? about.cluster : "");
     const std::string ns = FlagUnlessEmpty("-n", about.ns);
     switch (area) {

@@ -14,16 +14,18 @@ constexpr size_t kMostTeams = 8;
 constexpr size_t kMostPools = 12;
 
 Span FirstBreakCell(const Picture& picture) {
-  if (const PoolForecast* first = picture.FirstToBreak())
+  if (const PoolForecast* first = picture.FirstToBreak()) {
     return BreaksCell(first->projection.breaks_at, first->projection.risk);
+  }
   return picture.forecast && picture.forecast->IsEachMeasured() ? Say("status.no-limit") : UnknownCell();
 }
 
 Span IdleCostCell(const Picture& picture) {
   const std::optional<double> cost = picture.IdleCostPerMonth();
   Span cell = MoneyCell(cost, picture.currency, false);
-  if (cost && !picture.areas.at(Area::kWaste).complete)
+  if (cost && !picture.areas.at(Area::kWaste).complete) {
     cell.text = Say("status.at-least", {{"amount", cell.text}});
+  }
   return cell;
 }
 
@@ -50,13 +52,16 @@ Item MatterItem(const Matter& matter, const std::string& command, const View& vi
   const std::string fix = item.details.back();
   item.details.clear();
   const size_t shown = std::min(matter.related.size(), view.brief ? kRelatedInBrief : kRelatedInFull);
-  for (const auto& [tie, concern] : std::span(matter.related).first(shown))
+  for (const auto& [tie, concern] : std::span(matter.related).first(shown)) {
     item.details.push_back(RelatedLine(tie, concern.finding, finding));
-  if (shown < matter.related.size())
+  }
+  if (shown < matter.related.size()) {
     item.details.push_back(Say("status.more-related", {{"count", matter.related.size() - shown}}));
+  }
   if (matter.lead.actions.empty()) item.details.push_back(fix);
-  for (const Message& action : matter.lead.actions)
+  for (const Message& action : matter.lead.actions) {
     item.details.push_back(Say("report.fix", {{"text", action}}));
+  }
   item.command = command;
   return item;
 }
@@ -72,8 +77,9 @@ Section MattersSection(const Briefing& briefing, const View& view) {
 // Apart from the matters, so that a reader who will not act on them can stop before it.
 Section EvidenceSection(const Picture& picture) {
   ItemList list{.numbered = true};
-  for (const Matter& matter : picture.matters)
+  for (const Matter& matter : picture.matters) {
     list.items.push_back({.text = {.body = Word(matter.lead.finding).evidence}});
+  }
   return {Say("column.evidence"), {std::move(list)}};
 }
 
@@ -116,8 +122,9 @@ Section SpendingSection(const Waste& waste, const std::string& currency) {
     }
   }
   if (rest) add({Say("status.other-teams"), Tone::kMuted}, *rest);
-  for (const Charge& charge : nobodys)
+  for (const Charge& charge : nobodys) {
     add({Say(TermOf("party", charge.account.party)), Tone::kMuted}, charge);
+  }
   add(Say("column.total"), waste.showback.Total());
   return {Say("status.spending", {{"window", waste.request.window.Length()}}),
           {LedgerChart(waste), std::move(table)}};
@@ -133,12 +140,14 @@ Section HeadroomSection(const serving::Report& report) {
 
 std::string Conclusion(const Briefing& briefing) {
   const Picture& picture = briefing.picture;
-  if (picture.gpus.gpus == 0 && picture.matters.empty())
+  if (picture.gpus.gpus == 0 && picture.matters.empty()) {
     return Say("status.no-gpus", {{"command", briefing.doctor_command}});
+  }
   const size_t all = picture.matters.size() + briefing.left_out;
-  if (all > 0)
+  if (all > 0) {
     return Say(briefing.left_out > 0 ? "status.some-of-many" : "status.some",
                {{"count", all}, {"shown", picture.matters.size()}});
+  }
   const bool is_complete =
       std::ranges::all_of(picture.areas, [](const auto& each) { return each.second.complete; });
   return Say(is_complete ? "status.all-well" : "status.well-so-far", {{"command", briefing.doctor_command}});
@@ -153,8 +162,9 @@ Document BriefingDocument(const Briefing& briefing, const View& view) {
       Conclusion(briefing), {picture.prices_assumed ? Say("waste.prices-assumed") : "", Tone::kMuted}});
   document.sections.push_back(std::move(top));
   if (!picture.matters.empty()) document.sections.push_back(MattersSection(briefing, view));
-  if (!view.brief && picture.waste && picture.gpus.gpus > 0)
+  if (!view.brief && picture.waste && picture.gpus.gpus > 0) {
     document.sections.push_back(SpendingSection(*picture.waste, picture.currency));
+  }
   if (!view.brief && picture.forecast) document.sections.push_back(HeadroomSection(*picture.forecast));
   document.sections.push_back(AreasSection(briefing));
   if (!view.brief && !picture.matters.empty()) document.sections.push_back(EvidenceSection(picture));

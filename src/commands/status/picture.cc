@@ -56,7 +56,7 @@ class Inspection {
 
   // As the area's own command would be asked, but of the clusters that were read already.
   template <typename Function>
-  std::invoke_result_t<Function, const Request&> Asking(Area area, Function function) const {
+  std::invoke_result_t<const Function&, const Request&> Asking(Area area, const Function& function) const {
     NameMap<std::vector<std::string>> given;
     for (const Parameter& parameter : SharedParameters(area)) {
       if (request_.values.Given(parameter.name)) given[parameter.name] = request_.values.All(parameter.name);
@@ -110,13 +110,15 @@ class Inspection {
     AreaState& state = picture_.areas[area];
     for (const Finding& finding : findings) {
       if (finding.severity == Severity::kNormal || IsMuted(finding, settings_.muted) ||
-          IsAnothers(finding.about))
+          IsAnothers(finding.about)) {
         continue;
+      }
       ++state.findings;
       state.worst = std::max(state.worst, finding.severity);
       concerns_.push_back({area, finding});
-      if (area == Area::kForecast && picture_.forecast)
+      if (area == Area::kForecast && picture_.forecast) {
         concerns_.back().actions = ActionsFor(finding, *picture_.forecast);
+      }
     }
   }
 
@@ -170,8 +172,9 @@ class Inspection {
     }
     if (!picture_.waste) return candidates;
     for (const IdleHolder* holder : picture_.waste->With(Verdict::kIdle)) {
-      if (holder->cluster == cluster && Has(idle, JobName{holder->ns, holder->workload}))
+      if (holder->cluster == cluster && Has(idle, JobName{holder->ns, holder->workload})) {
         candidates.holders.push_back(holder);
+      }
     }
     return candidates;
   }
@@ -221,8 +224,9 @@ class Inspection {
     // The linear method does not know what the jobs that start would take.
     if (!relief.gain.shifts.empty() || !relief.starts.empty()) return;
     for (const ClusterView& view : picture_.fleet->clusters) {
-      if (view.cluster.name == relief.release.cluster)
+      if (view.cluster.name == relief.release.cluster) {
         relief.gain = serving::LinearGainOf(relief.release, view, report.forecast);
+      }
     }
   }
 

@@ -31,8 +31,9 @@ class Player {
       floor_.emplace(trace, nodes, policy, kTieSeed,
                      is_volcano ? Floor::Filtering::kElsewhere : Floor::Filtering::kHere);
       empty_floor_.emplace(trace, nodes, Policy::kBestFit, kTieSeed);
-      if (regime.kind == Regime::Kind::kKueue)
+      if (regime.kind == Regime::Kind::kKueue) {
         under_any_flavor_ = empty_floor_->AreaOf(WithAllFlavors(regime.setup));
+      }
     }
 
     if (regime.kind == Regime::Kind::kKueue) {
@@ -75,8 +76,9 @@ class Player {
   bool FitsEmptyFloor(const TraceJob& job) {
     if (!empty_floor_) return true;
     std::vector<Part> parts = PartsOf(job);
-    for (Part& part : parts)
+    for (Part& part : parts) {
       part.area = regime_.IsBypassedBy(trace_.origins[job.origin]) ? 0 : under_any_flavor_;
+    }
     const auto [known, is_new] = fits_.try_emplace(std::move(parts));
     if (is_new) {
       std::vector<Seat> seats;

@@ -46,8 +46,9 @@ void Board::Rest(Gang& gang) {
 
 void Board::Stir(size_t id) {
   Gang* gang = FindOrNull(gangs, id);
-  if (gang != nullptr && stirred.emplace(id, gang).second && gang->queue)
+  if (gang != nullptr && stirred.emplace(id, gang).second && gang->queue) {
     at_rest_[*gang->queue].Count(*gang, -1);
+  }
 }
 
 bool Board::Stalls(const Gang& gang) const {
