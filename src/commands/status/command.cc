@@ -129,6 +129,7 @@ Command StatusCommand() {
       .summary = "The few things that most need attention, across all analyses",
       .examples = {"gpuplan status --demo", "gpuplan status --all-contexts --window 7d --out weekly.html"},
       .parameters = status::StatusParameters(),
+      .long_lists = {"items", "findings"},
       .outline = status::BriefingOutline(),
       .run = status::RunStatus};
 }
