@@ -130,7 +130,7 @@ def test_qps_from_a_counter_that_was_reset(forecast):
         (f.pool("n", 4, 2, 50)[:1], "utilization", "--utilization"),
         ([[f.node("n", 1)], f.scrape(f.readings("n", 0, util=50))], "allocated", "-f"),
         ([f.scrape(f.readings("n", 0, "ml/a", labels={"vgpu": "0"}, util=50))], "capacity", "-f"),
-        ([[f.node("cpu", product=None, capacity={"cpu": 4})]], "no GPU pool", "gpuplan inventory"),
+        ([[f.node("cpu", product=None, capacity={"cpu": 4})]], "no node offers a GPU", "device plugin"),
     ],
 )
 def test_with_no_pool_to_judge_it_names_the_figure_and_the_flag(gpuplan, contents, figure, flag):

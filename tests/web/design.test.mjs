@@ -91,7 +91,7 @@ describe("the look and the languages", () => {
 
     await menu(page, "언어").selectOption("zh");
     await hasParams(page, { lang: "zh" });
-    await page.goto(`${site.url}/`);
+    await page.goto(`${site.url}/inventory`);
     await shows(page.getByRole("heading", { level: 1 }), "GPU 清单");
     assert.equal(await lang(), "zh-Hans");
 
