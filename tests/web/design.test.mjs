@@ -95,7 +95,7 @@ describe("the look and the languages", () => {
     await shows(page.getByRole("heading", { level: 1 }), "GPU 清单");
     assert.equal(await lang(), "zh-Hans");
 
-    await page.goto(`${site.url}/?lang=en`);
+    await page.goto(`${site.url}/inventory?lang=en`);
     await link(page, "Forecast").click();
     await shows(page.getByRole("heading", { level: 1 }), "Capacity forecast");
     assert.equal(await page.title(), "Forecast · gpuplan");

@@ -16,7 +16,7 @@ import {
 import { node, objectsFile } from "./support/fleets.mjs";
 import { scratchFile, startServer } from "./support/server.mjs";
 
-const DATA = /ui\/v1\/(inventory|map|forecast|waste)/;
+const DATA = /ui\/v1\/(status|inventory|map|forecast|waste)/;
 const FAILED_REQUEST = /^Failed to load resource/;
 const PROBLEM = { message: "Prometheus did not answer.", remedy: "Check that it is running." };
 
@@ -82,7 +82,10 @@ describe("loading, failure and refresh", () => {
     await shows(page.locator(".list-count"), "160 GPUs");
 
     const cpuOnly = { ...node("cpu-1", 0), metadata: { name: "cpu-1" } };
-    await page.goto((await serve(t, "-f", objectsFile([cpuOnly]))).url);
+    const { url } = await serve(t, "-f", objectsFile([cpuOnly]));
+    await page.goto(url);
+    await shows(page.locator(".status .notice"), "No GPUs were found.");
+    await page.goto(`${url}/inventory`);
     await shows(page.locator(".view"), "No GPUs were found. Run gpuplan doctor");
   });
 
@@ -186,6 +189,7 @@ describe("loading, failure and refresh", () => {
       proxy.closeAllConnections();
     });
     const page = await site.open(t, "/tools/gpus/", { base: `http://127.0.0.1:${proxy.address().port}` });
+    await link(page, "Inventory").click();
     await page.locator(".cell").first().click();
     await hasParams(page, { view: "topology" });
     await button(page, "Close").click();

@@ -3,7 +3,9 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/limits.h"
 #include "base/text.h"
+#include "formats/text/text_source.h"
 #include "sources/files/file.h"
 
 namespace gpuplan::cpu {
@@ -79,6 +81,12 @@ Result<EditedFile> WithSavedRate(const std::string& folder, double dollars) {
   } else {
     const char* ending = Contains(file.text, "\r\n") ? "\r\n" : "\n";
     file.text += (file.text.empty() || file.text.ends_with('\n') ? "" : ending) + line + ending;
+  }
+  // With zeros or a second byte-order mark in it, it would be taken for another encoding once it is written.
+  StringSource written(file.text);
+  if (ReadAllText(written, limits::kObjectBytes).value_or("") != file.text) {
+    return BadInput(fmt::format("{}: it is not plain text, so the rate cannot be added to it", file.path),
+                    "Save it as UTF-8, and try again.");
   }
   return EditedFile{file.path, file.text};
 }
