@@ -73,7 +73,7 @@ def main(folder: Path) -> None:
     time_replay(folder, "plain Kubernetes", JOBS, "--policy", "kubernetes")
     time_replay(folder, "`fgd`", JOBS, "--policy", "fgd")
     time_replay(folder, "static quotas", JOBS, "--policy", "spread", "--quotas", str(folder / "static.csv"))
-    time_replay(folder, "Kueue", KUEUE_JOBS, "--policy", "best-fit", "--quotas", str(folder / "kueue.yaml"))
+    time_replay(folder, "Kueue", JOBS, "--policy", "best-fit", "--quotas", str(folder / "kueue.yaml"))
     time_replay(folder, "Volcano", VOLCANO_JOBS, "--quotas", str(folder / "volcano.yaml"))
 
 
