@@ -14,7 +14,7 @@ from measure import GPUPLAN, measure, sized
 from rows import progress, report
 
 JOBS, NODES, TEAMS = sized(1_000_000, 500), sized(5_000, 1_600), 50
-KUEUE_JOBS, VOLCANO_JOBS = JOBS // 10, JOBS // 100  # All would take too long.
+VOLCANO_JOBS = JOBS // 100  # All would take too long.
 
 
 def write_busy_history(folder: Path) -> None:
