@@ -27,27 +27,23 @@ if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
   add_compile_options(-Wno-unknown-warning-option -Wno-deprecated-declarations -Wno-missing-designated-field-initializers)
 endif()
 
+include(cmake/units.cmake)
 include(cmake/dependencies.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 
-add_executable(gpuplan_make_fleet EXCLUDE_FROM_ALL bench/make_fleet.cc)
-target_link_libraries(gpuplan_make_fleet PRIVATE gpuplan_demo)
+# bench/NAME.cc becomes the program `target`, which is built only on request.
+function(gpuplan_bench_program target name layer)
+  add_executable(${target} EXCLUDE_FROM_ALL bench/${name}.cc)
+  target_link_libraries(${target} PRIVATE gpuplan_${layer})
+endfunction()
 
-add_executable(gpuplan_bench_twin EXCLUDE_FROM_ALL bench/twin.cc)
-target_link_libraries(gpuplan_bench_twin PRIVATE gpuplan_sched)
-
-add_executable(gpuplan_bench_mig EXCLUDE_FROM_ALL bench/mig.cc)
-target_link_libraries(gpuplan_bench_mig PRIVATE gpuplan_sched)
-
-add_executable(gpuplan_bench_volcano EXCLUDE_FROM_ALL bench/volcano.cc)
-target_link_libraries(gpuplan_bench_volcano PRIVATE gpuplan_sched)
-
-add_executable(gpuplan_bench_capacity EXCLUDE_FROM_ALL bench/capacity.cc)
-target_link_libraries(gpuplan_bench_capacity PRIVATE gpuplan_analysis)
-
-add_executable(gpuplan_bench_forecast EXCLUDE_FROM_ALL bench/forecast.cc)
-target_link_libraries(gpuplan_bench_forecast PRIVATE gpuplan_commands)
+gpuplan_bench_program(gpuplan_make_fleet make_fleet demo)
+gpuplan_bench_program(gpuplan_bench_twin twin sched)
+gpuplan_bench_program(gpuplan_bench_mig mig sched)
+gpuplan_bench_program(gpuplan_bench_volcano volcano sched)
+gpuplan_bench_program(gpuplan_bench_capacity capacity analysis)
+gpuplan_bench_program(gpuplan_bench_forecast forecast commands)
 
 if(GPUPLAN_TESTS)
   find_package(GTest REQUIRED)

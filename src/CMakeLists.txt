@@ -4,6 +4,7 @@ function(gpuplan_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
   list(TRANSFORM ARG_USES PREPEND gpuplan_)
   add_library(gpuplan_${name} STATIC ${sources})
+  gpuplan_even_out_units(gpuplan_${name} ${sources})
   target_include_directories(gpuplan_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(gpuplan_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LIBRARIES})
 endfunction()
@@ -34,7 +35,6 @@ gpuplan_layer(mcp USES commands)
 gpuplan_layer(server USES mcp LIBRARIES boost_json deps::z Threads::Threads)
 target_compile_definitions(gpuplan_mcp PUBLIC GPUPLAN_VERSION="${PROJECT_VERSION}")
 
-
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(web_files index.html app.js app.css icon.svg)
 list(TRANSFORM web_files PREPEND ${PROJECT_BINARY_DIR}/web/)
@@ -54,7 +54,6 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release")
   foreach(target IN ITEMS gpuplan_demo gpuplan_commands gpuplan_mcp gpuplan)
     target_compile_options(${target} PRIVATE -O1)
   endforeach()
-  set_target_properties(gpuplan_formats PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
   # In a larger unit, g++ stops inlining the parser's inner loops.
   set_source_files_properties(formats/json/reader.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   # Beast is slow to compile, so it is not compiled again with its neighbours.
