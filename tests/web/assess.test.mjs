@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 import { gzipSync } from "node:zlib";
 import {
   button,
@@ -8,8 +8,8 @@ import {
   drop,
   hasParams,
   menu,
+  sharedSite,
   shows,
-  startSite,
   table,
 } from "./support/browser.mjs";
 
@@ -36,9 +36,7 @@ function snapshot(driver, { padding = 0, node = "rack2-b" } = {}) {
 const tab = (page, name) => page.getByRole("tab", { name });
 
 describe("the Assess page", () => {
-  let site;
-  before(async () => (site = await startSite("--demo")));
-  after(() => site.stop());
+  const site = sharedSite("--demo");
 
   it("shows the server's clusters until a file is dropped", async (t) => {
     const page = await site.open(t, "/assess");

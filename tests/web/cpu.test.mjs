@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 import { pathToFileURL } from "node:url";
 import {
   assertAccessible,
@@ -11,8 +11,8 @@ import {
   hasParams,
   link,
   menu,
+  sharedSite,
   shows,
-  startSite,
   table,
 } from "./support/browser.mjs";
 import { scratchFile } from "./support/server.mjs";
@@ -40,9 +40,7 @@ async function zoomAndSearch(page) {
 }
 
 describe("the CPU page", () => {
-  let site;
-  before(async () => (site = await startSite("--demo")));
-  after(() => site.stop());
+  const site = sharedSite("--demo");
 
   it("ranks the server's workloads, and opens the one that is chosen", async (t) => {
     const page = await site.open(t, "/cpu");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 import {
   assertAccessible,
   button,
@@ -8,8 +8,8 @@ import {
   link,
   menu,
   settled,
+  sharedSite,
   shows,
-  startSite,
 } from "./support/browser.mjs";
 
 const MIG_GPU = "prod-us-east-a100-mig-1/0";
@@ -33,9 +33,7 @@ const PATHS = [
 ];
 
 describe("the look and the languages", () => {
-  let site;
-  before(async () => (site = await startSite("--demo")));
-  after(() => site.stop());
+  const site = sharedSite("--demo");
 
   async function visitAll(t, options, check) {
     const page = await site.open(t, PATHS[0], options);

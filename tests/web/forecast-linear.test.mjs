@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
-import { button, counts, download, hasParams, menu, shows, startSite, table } from "./support/browser.mjs";
+import { describe, it } from "node:test";
+import { button, counts, download, hasParams, menu, sharedSite, shows, table } from "./support/browser.mjs";
 
 describe("the linear forecast of the demo", () => {
-  let site;
-  before(async () => (site = await startSite("--demo")));
-  after(() => site.stop());
+  const site = sharedSite("--demo");
 
   const pools = (page) => table(page, "Where each pool breaks").locator("tbody tr");
   const conclusion = (page) => page.locator(".conclusion");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 import {
   button,
   counts,
@@ -7,8 +7,8 @@ import {
   link,
   menu,
   settled,
+  sharedSite,
   shows,
-  startSite,
   table,
 } from "./support/browser.mjs";
 import { idleHistoryFile, node, objectsFile, pod } from "./support/fleets.mjs";
@@ -18,22 +18,14 @@ const MARKUP = '<img class="planted" src=x onerror=alert(1)></td><script class="
 const TEAM = `=1+2&lang=ko#${MARKUP}\u001b[31mred\u0007`;
 
 describe("a team label or a condition that holds a formula, HTML and terminal escapes", () => {
-  let site;
-  before(async () => {
-    const holder = pod("notebook", "node-1", { labels: { team: TEAM } });
-    const queued = [
-      ...flavor("h100", 1),
-      ...queue("ml", { h100: 1 }),
-      waitingWorkload("train", "ml", 2, TEAM),
-    ];
-    site = await startSite(
-      "-f",
-      objectsFile([node("node-1", 2), holder, ...queued]),
-      "-f",
-      idleHistoryFile(holder),
-    );
-  });
-  after(() => site.stop());
+  const holder = pod("notebook", "node-1", { labels: { team: TEAM } });
+  const queued = [...flavor("h100", 1), ...queue("ml", { h100: 1 }), waitingWorkload("train", "ml", 2, TEAM)];
+  const site = sharedSite(
+    "-f",
+    objectsFile([node("node-1", 2), holder, ...queued]),
+    "-f",
+    idleHistoryFile(holder),
+  );
 
   async function staysText(page, place) {
     await shows(place, MARKUP);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
+import { before, describe, it } from "node:test";
 import {
   button,
   counts,
@@ -9,19 +9,16 @@ import {
   link,
   menu,
   settled,
+  sharedSite,
   shows,
-  startSite,
   table,
 } from "./support/browser.mjs";
 import { until } from "./support/server.mjs";
 
 describe("the inventory of the demo", () => {
-  let site, summary, gpus;
-  before(async () => {
-    site = await startSite("--demo");
-    ({ summary, gpus } = await site.api("inventory"));
-  });
-  after(() => site.stop());
+  const site = sharedSite("--demo");
+  let summary, gpus;
+  before(async () => ({ summary, gpus } = await site.api("inventory")));
 
   const kpis = (page) => page.getByRole("list", { name: "Summary" });
   const listed = (page, count) => shows(page.locator(".list-count"), new RegExp(`^${count} GPUs?$`));

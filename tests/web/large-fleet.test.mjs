@@ -1,18 +1,11 @@
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
-import { button, counts, download, hasParams, settled, shows, startSite } from "./support/browser.mjs";
+import { describe, it } from "node:test";
+import { button, counts, download, hasParams, settled, sharedSite, shows } from "./support/browser.mjs";
 import { node, objectsFile, pod } from "./support/fleets.mjs";
 
 describe("2,000 GPUs with no telemetry", () => {
   const names = Array.from({ length: 250 }, (_, i) => `node-${String(i).padStart(3, "0")}`);
-  let site;
-  before(async () => {
-    site = await startSite(
-      "-f",
-      objectsFile([...names.map((name) => node(name, 8)), pod("train", names[0])]),
-    );
-  });
-  after(() => site.stop());
+  const site = sharedSite("-f", objectsFile([...names.map((name) => node(name, 8)), pod("train", names[0])]));
 
   const scrollToEnd = (scroller) => scroller.evaluate((element) => element.scrollTo(0, element.scrollHeight));
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 import {
   assertAccessible,
   button,
@@ -9,8 +9,8 @@ import {
   hasParams,
   link,
   settled,
+  sharedSite,
   shows,
-  startSite,
   table,
 } from "./support/browser.mjs";
 import { idleHistoryFile, node, objectsFile, pod } from "./support/fleets.mjs";
@@ -27,9 +27,7 @@ const field = (page, address) => page.getByLabel(`Quota to try for ${address}`, 
 const row = (page, name) => table(page, "Quotas").getByRole("row", { name });
 
 describe("the queues of the demo", () => {
-  let site;
-  before(async () => (site = await startSite("--demo")));
-  after(() => site.stop());
+  const site = sharedSite("--demo");
 
   async function openOn(t, flags, path, options) {
     const server = await startServer(...flags);
@@ -188,19 +186,15 @@ describe("the queues of the demo", () => {
 
 describe("300 queues and 2,000 waiting jobs", () => {
   const teams = Array.from({ length: 300 }, (_, i) => `team-${String(i).padStart(3, "0")}`);
-  let site;
-  before(async () => {
-    const quotasOf = (team) => (team === "team-299" ? { h100: 1, a100: 2 } : { h100: 1 });
-    const file = objectsFile([
-      ...flavor("h100", 8),
-      ...flavor("a100", 8),
-      pod("p", "h100-1"),
-      ...teams.flatMap((team, i) => queue(team, quotasOf(team), `org-${Math.floor(i / 3)}`)),
-      ...Array.from({ length: 2000 }, (_, i) => waitingWorkload(`job-${i}`, teams[i % teams.length], 6)),
-    ]);
-    site = await startSite("-f", file);
-  });
-  after(() => site.stop());
+  const quotasOf = (team) => (team === "team-299" ? { h100: 1, a100: 2 } : { h100: 1 });
+  const file = objectsFile([
+    ...flavor("h100", 8),
+    ...flavor("a100", 8),
+    pod("p", "h100-1"),
+    ...teams.flatMap((team, i) => queue(team, quotasOf(team), `org-${Math.floor(i / 3)}`)),
+    ...Array.from({ length: 2000 }, (_, i) => waitingWorkload(`job-${i}`, teams[i % teams.length], 6)),
+  ]);
+  const site = sharedSite("-f", file);
 
   it("counts them all, and draws a part", async (t) => {
     const page = await site.open(t, "/queues");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createServer, request } from "node:http";
 import { once } from "node:events";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 import {
   assertAccessible,
   button,
@@ -10,8 +10,8 @@ import {
   hasParams,
   link,
   settled,
+  sharedSite,
   shows,
-  startSite,
 } from "./support/browser.mjs";
 import { node, objectsFile } from "./support/fleets.mjs";
 import { scratchFile, startServer } from "./support/server.mjs";
@@ -21,9 +21,7 @@ const FAILED_REQUEST = /^Failed to load resource/;
 const PROBLEM = { message: "Prometheus did not answer.", remedy: "Check that it is running." };
 
 describe("loading, failure and refresh", () => {
-  let site;
-  before(async () => (site = await startSite("--demo")));
-  after(() => site.stop());
+  const site = sharedSite("--demo");
 
   async function serve(t, ...flags) {
     const server = await startServer(...flags);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 import {
   button,
   counts,
@@ -8,14 +8,12 @@ import {
   link,
   menu,
   settled,
+  sharedSite,
   shows,
-  startSite,
 } from "./support/browser.mjs";
 
 describe("the home page", () => {
-  let site;
-  before(async () => (site = await startSite("--demo")));
-  after(() => site.stop());
+  const site = sharedSite("--demo");
 
   const matters = (page) => page.locator(".matters > li");
 

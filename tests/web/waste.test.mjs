@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 import {
   button,
   counts,
@@ -8,15 +8,13 @@ import {
   link,
   menu,
   settled,
+  sharedSite,
   shows,
-  startSite,
   table,
 } from "./support/browser.mjs";
 
 describe("the waste of the demo", () => {
-  let site;
-  before(async () => (site = await startSite("--demo")));
-  after(() => site.stop());
+  const site = sharedSite("--demo");
 
   const dollars = (amount) => `$${Math.round(amount).toLocaleString("en")}`;
   const hours = (amount) =>

@@ -1,11 +1,19 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
+import { after, before } from "node:test";
 import { launchChromium, useFreshBuild } from "./chromium.mjs";
 import { requirePackage } from "./packages.mjs";
 import { startServer, until } from "./server.mjs";
 
-/** A server and a browser, for the tests of one file to share. */
-export async function startSite(...flags) {
+/** A server and a browser, which the tests of the enclosing `describe` share. */
+export function sharedSite(...flags) {
+  const site = {};
+  before(async () => Object.assign(site, await startSite(...flags)));
+  after(() => site.stop?.());
+  return site;
+}
+
+async function startSite(...flags) {
   const server = await startServer(...flags);
   const browser = await launchChromium().catch(async (error) => {
     await server.stop();
