@@ -63,6 +63,11 @@ Failure UnknownArgument(const std::string& argument, const Command& command,
                   suggestion.ends_with('?') ? suggestion : see_help);
 }
 
+Failure TooManyFiles(const Command& command, size_t count) {
+  return BadInput(fmt::format("{} takes one file, and was given {}", command.name, count),
+                  "Run it once for each, and put a path with spaces in quotes.");
+}
+
 // As with kubectl, KIND NAME is the same as KIND/NAME.
 Result<NameMap<std::vector<std::string>>> PositionalIn(const std::vector<std::string>& words,
                                                        const Command& command,
@@ -76,11 +81,22 @@ Result<NameMap<std::vector<std::string>>> PositionalIn(const std::vector<std::st
   if (positional->kind == Kind::kRepeated) {
     return NameMap<std::vector<std::string>>{{positional->name, words}};
   }
-  if (positional->is_content && words.size() > 1) {
-    return BadInput(fmt::format("{} takes one file, and was given {}", command.name, words.size()),
-                    "Run it once for each, and put a path with spaces in quotes.");
-  }
+  if (positional->is_content && words.size() > 1) return TooManyFiles(command, words.size());
   return NameMap<std::vector<std::string>>{{positional->name, {Join(words, "/")}}};
+}
+
+// Most commands take their files after -f, so a trace, series or profile there is meant as the argument.
+Status MoveClaimedFiles(const Command& command, NameMap<std::vector<std::string>>& given) {
+  const auto claimant = std::ranges::find_if(
+      command.parameters, [](const Parameter& each) { return each.claims_file != nullptr; });
+  if (claimant == command.parameters.end() || !given.contains("file")) return Ok();
+  const std::vector<std::string> paths = std::move(given.extract("file").mapped());
+  for (const std::string& path : paths) {
+    given[claimant->claims_file(path) ? claimant->name : "file"].push_back(path);
+  }
+  const std::vector<std::string>* claimed = FindOrNull(given, claimant->name);
+  const bool is_too_many = claimed != nullptr && claimed->size() > 1 && claimant->kind != Kind::kRepeated;
+  return is_too_many ? TooManyFiles(command, claimed->size()) : Ok();
 }
 
 Result<Values> ParseFlags(const Command& command, const std::vector<Parameter>& parameters,
@@ -121,6 +137,7 @@ Result<Values> ParseFlags(const Command& command, const std::vector<Parameter>& 
                       "Give it alone, or leave it out.");
     }
   }
+  RETURN_IF_ERROR(MoveClaimedFiles(command, given));
   return Values(parameters, std::move(given));
 }
 

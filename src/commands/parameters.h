@@ -32,7 +32,9 @@ struct Parameter {
   bool is_content = false;     // A path on the command line, and what is in the file everywhere else.
   bool is_positional = false;  // On the command line, its flag may be left out.
   bool secret = false;         // Never repeated in a report.
-  std::string group;           // Its heading in the help.
+  // Of a positional one: whether a file after -f is meant for it, and is no cluster's.
+  bool (*claims_file)(const std::string& path) = nullptr;
+  std::string group;  // Its heading in the help.
 };
 
 // Puts them all under one heading.

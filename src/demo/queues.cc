@@ -96,22 +96,61 @@ Json ExperimentObject(const std::string& ns, const std::string& name, int gpus, 
                                   {"conditions", Items{ConditionSince("Complete", ran.end)}}}}};
 }
 
-// Sweeps of small jobs in working hours, on the days before today's training began. Each waited for its
-// team's quota.
-void ForEachExperiment(const TeamQueue& queue, const std::function<void(const Json&)>& emit) {
+struct PastRun {
+  std::string ns;
+  std::string name;  // Empty for an earlier run of a job that waits now, which has its own Workload.
+  int gpus = 0;
+  Time created;
+  Duration length{};
+  Time start;
+};
+
+// A job that waits now has run every other day.
+std::vector<PastRun> EarlierRunsOf(const Service& service) {
+  std::vector<PastRun> runs;
+  runs.reserve(4);
+  Time start = kTrainingSince;
+  for (const Duration wait : std::array<Duration, 4>{5min, 50min, 2h, 7h}) {
+    start -= 48h;
+    runs.push_back({service.ns, "", service.pods * service.units, start - wait, 20h, start});
+  }
+  return runs;
+}
+
+// Sweeps of small jobs in working hours, on the days before today's training began.
+std::vector<PastRun> SweepsOf(const TeamQueue& queue) {
   constexpr std::array kSizes = {1, 1, 1, 2, 2, 4, 8};
+  constexpr int kSweeps = 30;
   Dice dice(static_cast<uint64_t>(queue.gpus));
   const auto minutes_below = [&](size_t count) { return 1min * static_cast<int64_t>(dice.Below(count)); };
-  std::vector<Time> free_from(static_cast<size_t>(queue.gpus));
-  for (int number = 0; number < 30; ++number) {
+  std::vector<PastRun> runs;
+  runs.reserve(kSweeps);
+  for (int number = 0; number < kSweeps; ++number) {
     const Time created =
         FloorTo(kTrainingSince, 24h) - 24h * (5 - number / 6) + 8h + 1h * (number % 6) + minutes_below(60);
     const int gpus = kSizes.at(dice.Below(kSizes.size()));
+    runs.push_back(
+        {queue.ns, fmt::format("sweep-{}", number), gpus, created, 20min + minutes_below(300), created});
+  }
+  return runs;
+}
+
+// Each sweep waited its turn for the cohort's quota, so that the record is one that could have happened.
+void ForEachExperiment(const ClusterPlan& plan, const std::function<void(const Json&)>& emit) {
+  std::vector<PastRun> runs;
+  std::vector<Time> free_from;  // Of each GPU of the quota.
+  for (const Service& service : plan.backlog) Append(runs, EarlierRunsOf(service));
+  for (const TeamQueue& queue : plan.queues) {
+    Append(runs, SweepsOf(queue));
+    free_from.resize(free_from.size() + static_cast<size_t>(queue.gpus));
+  }
+  std::ranges::stable_sort(runs, {}, &PastRun::created);
+  for (const PastRun& run : runs) {
     std::ranges::sort(free_from);
-    const Time start = std::max(created, free_from[static_cast<size_t>(gpus) - 1]);
-    const Time end = start + 20min + minutes_below(300);
-    std::fill_n(free_from.begin(), gpus, end);
-    emit(ExperimentObject(queue.ns, fmt::format("sweep-{}", number), gpus, created, {start, end}));
+    const Time start = std::max(run.start, free_from[static_cast<size_t>(run.gpus) - 1]);
+    std::fill_n(free_from.begin(), run.gpus, start + run.length);
+    if (run.name.empty()) continue;
+    emit(ExperimentObject(run.ns, run.name, run.gpus, run.created, {start, start + run.length}));
   }
 }
 
@@ -130,8 +169,8 @@ void ForEachQueueObject(const SampleCluster& cluster, const std::function<void(c
     emit(ClusterQueueObject(queue, flavor));
     emit(KueueObject("LocalQueue", {{"name", "training"}, {"namespace", queue.ns}},
                      {{"clusterQueue", queue.ns}}));
-    ForEachExperiment(queue, emit);
   }
+  ForEachExperiment(plan, emit);
   for (const Service& service : plan.services) {
     if (service.behaviour == Behaviour::kTraining) {
       emit(WorkloadObject(service, kTrainingSince - 25min, AdmittedStatus(service, kTrainingSince)));
@@ -139,12 +178,10 @@ void ForEachQueueObject(const SampleCluster& cluster, const std::function<void(c
   }
   for (const Service& service : plan.backlog) {
     emit(WorkloadObject(service, kNow - 3h, PendingStatus(service, kNow - 3h)));
-    Time start = kTrainingSince;
-    for (const Duration wait : std::array<Duration, 4>{5min, 50min, 2h, 7h}) {
-      start -= 48h;
+    for (const PastRun& run : EarlierRunsOf(service)) {
       Service earlier = service;
-      earlier.name += "-" + FormatTime(start).substr(5, 5);
-      emit(WorkloadObject(earlier, start - wait, AdmittedStatus(earlier, start, start + 20h)));
+      earlier.name += "-" + FormatTime(run.start).substr(5, 5);
+      emit(WorkloadObject(earlier, run.created, AdmittedStatus(earlier, run.start, run.start + run.length)));
     }
   }
 }

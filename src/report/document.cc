@@ -13,6 +13,14 @@ Table Figures::AsTable() const {
   return table;
 }
 
+Paragraph LegendOf(const std::vector<Column>& columns) {
+  std::vector<std::string> legends;
+  for (const Column& column : columns) {
+    if (!column.legend.empty()) legends.push_back(column.legend);
+  }
+  return {.body = {Join(legends, " "), Tone::kMuted}};
+}
+
 std::vector<std::string> TreeBranches(const Table& table) {
   std::vector<std::string> branches(table.rows.size());
   // Going upwards, this says for each depth whether a sibling is still to come below.

@@ -34,6 +34,7 @@ struct Column {
   bool numeric = false;
   int drop_order = 0;  // In a narrow terminal, columns with the highest number go first. 0 always stays.
   bool wraps = false;  // There, a long cell goes on in the next line, and is not shortened.
+  std::string legend;  // What it means. It stands under the table, if the column is shown.
 };
 
 struct Row {
@@ -45,6 +46,9 @@ struct Table {
   std::vector<Column> columns;
   std::vector<Row> rows;
 };
+
+// The legends of these columns. Its body is empty if they have none.
+Paragraph LegendOf(const std::vector<Column>& columns);
 
 // For each row, the lines that draw its place in the tree.
 std::vector<std::string> TreeBranches(const Table& table);

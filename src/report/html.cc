@@ -57,7 +57,8 @@ std::string HtmlOf(const Table& table) {
     }
     out += "</tr>\n";
   }
-  return out + "</tbody></table></div>\n";
+  const Paragraph legend = LegendOf(table.columns);
+  return out + "</tbody></table></div>\n" + (legend.body.text.empty() ? "" : HtmlOf(legend));
 }
 
 std::string HtmlOf(const ItemList& list) {

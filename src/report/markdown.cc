@@ -51,7 +51,8 @@ std::string MarkdownOf(const Table& table) {
       out += EscapeMarkdown(cell.text) + (&cell == &cells.back() ? " |\n" : " | ");
     }
   }
-  return out;
+  const Paragraph legend = LegendOf(table.columns);
+  return legend.body.text.empty() ? out : out + "\n" + MarkdownOf(legend);
 }
 
 std::string MarkdownOf(const ItemList& list) {

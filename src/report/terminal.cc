@@ -214,6 +214,18 @@ class TerminalWriter {
         WriteRow(table, widths, line, branches[at]);
       }
     }
+    std::vector<Column> shown;
+    for (size_t i = 0; i < widths.size(); ++i) {
+      if (widths[i] > 0) shown.push_back(table.columns[i]);
+    }
+    WriteLegend(shown);
+  }
+
+  void WriteLegend(const std::vector<Column>& shown) {
+    const Paragraph legend = LegendOf(shown);
+    if (legend.body.text.empty()) return;
+    out_ += '\n';
+    WriteBlock(legend);
   }
 
   void WriteAsList(const Table& table) {
@@ -222,6 +234,7 @@ class TerminalWriter {
       if (!row.cells.empty()) list.items.push_back(RowAsItem(table.columns, row.cells));
     }
     WriteBlock(list);
+    WriteLegend(table.columns);
   }
 
   void WriteRow(const Table& table, const std::vector<size_t>& widths, const std::vector<Span>& cells,

@@ -531,7 +531,8 @@ def test_the_report_has_the_blocker_the_clusters_words_and_the_remedies(gpuplan)
     "words, hint",
     [
         ([], "no job was named"),
-        (["train"], "KIND/NAME"),
+        (["train"], "blue, red"),
+        (["trian", "-n", "red"], 'Did you mean "train"'),
         (["job/"], "KIND/NAME"),
         (["red/job/train"], "KIND/NAME"),
         (["job", "train"], "job/train"),
@@ -562,6 +563,20 @@ def test_the_only_namespace_that_has_it_is_found_but_a_cluster_must_be_chosen(gp
     both = ["explain", "job/train", *lab, *gpuplan.files(cluster, cluster="prod")]
     assert "lab, prod" in gpuplan.error(*both, code=2)
     assert gpuplan.json(*both, "--cluster", "prod")["cluster"] == "prod"
+
+
+def test_the_kind_may_be_left_out_unless_two_jobs_share_the_name(gpuplan):
+    lab = w.source(gpuplan, w.spent(q.waiting("train")))
+    result = gpuplan.json("explain", "train", *lab)
+    assert (result["workload"], result["blocker"]) == ("Job/train", "quota")
+    assert result == gpuplan.json("explain", "job/train", *lab)
+    namesake = {
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": "train", "namespace": "red"},
+    }
+    both = w.source(gpuplan, w.spent(q.waiting("train"), namesake))
+    assert "Deployment/train, Job/train" in gpuplan.error("explain", "train", *both, code=2)
 
 
 def renamed(objects, **names):

@@ -247,7 +247,7 @@ def test_too_little_history_is_not_judged(gpuplan):
 def test_the_history_of_a_workload(gpuplan, name):
     objects = LAB.changed("chat", most=5).objects()
     series = s.vllm(objects, s.between(60, 30, 9, 5))
-    history = s.forecast(gpuplan, objects, series, "--capacity=10", "--growth=80%", "--history", name)[
+    history = s.forecast(gpuplan, objects, series, "--capacity=10", "--growth=80%", "--history-of", name)[
         "history"
     ]
     keys = ("peak", "grownPeak", "capacityNow", "limit", "limitWithActions")
@@ -305,7 +305,13 @@ def test_a_limited_viewer_gets_the_figures_and_no_name_of_another_tenant(gpuplan
     tokens = gpuplan.write("tokens", "full\nlimited ml\n")
     with Served(gpuplan, *files, *settings, "--listen-token-file", tokens, "--refresh=0s") as server:
         full, limited = server.with_token("full"), server.with_token("limited")
-        for asked in ({}, {"history": "first"}, {"without": "cluster=west"}, {"take": "x"}, {"history": "x"}):
+        for asked in (
+            {},
+            {"historyOf": "first"},
+            {"without": "cluster=west"},
+            {"take": "x"},
+            {"historyOf": "x"},
+        ):
             for output in FORMATS:
                 assert (
                     "walrus" not in limited.get(route("forecast"), growth="200%", output=output, **asked).text
@@ -316,7 +322,7 @@ def test_a_limited_viewer_gets_the_figures_and_no_name_of_another_tenant(gpuplan
         for name, guess in (
             ("growthFor", "model:walrus/model=9%"),
             ("capacity", "walrus-ns/walrus-chat=9"),
-            ("history", "lab/walrus-ns/Deployment/walrus-chat"),
+            ("historyOf", "lab/walrus-ns/Deployment/walrus-chat"),
         ):
             right, wrong = (
                 limited.get(route("forecast"), **{name: each})

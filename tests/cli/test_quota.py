@@ -282,6 +282,12 @@ def test_a_namespace_without_a_queue_is_not_told_that_there_are_none(gpuplan):
     assert "rde" in done.stdout + done.stderr
 
 
+@pytest.mark.parametrize("columns, is_shown", [(120, True), (60, False)])
+def test_a_column_is_explained_only_while_it_is_shown(gpuplan, columns, is_shown):
+    text = gpuplan.run("quota", "--demo", env={"COLUMNS": str(columns)}).stdout
+    assert (" Share " in text, "Share:" in text, "Util:" in text) == (is_shown, is_shown, True)
+
+
 def test_csv_has_a_row_for_each_queue(gpuplan):
     rows = csv.DictReader(gpuplan.run(*hoarded(gpuplan), "-o", "csv").stdout.splitlines())
     keys = ("name", "parent", "nominal", "used", "borrowed", "pending", "longestWaitSeconds", "utilization")

@@ -20,6 +20,16 @@ def test_the_reference_pages_are_current(tmp_path):
     assert pages_in(REFERENCE) == pages_in(tmp_path), "run `make reference`"
 
 
+def test_a_flag_takes_the_same_kind_of_value_in_every_command():
+    values = {}
+    for command in commands():
+        for flag in command["flags"]:
+            # Less its optional prefix, its scope, and the dots of one that repeats.
+            value = re.sub(r"^\[.*?\]|^\w+=|\.\.\.$", "", flag["value"])
+            values.setdefault(flag["name"], set()).add(value)
+    assert {name: kinds for name, kinds in values.items() if len(kinds) > 1} == {}
+
+
 def test_their_links_lead_to_headings():
     links = [
         (path, link) for path in REFERENCE.iterdir() for link in re.findall(r"\]\((.*?)\)", path.read_text())

@@ -67,6 +67,16 @@ def test_a_bad_row_is_counted_and_a_bad_table_refused(gpuplan):
         assert cause in gpuplan.error("replay", *t.arguments(gpuplan, text), code=2)
 
 
+@pytest.mark.parametrize("command", [["replay"], ["plan", "quotas"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "text", [t.jobs(("red", 0, HOUR, 8), ("blue", 60, HOUR, 8)), SACCT], ids=["csv", "sacct"]
+)
+def test_a_trace_is_recognised_after_f_beside_a_cluster(gpuplan, command, text):
+    trace, cluster = gpuplan.write("history", text), gpuplan.files([q.node("n1")])
+    assert gpuplan.json(*command, "-f", trace, *cluster) == gpuplan.json(*command, trace, *cluster)
+    assert "takes one file" in gpuplan.error(*command, trace, "-f", trace, *cluster, code=2)
+
+
 def test_a_row_of_totals_is_no_node(gpuplan):
     assert t.replay(gpuplan, t.jobs(("red", 0, HOUR, 8)), nodes=t.TWO_NODES + "Total,16\n")["gpus"] == 16
 
@@ -123,6 +133,16 @@ def test_serving_keeps_the_gpus_that_it_holds(gpuplan):
     result = gpuplan.json("replay", *files, *AT)
     assert (result["gpus"], result["reservedGpus"], summary(result)) == (8, 8, AS_IT_RAN)
     assert gpuplan.json("replay", *files, *AT, "--reserve", 0)["policies"][0]["totalWaitSeconds"] == 0
+
+
+def test_a_replay_that_is_unlike_the_record_says_so(gpuplan):
+    """b waited two hours for a's node, so the mean is one. With a second node, nothing waits."""
+    history = [t.ran("a", *RED), t.ran("b", *BLUE, ns="blue")]
+    assert "nothing changed" not in t.said(gpuplan.json("replay", *gpuplan.files(t.one_node(*history)), *AT))
+    grown = ["replay", *gpuplan.files(t.one_node(q.node("n2"), *history)), *AT]
+    assert "mean wait is 0s, and the cluster's was 1h" in t.said(gpuplan.json(*grown))
+    assert "nothing changed" not in t.said(gpuplan.json(*grown, "--team", "blue"))
+    assert "nothing changed" not in t.said(gpuplan.json("replay", "--demo"))
 
 
 def with_metrics(gpuplan, *objects):

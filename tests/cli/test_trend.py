@@ -394,7 +394,7 @@ def test_the_demo_has_the_patterns_that_were_planted(gpuplan):
 def test_each_format(gpuplan):
     gpuplan.write("load.csv", dated(GRAFANA, "Time,<b>\n", abbreviated))
     lines = gpuplan.run("trend", "load.csv").stdout.splitlines()
-    assert lines[2].startswith("The next 24h should peak at about 1500 req/s.")
+    assert lines[2].startswith("The next 24h should peak at about 1,500 req/s.")
     rows = list(csv.DictReader(io.StringIO(gpuplan.run("trend", "load.csv", "-o", "csv").stdout)))
     assert len(rows) == 24 and rows[14] == {
         "time": "2025-05-14T14:00:00Z",

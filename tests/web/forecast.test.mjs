@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { after, before, describe, it } from "node:test";
+import { describe, it } from "node:test";
 import {
   button,
   counts,
@@ -9,8 +9,8 @@ import {
   link,
   menu,
   settled,
+  sharedSite,
   shows,
-  startSite,
   table,
 } from "./support/browser.mjs";
 import { node, objectsFile, pod, servingPod, utilizationFile } from "./support/fleets.mjs";
@@ -39,12 +39,10 @@ const changing = (change) => (page) =>
   });
 
 describe("the forecast of the demo's workloads", () => {
-  let site;
-  before(async () => (site = await startSite("--demo")));
-  after(() => site.stop());
+  const site = sharedSite("--demo");
 
   async function showsWithActions(page, query) {
-    const answer = await site.api(`forecast?history=first&${query}`);
+    const answer = await site.api(`forecast?historyOf=first&${query}`);
     await shows(page.locator(".outcome .severity"), new RegExp(answer.plan.riskWithActions, "i"));
     for (const [i, pool] of answer.pools.entries())
       await shows(pools(page).nth(i).locator("td").nth(3), breaks(pool.withActions));
@@ -88,7 +86,7 @@ describe("the forecast of the demo's workloads", () => {
   it("charts the first to break, or the one that is chosen", async (t) => {
     const page = await site.open(t, "/forecast");
     async function charts(id) {
-      const { history, workloads } = await site.api(`forecast?history=${id}`);
+      const { history, workloads } = await site.api(`forecast?historyOf=${id}`);
       const workload = workloads.find((each) => each.id === history.id);
       for (const text of [
         `${nameOf(workload)} ${workload.cluster}/${workload.pool}`,
@@ -107,7 +105,7 @@ describe("the forecast of the demo's workloads", () => {
     await charts("first");
     const ocr = link(page, "docs/Deployment/ocr");
     await ocr.press("Enter");
-    await hasParams(page, { history: "prod-eu-west/docs/Deployment/ocr" });
+    await hasParams(page, { historyOf: "prod-eu-west/docs/Deployment/ocr" });
     await charts("prod-eu-west/docs/Deployment/ocr");
     await shows(chosen(page), "Busy replicas");
     await hasFocus(ocr);
@@ -115,7 +113,7 @@ describe("the forecast of the demo's workloads", () => {
   });
 
   it("takes a horizon in place of the growth, with the band and the time to saturation", async (t) => {
-    const { history } = await site.api("forecast?horizon=7d&history=first");
+    const { history } = await site.api("forecast?horizon=7d&historyOf=first");
     // The demo holds for the week, so its first pool is given a time here.
     const prepare = changing(({ horizonSeconds, pools, workloads }) => {
       if (horizonSeconds !== 7 * 86400) return;
@@ -224,10 +222,10 @@ describe("the forecast of the demo's workloads", () => {
 
   it("recovers from a link to an action and a workload that are gone, in any language", async (t) => {
     for (const lang of ["ko", "en"]) {
-      const page = await site.open(t, `/forecast?take=gone&history=gone&lang=${lang}`, {
+      const page = await site.open(t, `/forecast?take=gone&historyOf=gone&lang=${lang}`, {
         expects: /status of 400/,
       });
-      await hasParams(page, { take: null, history: null });
+      await hasParams(page, { take: null, historyOf: null });
       await settled(page);
       await counts(page.locator('.notice[data-tone="watch"]'), 2);
       await counts(page.getByRole("alert"), 0);
@@ -235,7 +233,7 @@ describe("the forecast of the demo's workloads", () => {
   });
 
   it("keeps the page when a filter leaves out the chosen workload", async (t) => {
-    const page = await site.open(t, "/forecast?history=prod-eu-west/docs/Deployment/ocr", {
+    const page = await site.open(t, "/forecast?historyOf=prod-eu-west/docs/Deployment/ocr", {
       expects: /status of 400/,
     });
     const before = await conclusion(page).elementHandle();
@@ -262,16 +260,12 @@ describe("the forecast of the demo's workloads", () => {
 });
 
 describe("a fleet with pools of both methods, and no history", () => {
-  let site;
-  before(async () => {
-    site = await startSite(
-      ...["-f", `known=${objectsFile([node("a", 2), servingPod("chat", "a")])}`],
-      ...["-f", `known=${utilizationFile("a", 80)}`],
-      ...["-f", `bare=${objectsFile([node("b", 1), pod("script", "b")])}`],
-      ...["-f", `bare=${utilizationFile("b", 80)}`],
-    );
-  });
-  after(() => site.stop());
+  const site = sharedSite(
+    ...["-f", `known=${objectsFile([node("a", 2), servingPod("chat", "a")])}`],
+    ...["-f", `known=${utilizationFile("a", 80)}`],
+    ...["-f", `bare=${objectsFile([node("b", 1), pod("script", "b")])}`],
+    ...["-f", `bare=${utilizationFile("b", 80)}`],
+  );
 
   it("shows each pool by its own method, and says what it does not know", async (t) => {
     const answer = await site.api("forecast");

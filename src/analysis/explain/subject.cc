@@ -33,13 +33,15 @@ std::optional<OwnerRef> NameIn(const Party& party, const AskedName& asked, const
 }  // namespace
 
 bool AskedName::Names(const OwnerRef& object) const {
-  return object.name == name && (Lower(object.kind) == kind || Lower(object.kind) + "s" == kind);
+  return object.name == name &&
+         (kind.empty() || Lower(object.kind) == kind || Lower(object.kind) + "s" == kind);
 }
 
 Result<AskedName> ParseAskedName(std::string_view text) {
   const std::vector<std::string_view> parts = Split(text, '/');
+  if (parts.size() == 1) return AskedName{.name = std::string(text)};
   if (parts.size() != 2 || parts[0].empty() || parts[1].empty()) {
-    return BadInput("the job is not written as KIND/NAME",
+    return BadInput("the job is not written as NAME or KIND/NAME",
                     "Write it as job/train, and give its namespace with -n.");
   }
   AskedName asked{Lower(parts[0].substr(0, parts[0].find('.'))), std::string(parts[1])};
@@ -63,6 +65,18 @@ std::vector<std::string> NamespacesWith(const AskedName& asked, const ClusterInp
   }
   std::erase_if(found, [&](const std::string& ns) { return inputs.IsAnonymous(ns); });
   return {found.begin(), found.end()};
+}
+
+std::vector<std::string> KindsNamed(const AskedName& asked, const std::string& ns, const Objects& objects) {
+  std::set<std::string> kinds;
+  for (const Party& party : PartiesOf(objects)) {
+    const std::optional<OwnerRef> name = party.name.ns == ns ? NameIn(party, asked, objects) : std::nullopt;
+    if (name) kinds.insert(name->kind);
+  }
+  for (const Workload& owner : objects.workloads) {
+    if (owner.meta.ns == ns && owner.meta.name == asked.name && !owner.meta.owner) kinds.insert(owner.kind);
+  }
+  return {kinds.begin(), kinds.end()};
 }
 
 std::vector<std::string> JobsIn(const std::string& ns, const ClusterInputs& inputs) {

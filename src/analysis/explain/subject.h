@@ -8,9 +8,9 @@
 
 namespace gpuplan {
 
-// KIND/NAME as kubectl takes it: in any case, plural, short or with its group.
+// [KIND/]NAME, with the kind as kubectl takes it: in any case, plural, short or with its group.
 struct AskedName {
-  std::string kind;
+  std::string kind;  // Empty for any.
   std::string name;
 
   [[nodiscard]] bool Names(const OwnerRef& object) const;
@@ -19,6 +19,8 @@ Result<AskedName> ParseAskedName(std::string_view text);
 
 // The namespaces that have something of that name with pods, a Workload or an Event.
 std::vector<std::string> NamespacesWith(const AskedName& asked, const ClusterInputs& inputs);
+// The kinds that a bare name may mean there. Of a job and its parts, only the outermost counts.
+std::vector<std::string> KindsNamed(const AskedName& asked, const std::string& ns, const Objects& objects);
 // Kind/name of each job in a namespace, to suggest.
 std::vector<std::string> JobsIn(const std::string& ns, const ClusterInputs& inputs);
 

@@ -5,6 +5,7 @@
 #include "commands/cpu/inputs.h"
 #include "commands/cpu/views.h"
 #include "fleet/anonymous.h"
+#include "sources/files/dumps.h"
 #include "sources/system.h"
 
 namespace gpuplan {
@@ -57,9 +58,9 @@ class Inquiry {
   [[nodiscard]] bool NamesACluster() const {
     if (request_.sources == nullptr) return !values_.Given("profile") || !scope_.workloads.empty();
     const SourceOptions& sources = *request_.sources;
-    return sources.demo || (!sources.files.empty() && !FilesAreProfiles(request_)) ||
-           sources.kube.NamesACluster() || !sources.dce.host.empty() || values_.Given("prometheus") ||
-           values_.Given("kubeconfig") || values_.Given("cluster");
+    return sources.demo || !sources.files.empty() || sources.kube.NamesACluster() ||
+           !sources.dce.host.empty() || values_.Given("prometheus") || values_.Given("kubeconfig") ||
+           values_.Given("cluster");
   }
 
   Status Gather() {
@@ -219,6 +220,7 @@ std::vector<Parameter> CpuParameters() {
                        "The type or event to read, or what a file holds: cpu, wall, lock, alloc"),
        {.name = "source-dir", .value_name = "DIR", .help = "Show the hot lines of the code in this folder"}});
   all.front().is_positional = true;
+  all.front().claims_file = IsProfileFile;
   Append(all,
          InGroup("Price", {RemoteParameter("vcpu-rate", "PRICE", "Of one vCPU for an hour; by default $0.04"),
                            {.name = "save-rate",
@@ -228,7 +230,7 @@ std::vector<Parameter> CpuParameters() {
   std::vector<Parameter> filters = FilterParameters({"cluster", "node", "namespace"});
   filters.back().help = "Only these namespaces";
   Append(filters,
-         {RemoteParameter("workload", "NAME", "Only these workloads; of one file, whose it is", kList),
+         {RemoteParameter("workload", "[KIND/]NAME", "Only these workloads; of one file, whose it is", kList),
           RemoteParameter("pod", "NAME", "Only these pods", kList),
           RemoteParameter("container", "NAME", "Only these containers", kList),
           WindowParameter("The time to read of a profiler or of Prometheus", "1h")});

@@ -57,7 +57,7 @@ class GivenReader {
       ASSIGN_OR_RETURN(duration_, values_.Parse("duration", ParseRecording));
     }
     Companions all;
-    ASSIGN_OR_RETURN(all.main, ReadEach(FilesAreProfiles(request_) ? "file" : "profile"));
+    ASSIGN_OR_RETURN(all.main, ReadEach("profile"));
     ASSIGN_OR_RETURN(all.allocations, ReadEach("allocations"));
     ASSIGN_OR_RETURN(all.base, ReadEach("base"));
     const auto is_allocation = [](const Profile* each) { return each->quantity == Quantity::kAllocation; };
@@ -70,7 +70,7 @@ class GivenReader {
 
  private:
   Result<std::vector<const Profile*>> ReadEach(std::string_view parameter) {
-    const bool is_main = parameter == "profile" || parameter == "file";
+    const bool is_main = parameter == "profile";
     const std::vector<std::string> names = is_main ? values_.All("profile-name") : std::vector<std::string>();
     const std::string type = parameter == "allocations" ? "alloc" : values_.Text("sample-type");
     std::vector<const Profile*> profiles;
@@ -95,8 +95,7 @@ class GivenReader {
     const bool has_origins =
         std::ranges::any_of(profile.origins, [](const CpuOrigin& each) { return each != CpuOrigin(); });
     // With one workload asked for, a file that does not say whose it is can only be that one's.
-    const bool is_alone =
-        values_.All("profile").size() + (FilesAreProfiles(request_) ? values_.All("file").size() : 0) == 1;
+    const bool is_alone = values_.All("profile").size() == 1;
     if (values_.Given("merge")) {
       profile.is_named = true;
       if (!earlier.empty()) profile.workload = earlier.front()->workload;
@@ -174,15 +173,6 @@ class GivenReader {
 };
 
 }  // namespace
-
-bool FilesAreProfiles(const Request& request) {
-  const std::vector<std::string> paths = request.values.All("file");
-  if (!request.reads_files || request.values.Given("profile") || paths.empty()) return false;
-  return std::ranges::all_of(paths, [](const std::string& path) {
-    Result<FileSource> file = CanBeReadAgain(path) ? FileSource::Open(path) : BadInput("");
-    return file && LooksLikeProfile(*file);
-  });
-}
 
 Result<Companions> ReadGiven(const Request& request, Report& report, Notes& notes) {
   ASSIGN_OR_RETURN(Companions all, GivenReader(request, report, notes).ReadAll());

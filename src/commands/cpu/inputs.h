@@ -11,9 +11,6 @@ namespace gpuplan::cpu {
 // The profiles, allocation profiles and baseline that were given as files, URLs or content.
 Result<Companions> ReadGiven(const Request& request, Report& report, Notes& notes);
 
-// Whether the files after -f are profiles, and so no cluster's.
-bool FilesAreProfiles(const Request& request);
-
 // Ranks what the continuous profiler has, and reads the profile of the chosen consumer. `visible` are the
 // namespaces to which a viewer is limited.
 Status ReadProfiler(const SourceOptions& sources, Scope scope,

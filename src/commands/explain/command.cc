@@ -19,6 +19,7 @@ Failure NotFound(const AskedName& asked, const Fleet& fleet, const std::string& 
                  const std::vector<Whereabouts>& elsewhere) {
   const ClusterInputs& first = fleet.clusters.front().inputs;
   const std::string& ns = given_ns.empty() ? first.usual_namespace : given_ns;
+  const std::string typed = asked.kind.empty() ? asked.name : asked.kind + "/" + asked.name;
   std::vector<std::string> names;
   for (const Whereabouts& each : elsewhere) {
     if (!Has(names, each.ns)) names.push_back(each.ns);
@@ -26,12 +27,12 @@ Failure NotFound(const AskedName& asked, const Fleet& fleet, const std::string& 
   std::string remedy = fmt::format("Add -n with one of: {}.", JoinSome(names, 6));
   if (names.empty()) {
     for (const ClusterView& view : fleet.clusters) Append(names, JobsIn(ns, view.inputs));
+    for (std::string& name : names) name.erase(0, asked.kind.empty() ? name.find('/') + 1 : 0);
     remedy = names.empty()
                  ? "No job was read in that namespace. Check -n, or give its manifest with --manifest."
-                 : Suggest(asked.kind + "/" + asked.name, names);
+                 : Suggest(typed, names);
   }
-  return BadInput(fmt::format("there is no {}/{} in the namespace {}", Excerpt(asked.kind),
-                              Excerpt(asked.name), Excerpt(ns)),
+  return BadInput(fmt::format("there is no {} in the namespace {}", Excerpt(typed, 120), Excerpt(ns)),
                   remedy);
 }
 
@@ -54,6 +55,16 @@ Result<Whereabouts> Locate(const AskedName& asked, const std::string& given_ns, 
   for (const Whereabouts& each : meant) clusters.push_back(each.view->inputs.name);
   return BadInput("several clusters have a job of that name",
                   fmt::format("Add --cluster with one of: {}.", Join(clusters, ", ")));
+}
+
+Result<AskedName> WithItsKind(AskedName asked, const Whereabouts& found) {
+  if (!asked.kind.empty()) return asked;
+  std::vector<std::string> kinds = KindsNamed(asked, found.ns, found.view->inputs.objects);
+  if (kinds.size() == 1) asked.kind = Lower(kinds.front());
+  if (kinds.size() <= 1) return asked;
+  for (std::string& kind : kinds) kind += "/" + asked.name;
+  return BadInput("several kinds have a job of that name",
+                  fmt::format("Write one of: {}.", Join(kinds, ", ")));
 }
 
 Result<Manifests> ManifestFrom(const Request& request) {
@@ -134,11 +145,12 @@ Result<Answer> ExplainManifest(const Request& request, const std::string& given_
 Result<Answer> RunExplain(const Request& request) {
   ASSIGN_OR_RETURN(const std::string given_ns, NamespaceFrom(request.values));
   if (request.values.Given("manifest")) return ExplainManifest(request, given_ns);
-  ASSIGN_OR_RETURN(const AskedName asked, ParseAskedName(request.values.Text("workload")));
+  ASSIGN_OR_RETURN(const AskedName typed, ParseAskedName(request.values.Text("workload")));
   Needs needs = NeedsOfQueues(std::chrono::hours(24));
   needs.home = given_ns;
   ASSIGN_OR_RETURN(const auto fleet, request.load(needs));
-  ASSIGN_OR_RETURN(const Whereabouts found, Locate(asked, given_ns, *fleet));
+  ASSIGN_OR_RETURN(const Whereabouts found, Locate(typed, given_ns, *fleet));
+  ASSIGN_OR_RETURN(const AskedName asked, WithItsKind(typed, found));
   Notes notes(found.view->inputs.name);
   const Scene scene(*found.view, request.settings, fleet->clock, {}, notes);
   return AnswerWith({.fleet = fleet}, ExplainJob(FindParty(asked, found.ns, scene), scene, notes), request,
@@ -161,7 +173,7 @@ std::string ExplainResult::CommandFor(const Remedy& remedy) const {
 Command ExplainCommand() {
   std::vector<Parameter> parameters =
       InGroup("Job", {{.name = "workload",
-                       .value_name = "KIND/NAME",
+                       .value_name = "[KIND/]NAME",
                        .help = "Anything that owns pods or a Workload, such as job/train",
                        .remote = true,
                        .is_positional = true},

@@ -61,7 +61,8 @@ Result<const serving::Entry*> EntryOfHistory(const serving::Report& report, cons
     if (id == "first" || id == ids.emplace_back(entry.Id())) return entry.prospect ? &entry : nullptr;
   }
   if (id.empty() || id == "first") return nullptr;
-  return BadInput(fmt::format("--history: there is no workload \"{}\"", Excerpt(id, 120)), Suggest(id, ids));
+  return BadInput(fmt::format("--history-of: there is no workload \"{}\"", Excerpt(id, 120)),
+                  Suggest(id, ids));
 }
 
 Needs NeedsOf(const ForecastQuestion& question) {
@@ -92,7 +93,7 @@ Result<Answer> AnswerForecast(const Request& request, ForecastQuestion question)
           ? serving::Report{ForecastLinear(fleet->clusters, question.request.linear)}
           : serving::ForecastWorkloads(fleet->clusters, request.settings, fleet->clock, question.request));
   const auto report = std::make_shared<const serving::Report>(std::move(made));
-  ASSIGN_OR_RETURN(const serving::Entry* charted, EntryOfHistory(*report, request.values.Text("history")));
+  ASSIGN_OR_RETURN(const serving::Entry* charted, EntryOfHistory(*report, request.values.Text("history-of")));
   const std::vector<FollowUp> follow_ups = FollowUps(*report, request);
   const auto json = [=] {
     Json::Object members = ForecastJson(*report, charted);

@@ -259,7 +259,7 @@ std::vector<Parameter> ForecastParameters() {
         .help = "The actions to try together, or none; by default the recommended ones",
         .kind = Parameter::Kind::kRepeated,
         .remote = true},
-       {.name = "history",
+       {.name = "history-of",
         .value_name = "ID",
         .help =
             "Add this workload's load over time to the result, or with \"first\" that of the first to break",

@@ -13,7 +13,7 @@ struct ForecastQuestion {
   std::vector<Note> notes;
 };
 
-// All but --growth, --take and --history, which a follow-up question does not repeat.
+// All but --growth, --take and --history-of, which a follow-up question does not repeat.
 std::vector<Parameter> ScenarioParameters();
 std::vector<Parameter> ForecastParameters();
 

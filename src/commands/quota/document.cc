@@ -46,8 +46,13 @@ Section QueuesSection(const QuotaReport& report, Duration window, const View& vi
                {Say("column.used"), true},
                {Say("column.borrowed"), true, 1},
                {Say("column.lent"), true, 2},
-               {Say("column.fair-share"), true, 3},
-               {Say("column.utilization"), true},
+               {.title = Say("column.fair-share"),
+                .numeric = true,
+                .drop_order = 3,
+                .legend = Say("quota.share-legend")},
+               {.title = Say("column.utilization"),
+                .numeric = true,
+                .legend = Say("quota.utilization-legend", {{"window", window}})},
                {Say("column.pending"), true},
                {Say("column.waited"), true}}};
   const bool has_several = std::ranges::any_of(
@@ -59,7 +64,6 @@ Section QueuesSection(const QuotaReport& report, Duration window, const View& vi
     table.rows.push_back(QueueLine(row, has_several));
   }
   Section section = ShortSection("word.nothing", std::move(table), view, kBriefQueueRows);
-  section.blocks.emplace_back(Paragraph{.body = {Say("quota.help", {{"window", window}}), Tone::kMuted}});
   if (std::ranges::any_of(queues, &QueueRow::IsVolcanoLeaf)) {
     section.blocks.emplace_back(Paragraph{.body = {Say("quota.volcano-help"), Tone::kMuted}});
   }

@@ -1,5 +1,7 @@
 #include "commands/command.h"
 
+#include <cmath>
+
 #include "base/quantity.h"
 #include "commands/common_parameters.h"
 #include "commands/replay/inputs.h"
@@ -120,6 +122,23 @@ void Describe(const Stage& stage, ReplayReport& report) {
   report.recorded = WaitsOf(std::move(waits));
 }
 
+// Asked to change nothing, a replay should give about the waits that the cluster had.
+void CheckAgainstRecord(const Values& values, const ReplayReport& report, Notes& notes) {
+  constexpr double kFactor = 2;
+  constexpr double kSlackSeconds = 15 * 60;
+  constexpr std::array kChanges = {"trace",  "nodes-file", "reserve",   "team",
+                                   "growth", "growth-for", "node-shape"};
+  const std::optional<Waits>& replayed = report.policies.front().all.waits;
+  const bool is_as_it_was = !values.Given("quotas") || values.All("quotas").front() == "current";
+  if (!is_as_it_was || !replayed || !report.recorded) return;
+  if (std::ranges::any_of(kChanges, [&](const char* flag) { return values.Given(flag); })) return;
+  const auto [least, most] = std::minmax(replayed->mean, report.recorded->mean);
+  if (most <= kFactor * least || most <= least + kSlackSeconds) return;
+  const auto whole = [](double seconds) { return Duration(std::chrono::seconds(std::llround(seconds))); };
+  notes.Warn("replay.unlike-record",
+             {{"replayed", whole(replayed->mean)}, {"recorded", whole(report.recorded->mean)}});
+}
+
 Result<ReplayReport> FillFor(const Values& values, const Stage& stage, const std::vector<Policy>& policies) {
   ASSIGN_OR_RETURN(const double share, values.Parse("fill", ParsePercent));
   if (share < 0.01 || share > kMostFill) {
@@ -157,6 +176,7 @@ Result<ReplayReport> ReplayFor(const Request& request, Trace trace, const Site& 
   const Stage stage = Staged(std::move(trace), site.nodes, notes);
   Describe(stage, report);
   report.policies = Compare(stage, regimes, policies);
+  CheckAgainstRecord(values, report, notes);
   notes.Assume("replay.same-durations");
   return report;
 }

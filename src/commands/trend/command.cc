@@ -3,6 +3,7 @@
 #include "commands/common_parameters.h"
 #include "commands/trend/input.h"
 #include "commands/trend/views.h"
+#include "sources/files/dumps.h"
 
 namespace gpuplan {
 namespace {
@@ -68,7 +69,8 @@ Command TrendCommand() {
         .help = "Times and values, as Grafana exports them; by default the clusters' request rate",
         .remote = true,
         .is_content = true,
-        .is_positional = true},
+        .is_positional = true,
+        .claims_file = IsTableFile},
        {.name = "column",
         .value_name = "NAME",
         .help = "The file's series to add up, or * for all; by default \"value\", else the first",

@@ -12,15 +12,12 @@ using namespace std::chrono_literals;
 
 // Three digits, since a forecast has no more, but never an exponent for a large load.
 std::string TrendFigure(double load) {
-  return load >= 100 ? fmt::format("{:.0f}", load) : fmt::format("{:.3g}", load);
+  return load >= 100 ? AmountCell(load, 0).text : fmt::format("{:.3g}", load);
 }
 
 std::string TrendAmount(double load, const TrendReport& report) {
   return std::string(Trim(TrendFigure(load) + (report.unit == "%" ? "" : " ") + report.unit));
 }
-
-// "2026-03-03 14:00".
-std::string TrendMinute(Time time) { return FormatTime(time).substr(0, 16).replace(10, 1, " "); }
 
 Paragraph TrendConclusion(const TrendReport& report) {
   const TrendPoint& peak = report.outlook.peak;
@@ -29,7 +26,7 @@ Paragraph TrendConclusion(const TrendReport& report) {
   std::string body = Say("trend.bound", {{"upper", TrendAmount(peak.upper, report)}});
   // With no pattern, one time is about as likely as another.
   if (report.patterns.daily == true || report.patterns.weekly == true) {
-    body += " " + Say("trend.when", {{"time", TrendMinute(peak.time)}});
+    body += " " + Say("trend.when", {{"time", peak.time}});
   }
   if (const std::optional<double> last = history.PeakOf(history.steps.size() - count, count)) {
     body += " " + Say("trend.last-peak",
@@ -104,7 +101,7 @@ Table TrendPeriods(const TrendReport& report, bool with_bars) {
   if (with_bars) table.columns.push_back({"", false, 1});
   table.rows.reserve(periods.size());
   for (const Period& period : periods) {
-    table.rows.push_back({{TrendMinute(period.start), TrendFigure(period.mean.Value().value_or(0)),
+    table.rows.push_back({{FormatTime(period.start), TrendFigure(period.mean.Value().value_or(0)),
                            TrendFigure(period.highest), TrendFigure(period.upper)}});
     if (!with_bars) continue;
     std::string bar;

@@ -19,13 +19,6 @@ TrendInput WithoutClusters(NamedLoad series, Time origin) {
   return {std::move(fleet), std::move(series), origin};
 }
 
-// Every other command takes its files after -f, so a CSV file there is meant too.
-std::string SeriesArgumentOf(const Request& request) {
-  const std::vector<std::string> files = request.values.All("file");
-  const bool is_csv = request.reads_files && files.size() == 1 && Lower(files.front()).ends_with(".csv");
-  return is_csv && !request.values.Given("series") ? files.front() : request.values.Text("series");
-}
-
 Result<TrendInput> TrendOfFile(const Request& request, const std::string& argument, Duration window,
                                Notes& notes) {
   Content content{"--series", argument};
@@ -100,10 +93,9 @@ Result<TrendInput> TrendOfClusters(const Request& request, Duration window, Note
 Result<TrendInput> ReadTrendInput(const Request& request, Notes& notes) {
   const Values& values = request.values;
   ASSIGN_OR_RETURN(const Duration window, WindowFrom(values));
-  const std::string file = SeriesArgumentOf(request);
-  const bool has_dumps = values.Given("file") && (file.empty() || values.Given("series"));
+  const std::string file = values.Text("series");
   const bool has_query = request.sources != nullptr && values.Given("query");
-  const bool names_fleet = values.Given("demo") || has_dumps;
+  const bool names_fleet = values.Given("demo") || values.Given("file");
   if ((!file.empty() && (has_query || names_fleet)) || (has_query && names_fleet)) {
     return BadInput("a CSV file, --query, and --demo or -f cannot be mixed", "Give one of them.");
   }

@@ -56,6 +56,8 @@ std::optional<Format> FormatStartingAt(std::string_view line, std::string_view r
   return LooksLikeYaml(line) ? std::optional(Format::kYaml) : std::nullopt;
 }
 
+constexpr std::string_view kUnrecognised = "the format is not recognised";
+
 // The line is not quoted: a file given by mistake may be a token.
 Failure Unrecognised(std::string_view first_line, size_t number) {
   const auto refuse = [&](std::string_view what, std::string_view remedy) {
@@ -71,7 +73,7 @@ Failure Unrecognised(std::string_view first_line, size_t number) {
   if (first_line.starts_with("NAME")) {
     return refuse("this is a kubectl table", "Run kubectl again with -o json.");
   }
-  return refuse("the format is not recognised", kAccepted);
+  return refuse(kUnrecognised, kAccepted);
 }
 
 }  // namespace
@@ -102,6 +104,12 @@ Result<Sniffed> Sniff(std::string& head) {
   }
   if (title.empty()) return BadInput("it is empty", "Check that the command which wrote it succeeded.");
   return Unrecognised(title, title_number);
+}
+
+bool LooksLikeTable(std::string head) {
+  const Result<Sniffed> sniffed = Sniff(head);
+  return !sniffed && sniffed.error().message.ends_with(kUnrecognised) &&
+         head.find_first_of(",;|\t") != std::string::npos;
 }
 
 }  // namespace gpuplan

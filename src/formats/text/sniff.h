@@ -17,4 +17,7 @@ struct Sniffed {
 // the reader does not see them and line numbers stay right.
 Result<Sniffed> Sniff(std::string& head);
 
+// Whether a text that starts so is in columns, and is none of the formats above.
+bool LooksLikeTable(std::string head);
+
 }  // namespace gpuplan

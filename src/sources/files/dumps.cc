@@ -4,6 +4,9 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "formats/profiles/read.h"
+#include "formats/text/sniff.h"
+#include "formats/text/text_source.h"
 #include "sources/files/file.h"
 
 namespace gpuplan {
@@ -88,6 +91,18 @@ Status AddFolder(const std::string& folder, Detail detail, ClusterFiles& files, 
 bool CanBeReadAgain(const std::string& path) {
   std::error_code ignored;
   return path != "-" && (fs::is_regular_file(path, ignored) || fs::is_directory(path, ignored));
+}
+
+bool IsTableFile(const std::string& path) {
+  Result<FileSource> file = CanBeReadAgain(path) ? FileSource::Open(path) : BadInput("");
+  if (!file) return false;
+  Result<TextSource> text = TextSource::Open(*file);
+  return text && LooksLikeTable(text->Head());
+}
+
+bool IsProfileFile(const std::string& path) {
+  Result<FileSource> file = CanBeReadAgain(path) ? FileSource::Open(path) : BadInput("");
+  return file && cpu::LooksLikeProfile(*file);
 }
 
 Result<std::vector<std::string>> ManifestPaths(const std::string& path) {

@@ -24,6 +24,10 @@ Result<std::vector<std::string>> ManifestPaths(const std::string& path);
 // A regular file or a folder, as opposed to a pipe.
 bool CanBeReadAgain(const std::string& path);
 
+// By the start of its text. False of a pipe, which looking would use up.
+bool IsTableFile(const std::string& path);
+bool IsProfileFile(const std::string& path);
+
 Result<std::string> CanonicalFolder(const std::string& path);
 // The canonical path, if reading it reads nothing outside these canonical folders, by links or otherwise. A
 // relative one is taken from the first of them that has it.

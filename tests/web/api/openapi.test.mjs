@@ -36,7 +36,7 @@ const QUERIES = [
   "forecast?growth=200%25&temporary=true&qps=100&qpsPerGpu=5&limit=5",
   "forecast?growth=0%25&utilization=50%25&vramUsed=10%25",
   "forecast?method=linear",
-  "forecast?growth=80%25&history=first&take=none",
+  "forecast?growth=80%25&historyOf=first&take=none",
   "quota?namespace=nlp&window=1h&limit=1",
   "plan/alerts?kind=PrometheusRule&ruleLabel=a%3Db",
   "doctor?limit=0",
@@ -143,7 +143,11 @@ test("replies about the demo match it", async (t) => {
     "explain?workload=JobSet/pretrain-vit&namespace=vision&limit=1",
     "simulate?setQuota=nlp:a100:nvidia.com/gpu%3D24",
   ];
-  const ofTraffic = ["trend", "forecast?horizon=7d&history=first", "forecast?without=cluster%3Dprod-eu-west"];
+  const ofTraffic = [
+    "trend",
+    "forecast?horizon=7d&historyOf=first",
+    "forecast?without=cluster%3Dprod-eu-west",
+  ];
   const replies = await checkReplies(t, ["--demo"], [...QUERIES, ...ofJobs, ...ofTraffic, WEEK]);
   assert.deepEqual([...new Set(Object.values(replies).map(({ status }) => status))], [200]);
   assert.ok(replies[WEEK].body.oversized);

@@ -21,7 +21,7 @@ export function forecastParams(): Params {
     temporary: flagParam("temporary"),
     window: param("window"),
     take: repeatedParam("take"),
-    history: param("history") || "first",
+    historyOf: param("historyOf") || "first",
   };
 }
 
@@ -34,7 +34,7 @@ export function changeScenario(changes: Params): void {
   navigate(
     scenarioHref({
       ...(leavesLinear && { method: null }),
-      ...(changes.method === "linear" && { horizon: null, without: null, history: null }),
+      ...(changes.method === "linear" && { horizon: null, without: null, historyOf: null }),
       ...changes,
     }),
   );

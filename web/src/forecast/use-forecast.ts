@@ -4,7 +4,7 @@ import { type Resource, useResource } from "../api/use-resource";
 import { hrefWith, navigate, param, type Params } from "../state/url";
 import type { Forecast } from "./types";
 
-const IDS = ["take", "history"] as const;
+const IDS = ["take", "historyOf"] as const;
 type IdParam = (typeof IDS)[number];
 
 /** The server starts a complaint about a parameter with its name. */

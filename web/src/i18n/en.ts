@@ -276,7 +276,7 @@ export const en = {
   "method.workload": "workload",
   "method.linear": "linear",
   "dropped.take": "A chosen action no longer exists, so the recommended ones are on.",
-  "dropped.history": "The chosen workload is not in this forecast, so the first to break is shown.",
+  "dropped.historyOf": "The chosen workload is not in this forecast, so the first to break is shown.",
   "loss.zone": "a zone…",
   "loss.node": "a node…",
   "loss.name": "Its name, then Enter",

@@ -273,7 +273,7 @@ export const ko: Messages = {
   "method.workload": "워크로드",
   "method.linear": "선형",
   "dropped.take": "선택한 조치가 더 이상 없어 권장 조치를 켰습니다.",
-  "dropped.history": "선택한 워크로드가 이 예측에 없어 가장 먼저 한계에 이르는 워크로드를 표시합니다.",
+  "dropped.historyOf": "선택한 워크로드가 이 예측에 없어 가장 먼저 한계에 이르는 워크로드를 표시합니다.",
   "loss.zone": "영역…",
   "loss.node": "노드…",
   "loss.name": "이름 입력 후 Enter",

@@ -269,7 +269,7 @@ export const zh: Messages = {
   "method.workload": "工作负载",
   "method.linear": "线性",
   "dropped.take": "所选的某项措施已不存在，已改用推荐措施。",
-  "dropped.history": "所选工作负载不在此预测中，现显示最先达到上限的一个。",
+  "dropped.historyOf": "所选工作负载不在此预测中，现显示最先达到上限的一个。",
   "loss.zone": "某个可用区…",
   "loss.node": "某个节点…",
   "loss.name": "输入名称后按回车",

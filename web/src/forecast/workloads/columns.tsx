@@ -22,7 +22,7 @@ const showChart = () => document.getElementById(SELECTED_PANEL)?.scrollIntoView(
 function Name({ workload, isSelected }: { workload: Workload; isSelected: boolean }) {
   return (
     <Link
-      href={hrefWith({ history: workload.id })}
+      href={hrefWith({ historyOf: workload.id })}
       aria-current={isSelected || undefined}
       onFollow={showChart}
     >
@@ -68,7 +68,7 @@ function withActions(forecast: Forecast): Column<Workload> {
 
 export function growingColumns(forecast: Forecast): Column<Workload>[] {
   const { horizonSeconds } = forecast;
-  const selected = workloadOf(forecast, param("history"));
+  const selected = workloadOf(forecast, param("historyOf"));
   const columns: (Column<Workload> | false)[] = [
     {
       title: t("field.workload"),

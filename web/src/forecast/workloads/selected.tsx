@@ -32,7 +32,7 @@ function factsOf(workload: Workload): [string, ComponentChildren][] {
 export function SelectedWorkload({ forecast }: { forecast: Forecast }) {
   const { history } = forecast;
   // The answer's id comes first, so that the name never changes ahead of its chart.
-  const workload = workloadOf(forecast, history?.id ?? param("history"));
+  const workload = workloadOf(forecast, history?.id ?? param("historyOf"));
   if (!workload) return null;
   const hasActions = forecast.actions.some((action) => isTried(action) && action.taken);
   return (
