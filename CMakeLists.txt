@@ -35,7 +35,7 @@ include(cmake/install.cmake)
 # bench/NAME.cc becomes the program `target`, which is built only on request.
 function(gpuplan_bench_program target name layer)
   add_executable(${target} EXCLUDE_FROM_ALL bench/${name}.cc)
-  target_link_libraries(${target} PRIVATE gpuplan_${layer})
+  target_link_libraries(${target} PRIVATE gpuplan_${layer} deps::allocator)
 endfunction()
 
 gpuplan_bench_program(gpuplan_make_fleet make_fleet demo)

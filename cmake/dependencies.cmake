@@ -36,6 +36,16 @@ gpuplan_embeds(protozero protozero/pbf_reader.hpp)
 include_directories(SYSTEM ${protozero_INCLUDE_DIR})
 find_program(NODE node REQUIRED)
 
+# With jemalloc, a large forecast takes about a third less time than with glibc's allocator, and a replay a tenth.
+# The sanitizers have their own.
+add_library(deps::allocator INTERFACE IMPORTED)
+find_library(jemalloc_ARCHIVE libjemalloc_pic.a)
+if(jemalloc_ARCHIVE AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  gpuplan_embeds(jemalloc jemalloc/jemalloc.h)
+  target_link_libraries(deps::allocator INTERFACE ${jemalloc_ARCHIVE} Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_definitions(deps::allocator INTERFACE GPUPLAN_JEMALLOC)
+endif()
+
 # RE2 has needed Abseil since 2023, and its own package file then says which parts.
 find_package(re2 CONFIG QUIET)
 if(TARGET re2::re2)

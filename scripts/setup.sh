@@ -10,7 +10,7 @@ installed_for() {
   case $1 in
     build) echo g++ cmake ninja-build ccache pkgconf ca-certificates libfmt-dev libexpected-dev libyaml-dev \
       libcurl4-openssl-dev libcli11-dev zlib1g-dev libzstd-dev libutf8proc-dev libpugixml-dev \
-      libabsl-dev libsodium-dev libre2-dev libprotozero-dev tzdata ;;
+      libabsl-dev libsodium-dev libre2-dev libprotozero-dev libjemalloc-dev tzdata ;;
     package) echo dpkg-dev file ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev python3 python3-pytest python3-yaml openssl zstd \
       chromium fonts-noto-cjk golang-go clang-19 libclang-rt-19-dev \

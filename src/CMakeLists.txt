@@ -47,7 +47,7 @@ gpuplan_embed(server server/web_files.h ${web_files})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(gpuplan ${cli_sources})
-target_link_libraries(gpuplan PRIVATE gpuplan_server CLI11::CLI11)
+target_link_libraries(gpuplan PRIVATE gpuplan_server CLI11::CLI11 deps::allocator)
 
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   # These spend little of a run's time and much of a build's.

@@ -6,7 +6,9 @@
 #include <cstdio>
 #include <thread>
 
-#ifdef __GLIBC__
+#if defined(GPUPLAN_JEMALLOC)
+#include <jemalloc/jemalloc.h>
+#elif defined(__GLIBC__)
 #include <malloc.h>
 #endif
 
@@ -25,6 +27,14 @@ namespace gpuplan {
 namespace {
 
 using namespace std::chrono_literals;
+
+void ReturnFreeMemory() {
+#if defined(GPUPLAN_JEMALLOC)
+  mallctl(fmt::format("arena.{}.purge", MALLCTL_ARENAS_ALL).c_str(), nullptr, nullptr, nullptr, 0);
+#elif defined(__GLIBC__)
+  malloc_trim(0);
+#endif
+}
 
 std::vector<Parameter> ServiceParameters() {
   std::vector<Parameter> parameters =
@@ -89,9 +99,7 @@ class Refresher {
     } catch (const std::bad_alloc&) {
       PrintNotes("warning", {"out of memory while reading the clusters"});
     }
-#ifdef __GLIBC__
-    malloc_trim(0);  // The last reading was as large as this one, and is free now.
-#endif
+    ReturnFreeMemory();  // The last reading was as large as this one, and is free now.
   }
 
   void Report() {
@@ -180,7 +188,7 @@ Status RunServe(const Values& values, const SourceOptions& options, const Settin
   ASSIGN_OR_RETURN(Guard guard, Guard::From(values, address));
   ASSIGN_OR_RETURN(ServiceOptions wanted, ServiceOptionsFrom(values, options, settings));
   wanted.repeats_questions = true;
-#ifdef __GLIBC__
+#if defined(__GLIBC__) && !defined(GPUPLAN_JEMALLOC)
   mallopt(M_ARENA_MAX, 2);  // Otherwise each worker keeps memory of its own.
 #endif
   Service service(std::move(wanted));
