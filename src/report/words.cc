@@ -17,10 +17,17 @@ Language& CurrentLanguage() {
   return language;
 }
 
-std::unordered_map<std::string_view, std::string_view> TextsOf(std::span<const CatalogueEntry> catalogue) {
-  std::unordered_map<std::string_view, std::string_view> texts;
-  for (const CatalogueEntry& entry : catalogue) texts.emplace(entry.id, entry.text);
-  return texts;
+using TextsById = std::unordered_map<std::string_view, std::string_view>;
+
+// Made when its language is first used, since that is a good part of a short run.
+template <std::span<const CatalogueEntry> (*Catalogue)()>
+const TextsById& IndexOf() {
+  static const TextsById kTexts = [] {
+    TextsById texts(Catalogue().size());
+    for (const CatalogueEntry& entry : Catalogue()) texts.emplace(entry.id, entry.text);
+    return texts;
+  }();
+  return kTexts;
 }
 
 // Up to one decimal, and none if it is 0.
@@ -77,9 +84,9 @@ LanguageScope::~LanguageScope() { CurrentLanguage() = before_; }
 Language LanguageScope::Current() { return CurrentLanguage(); }
 
 std::string Say(std::string_view id, const Arguments& arguments) {
-  static const std::array kTexts = {TextsOf(EnglishMessages()), TextsOf(ChineseMessages()),
-                                    TextsOf(KoreanMessages())};
-  const std::string_view* found = FindOrNull(kTexts.at(static_cast<size_t>(CurrentLanguage())), id);
+  constexpr std::array kIndexes = {IndexOf<EnglishMessages>, IndexOf<ChineseMessages>,
+                                   IndexOf<KoreanMessages>};
+  const std::string_view* found = FindOrNull(kIndexes.at(static_cast<size_t>(CurrentLanguage()))(), id);
   if (found == nullptr) return fmt::format("{{{}}}", id);
   const std::string pattern = AsInvoked(*found);
   std::string_view text = pattern;
