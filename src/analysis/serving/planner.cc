@@ -252,9 +252,22 @@ class Planner {
     return gained;
   }
 
+  [[nodiscard]] std::vector<size_t> TargetsOfRoute(const Service& source) const {
+    std::vector<size_t> targets;
+    for (size_t site = 0; site < world_.sites.size(); ++site) {
+      if (site == source.site || world_.sites[site].is_lost) continue;
+      for (const size_t id : world_.IdsIn(site)) {
+        if (WeightOfRoute(source, world_.services[id])) targets.push_back(id);
+      }
+    }
+    return targets;
+  }
+
   // Sends away what its placed replicas cannot serve, as far as others take it. Returns the load that went.
   double Route(size_t from, const Ramp& ramp) {
     const Service& source = world_.services[from];
+    const std::vector<size_t> targets = TargetsOfRoute(source);
+    if (targets.empty()) return 0;
     const double whole = world_.demands[from].LoadAt(world_.goal);
     const double excess = DemandsAfter(moves_, world_)[from].LoadAt(world_.goal) -
                           static_cast<double>(std::max<int64_t>(0, ramp.Of(from).placed - source.broken));
@@ -262,9 +275,8 @@ class Planner {
     const int64_t needed =
         std::min<int64_t>(100, static_cast<int64_t>(100 * excess / whole + kTolerance) + 1);
     int64_t left = needed;
-    for (size_t to = 0; to < world_.services.size() && left > 0; ++to) {
-      const Service& target = world_.services[to];
-      if (!WeightOfRoute(source, target) || world_.sites[target.site].is_lost || !PoolHolds(target)) continue;
+    for (const size_t to : targets) {
+      if (left <= 0 || !PoolHolds(world_.services[to])) continue;
       Move route{.kind = MoveKind::kRoute, .site = source.site, .pool = source.pool, .from = from, .to = to};
       route.count = ShareThatFits(route, left);
       left -= route.count;
@@ -330,13 +342,16 @@ Moves PlanMoves(const World& world, const Menu& menu, Trials& trials, RoomFinder
 Moves ThrottlesAfter(const Moves& moves, const World& world, Trials& trials) {
   const std::vector<Demand> demands = DemandsAfter(moves, world);
   std::map<PoolKey, std::vector<Move::Cap>> caps;
-  for (const size_t id : trials.Unserved(moves)) {
-    const Service& service = world.services[id];
-    const std::optional<Break>& breaks = trials.Try(service.site, moves).Of(id).breaks;
-    if (!breaks || breaks->stop == Stop::kLost || !service.is_chosen) continue;
-    const auto served = static_cast<double>(std::max<int64_t>(0, breaks->replicas - service.broken));
-    caps[{service.site, service.pool}].push_back(
-        {id, breaks->stop == Stop::kSharedGpus ? demands[id].LoadAt(breaks->growth) : served});
+  for (size_t site = 0; site < world.sites.size(); ++site) {
+    const Ramp& ramp = trials.Try(site, moves);
+    for (const size_t id : trials.Unserved(site, moves)) {
+      const Service& service = world.services[id];
+      const std::optional<Break>& breaks = ramp.Of(id).breaks;
+      if (!breaks || breaks->stop == Stop::kLost || !service.is_chosen) continue;
+      const auto served = static_cast<double>(std::max<int64_t>(0, breaks->replicas - service.broken));
+      caps[{site, service.pool}].push_back(
+          {id, breaks->stop == Stop::kSharedGpus ? demands[id].LoadAt(breaks->growth) : served});
+    }
   }
   Moves throttles;
   for (auto& [pool, each] : caps) {
