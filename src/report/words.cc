@@ -30,18 +30,25 @@ const TextsById& IndexOf() {
   return kTexts;
 }
 
-// Up to one decimal, and none if it is 0.
-std::string ShortNumber(double number) {
-  std::string text = fmt::format("{:.1f}", number);
-  if (text.ends_with(".0")) text.resize(text.size() - 2);
-  return text == "-0" ? "0" : text;
+std::string WithCommas(std::string number) {
+  const size_t sign = number.starts_with('-') ? 1 : 0;
+  for (size_t at = std::min(number.find('.'), number.size()); at > sign + 3; at -= 3) {
+    number.insert(at - 3, ",");
+  }
+  return number;
 }
 
 std::string WithCommas(double number, int decimals) {
-  std::string text = fmt::format("{:.{}f}", number, decimals);
-  const size_t sign = text.starts_with('-') ? 1 : 0;
-  for (size_t at = std::min(text.find('.'), text.size()); at > sign + 3; at -= 3) text.insert(at - 3, ",");
-  return text;
+  return WithCommas(fmt::format("{:.{}f}", number, decimals));
+}
+
+std::string CountText(int64_t count) { return WithCommas(std::to_string(count)); }
+
+// Up to one decimal, and none if it is 0.
+std::string ShortNumber(double number) {
+  std::string text = WithCommas(number, 1);
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  return text == "-0" ? "0" : text;
 }
 
 std::string MoneyText(const Money& money, int decimals) {
@@ -57,7 +64,7 @@ struct ArgumentWriter {
   const Arguments& arguments;
 
   std::string operator()(const std::string& text) const { return text; }
-  std::string operator()(int64_t count) const { return std::to_string(count); }
+  std::string operator()(int64_t count) const { return CountText(count); }
   std::string operator()(double number) const {
     return std::abs(number) < 1 ? fmt::format("{:.2g}", number) : ShortNumber(number);
   }
@@ -131,7 +138,7 @@ Span AmountCell(std::optional<double> amount, int decimals) {
 Span MoneyCell(std::optional<double> amount, const std::string& currency, bool cents) {
   return amount ? MoneyText({*amount, currency}, cents ? 2 : 0) : UnknownCell();
 }
-Span CountCell(std::optional<int64_t> count) { return count ? std::to_string(*count) : UnknownCell(); }
+Span CountCell(std::optional<int64_t> count) { return count ? CountText(*count) : UnknownCell(); }
 Span MemoryCell(std::optional<double> mib) { return mib ? ShortNumber(*mib / 1024) + " GiB" : UnknownCell(); }
 
 Span SeverityCell(std::optional<Severity> severity) {

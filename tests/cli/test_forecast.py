@@ -219,7 +219,7 @@ def test_a_target_is_not_promised_twice(forecast):
 def test_throttling_holds_the_pool_at_its_limit(forecast):
     throttle = forecast("--temporary", "--qps", "1000", a=f.pool("n", 10, 5, 75))["actions"][0]
     assert (throttle["absorbsGrowth"], throttle["trafficRatio"]) == (approx(0.2), approx(1 - 1.2 / 1.3))
-    assert "1200 QPS" in throttle["description"]
+    assert "1,200 QPS" in throttle["description"]
 
 
 def test_a_full_mig_pool_takes_a_spare_whole_gpu(forecast):

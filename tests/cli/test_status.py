@@ -86,6 +86,19 @@ def test_a_job_that_takes_room_which_was_free_is_said_to_lower_the_headroom(gpup
     assert result["items"][0]["message"].endswith(f"The headroom of {POOL} then falls from 66.7% to 11.1%.")
 
 
+def test_a_pool_that_is_past_its_limit_has_no_headroom(gpuplan):
+    cluster = Cluster(s.nodes(1), [Service("chat", ["n1"] * 8, 90, most=50)])
+    assert status(gpuplan, cluster)["summary"]["breaksAtGrowth"] == 0
+    assert gpuplan.run("status", *sources(gpuplan, cluster)).stdout.splitlines()[3].endswith(" +0%")
+
+
+def test_counts_group_thousands_as_amounts_do(gpuplan):
+    cluster = lab(*(waiting(f"tune{i}", 8) for i in range(1002)), nodes=1, serves=False)
+    cluster = cluster.plus(*training("long", "n1", 8))
+    text = gpuplan.run("status", *sources(gpuplan, cluster)).stdout
+    assert " 1,002 " in text.splitlines()[3] and "1,001 more like it" in " ".join(text.split())
+
+
 def test_what_would_not_help_is_not_joined(gpuplan):
     cluster = lab(*notebook("nb", "n1", 2), *training("long", "n1", 6), waiting("tune", 4), serves=False)
     result = status(gpuplan, replace(cluster, idle=("nb",)))

@@ -17,8 +17,7 @@ constexpr size_t kLongestLabel = 100;
 std::string Fraction(double share) { return fmt::format("{:.1f}%", share * 100); }
 
 std::string Figure(double amount) {
-  return amount >= 100 ? fmt::format("{:.0f}", amount)
-                       : fmt::format("{:.3g}", std::round(amount * 1e4) / 1e4);
+  return amount >= 100 ? AmountCell(amount, 0).text : fmt::format("{:.3g}", std::round(amount * 1e4) / 1e4);
 }
 
 Span CoresCell(std::optional<double> cores) { return cores ? Figure(*cores) : UnknownCell(); }

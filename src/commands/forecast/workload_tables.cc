@@ -8,7 +8,7 @@ namespace {
 constexpr size_t kMostWorkloadRows = 200;
 
 std::string RateFigure(double rate) {
-  return rate >= 100 ? fmt::format("{:.0f}", rate) : fmt::format("{:.3g}", rate);
+  return rate >= 100 ? AmountCell(rate, 0).text : fmt::format("{:.3g}", rate);
 }
 
 Span CapacityCell(const serving::Sizing& sizing) {

@@ -10,7 +10,7 @@ namespace {
 
 Column Figure(const char* title, int drop_order = 0) { return {Say(title), true, drop_order}; }
 
-Span FaultCell(int64_t count) { return {std::to_string(count), count > 0 ? Tone::kBad : Tone::kPlain}; }
+Span FaultCell(int64_t count) { return {CountCell(count).text, count > 0 ? Tone::kBad : Tone::kPlain}; }
 
 // Columns that would be all zero or all unknown are left out.
 class SparseTable {
@@ -155,7 +155,7 @@ Section PurchaseSection(const Purchase& purchase) {
   SparseTable table(rows.size());
   const auto met = std::ranges::find(rows, true, &PurchaseRow::meets_target);
   table.Add(Figure("replay.new-nodes"), rows, [&](const PurchaseRow& row) {
-    return Span(std::to_string(row.nodes), met != rows.end() && &row == &*met ? Tone::kGood : Tone::kPlain);
+    return Span(CountCell(row.nodes).text, met != rows.end() && &row == &*met ? Tone::kGood : Tone::kPlain);
   });
   table.Add(Figure("unit.gpu"), rows, [](const PurchaseRow& row) { return CountCell(row.gpus); });
   table.Add(Figure("replay.cost"), rows, [&](const PurchaseRow& row) {

@@ -15,7 +15,8 @@ constexpr size_t kMostPools = 12;
 
 Span FirstBreakCell(const Picture& picture) {
   if (const PoolForecast* first = picture.FirstToBreak()) {
-    return BreaksCell(first->projection.breaks_at, first->projection.risk);
+    const std::optional<double> headroom = first->projection.breaks_at;
+    return headroom ? GrowthCell(*headroom) : Say("status.no-limit");
   }
   return picture.forecast && picture.forecast->IsEachMeasured() ? Say("status.no-limit") : UnknownCell();
 }
