@@ -75,6 +75,17 @@ def test_slow_scrapes_judge_nobody_and_say_so(gpuplan):
     assert any("5m" in warning for warning in result["warnings"])
 
 
+@pytest.mark.parametrize("slow", ["DCGM_FI_DEV_GPU_UTIL", "DCGM_FI_PROF_GR_ENGINE_ACTIVE"])
+def test_one_slow_metric_beside_a_quick_one_is_no_cause_for_a_warning(waste, past, slow):
+    past.alone("quiet", node={"more": {"active": 0}})
+    series = [
+        (name, labels, points[::5] if name == slow else points) for name, labels, points in past.telemetry()
+    ]
+    result = waste(series=series)
+    assert idle_pods(result) == ["quiet"]
+    assert not any("apart" in warning for warning in result["warnings"])
+
+
 def test_a_new_pod_does_not_inherit_the_spell_of_its_name(waste, past):
     node = past.node("n")
     past.pod("db-0", node, span=(0, ago(20)))

@@ -116,17 +116,24 @@ class Follower {
   bool named_ = false;
 };
 
+using GpuAndSlice = std::pair<std::string, std::optional<int>>;
+
+// Any of a device's metrics carries its spell on, so the one that is sampled most often counts.
 std::optional<Duration> UsualSpacing(const Period& period) {
-  std::vector<Duration> spacings;
+  std::map<GpuAndSlice, Duration> closest;
   for (const auto& [signal, all] : period.signals) {
     for (const Series& series : all) {
-      const size_t count = series.steps.size();
-      if (count > 1) {
-        spacings.push_back((series.steps.back().end - series.steps.front().end) /
-                           static_cast<int64_t>(count - 1));
-      }
+      const int64_t count = std::ssize(series.steps);
+      if (count < 2) continue;
+      const Duration spacing = (series.steps.back().end - series.steps.front().end) / (count - 1);
+      Duration& least =
+          closest.try_emplace({GpuKey(series.subject), series.subject.slice_id}, spacing).first->second;
+      least = std::min(least, spacing);
     }
   }
+  std::vector<Duration> spacings;
+  spacings.reserve(closest.size());
+  for (const auto& [device, spacing] : closest) spacings.push_back(spacing);
   std::ranges::sort(spacings);
   return spacings.empty() ? std::nullopt : std::optional(spacings[spacings.size() / 2]);
 }
@@ -193,7 +200,7 @@ class SpellFinder {
       if (*spacing > request_.settings.thresholds.longest_gap + kSpellStep / 2) evidence_.sparse = spacing;
     }
     const PastObjects objects(period, view_.inputs.objects, "");
-    std::map<std::pair<std::string, std::optional<int>>, std::vector<DeviceSeries>> devices;
+    std::map<GpuAndSlice, std::vector<DeviceSeries>> devices;
     for (const auto& [signal, all] : period.signals) {
       for (const Series& series : all) {
         NoteActivity(series);
